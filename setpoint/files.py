@@ -1,0 +1,29 @@
+"""Writing files so that a kill or a full disk leaves the earlier ones whole."""
+
+import os
+import secrets
+from collections.abc import Mapping
+from pathlib import Path
+
+from setpoint.errors import SetpointError
+
+
+def write_files(contents: Mapping[Path, bytes]) -> None:
+    """Write every file under a temporary name, and rename them only once all are on disk."""
+    drafts = {path: path.with_name(f".{path.name}.{secrets.token_hex(6)}.part") for path in contents}
+    path = None
+    try:
+        for path, draft in drafts.items():
+            path.parent.mkdir(parents=True, exist_ok=True)
+            with draft.open("wb") as stream:
+                stream.write(contents[path])
+                stream.flush()
+                os.fsync(stream.fileno())
+        for path, draft in drafts.items():
+            draft.replace(path)
+    except OSError as error:
+        raise SetpointError(f"{path}: can't be written: {error.strerror or error}.") from error
+    finally:
+        for draft in drafts.values():
+            if os.path.exists(draft):
+                draft.unlink()
