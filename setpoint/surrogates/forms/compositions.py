@@ -1,0 +1,62 @@
+"""Forms made of other forms over the same columns."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from setpoint.arrays import Bools, Floats
+from setpoint.surrogates.forms.base import Form, Moments, require, require_array, require_number
+
+
+@dataclass(frozen=True, eq=False)
+class Sum(Form):
+    """offset + the weighted sum of the parts, whose doubts are taken to be independent."""
+
+    parts: tuple[Form, ...]
+    weights: Floats
+    offset: float = 0.0
+
+    def predict(self, x: Floats) -> Moments:
+        mean, variance = np.full(len(x), self.offset), np.zeros(len(x))
+        for part, weight in zip(self.parts, self.weights.tolist(), strict=True):
+            part_mean, part_variance = part.predict(x)
+            mean += weight * part_mean
+            variance += weight * weight * part_variance
+        return mean, variance
+
+    def bind(self, values: Floats, free: Bools) -> Form:
+        return replace(self, parts=tuple(part.bind(values, free) for part in self.parts))
+
+    def check(self, width: int) -> None:
+        require_array(self.weights, np.float64, len(self.parts))
+        require_number(self.offset)
+        for part in self.parts:
+            part.check(width)
+
+
+@dataclass(frozen=True, eq=False)
+class Blend(Sum):
+    """Rival models of one thing, with weights that sum to 1. Their disagreement adds to their own doubts."""
+
+    def predict(self, x: Floats) -> Moments:
+        weights = self.weights.tolist()
+        mean, variance = self.parts[0].predict(x)
+        seen = weights[0]
+        # Merging one part at a time keeps the disagreement free of cancellation.
+        for part, weight in zip(self.parts[1:], weights[1:], strict=True):
+            part_mean, part_variance = part.predict(x)
+            seen += weight
+            share, gap = weight / seen, part_mean - mean
+            mean = mean + share * gap
+            variance = (1 - share) * (variance + share * gap * gap) + share * part_variance
+        return mean + self.offset, variance
+
+    def check(self, width: int) -> None:
+        super().check(width)
+        require(
+            (self.weights > 0).all() and abs(self.weights.sum() - 1) < 1e-6, "a blend's weights are wrong"
+        )
+
+
+def constant(value: float) -> Form:
+    return Sum((), np.empty(0), float(value))

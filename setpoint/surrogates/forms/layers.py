@@ -1,0 +1,103 @@
+"""The arithmetic that the smooth forms share.
+
+A batch is held as features by lanes, a lane for each point, so that SIMD runs across points and each
+point sees the same operations in the same order, whatever its batch.
+"""
+
+import numpy as np
+
+from setpoint.arrays import Floats
+from setpoint.compiled import vectorised
+from setpoint.surrogates.forms.base import Moments
+
+CURVES = {"identity": 0, "relu": 1, "tanh": 2, "gaussian": 3, "cauchy": 4}
+IDENTITY = CURVES["identity"]
+CHUNK = 128
+
+
+def as_lanes(x: Floats, spare: int = 0) -> Floats:
+    """`spare` unset features, then the columns of `x`, then each point's squared length."""
+    lanes = np.empty((spare + x.shape[1] + 1, (len(x) + 7) & ~7))
+    _transpose(x, lanes[spare:])
+    return lanes
+
+
+def layer(weights: Floats, bias: Floats, inputs: Floats, curve: int) -> Floats:
+    """curve(weights @ inputs + bias). Features beyond the weights' columns are ignored."""
+    out = np.empty((len(weights), inputs.shape[1]))
+    fill_layer(weights, bias, inputs, curve, out)
+    return out
+
+
+def moments(outputs: Floats, count: int) -> Moments:
+    """The first output is the mean, and the squares of the others sum to the variance."""
+    return outputs[0, :count], square_sum(outputs[1:], count)
+
+
+@vectorised
+def square_sum(features: Floats, count: int) -> Floats:
+    total = np.empty(count)
+    for lane in range(count):
+        total[lane] = 0.0
+    for feature in range(len(features)):
+        for lane in range(count):
+            total[lane] += features[feature, lane] * features[feature, lane]
+    return total
+
+
+@vectorised
+def _transpose(x: Floats, out: Floats) -> None:
+    width = x.shape[1]
+    for lane in range(out.shape[1]):
+        out[width, lane] = 0.0
+        for column in range(width):
+            cell = x[lane, column] if lane < len(x) else 0.0
+            out[column, lane] = cell
+            out[width, lane] += cell * cell
+
+
+@vectorised
+def _decay(t: float) -> float:
+    """exp(-t) to eleven digits, in a form that SIMD can run: a short series, squared eight times."""
+    u = (40.0 if t > 40.0 else t) * (-1 / 256)
+    tail = 1 / 24 + u * (1 / 120 + u * (1 / 720 + u * (1 / 5040)))
+    power = 1.0 + u * (1.0 + u * (1 / 2 + u * (1 / 6 + u * tail)))
+    for _ in range(8):
+        power *= power
+    return power
+
+
+@vectorised
+def fill_layer(weights: Floats, bias: Floats, inputs: Floats, curve: int, out: Floats) -> None:
+    lanes, width = out.shape[1], weights.shape[1]
+    whole = width - width % 4
+    for unit in range(len(weights)):
+        start = bias[unit]
+        for lane in range(lanes):
+            out[unit, lane] = start
+        # Four inputs at a time, since the loop is bound by its loads and stores.
+        for block in range(width // 4):
+            i = 4 * block
+            a, b, c, d = weights[unit, i], weights[unit, i + 1], weights[unit, i + 2], weights[unit, i + 3]
+            for lane in range(lanes):
+                total = out[unit, lane] + a * inputs[i, lane] + b * inputs[i + 1, lane]
+                out[unit, lane] = total + c * inputs[i + 2, lane] + d * inputs[i + 3, lane]
+        for i in range(whole, width):
+            a = weights[unit, i]
+            for lane in range(lanes):
+                out[unit, lane] += a * inputs[i, lane]
+    flat = out.reshape(-1)
+    if curve == 1:
+        for i in range(len(flat)):
+            flat[i] = 0.0 if flat[i] < 0.0 else flat[i]
+    elif curve == 2:
+        for i in range(len(flat)):
+            decayed = _decay(2.0 * abs(flat[i]))
+            size = (1.0 - decayed) / (1.0 + decayed)
+            flat[i] = -size if flat[i] < 0.0 else size
+    elif curve == 3:
+        for i in range(len(flat)):
+            flat[i] = _decay(flat[i])
+    elif curve == 4:
+        for i in range(len(flat)):
+            flat[i] = 1.0 / (1.0 + flat[i])

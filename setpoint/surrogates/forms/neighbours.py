@@ -1,0 +1,66 @@
+"""The mean of the nearest rows of history."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from setpoint.arrays import Bools, Floats
+from setpoint.compiled import compiled
+from setpoint.surrogates.forms.base import Form, Moments, in_chunks, require, require_array
+from setpoint.surrogates.forms.layers import IDENTITY, layer
+
+
+@dataclass(frozen=True, eq=False)
+class Neighbours(Form):
+    """Of equally near rows the earlier wins. The doubt is the standard error of the neighbours' mean."""
+
+    points: Floats  # A column for each row of history: -2 x its inputs, then its squared length.
+    values: Floats
+    count: int
+
+    @classmethod
+    def of(cls, x: Floats, y: Floats, count: int) -> "Neighbours":
+        return cls(np.ascontiguousarray(np.vstack([-2 * x.T, (x * x).sum(axis=1)])), y.copy(), count)
+
+    def predict(self, x: Floats) -> Moments:
+        return in_chunks(self._predict, x, max(1, 2**17 // len(self.values)))
+
+    def _predict(self, x: Floats) -> Moments:
+        # Squared distances, less each query's own squared length, which does not change their order.
+        queries = np.ones((len(x), x.shape[1] + 1))
+        queries[:, :-1] = x
+        mean, variance = np.zeros(len(x)), np.zeros(len(x))
+        _average_nearest(layer(queries, mean, self.points, IDENTITY), self.values, self.count, mean, variance)
+        return mean, variance
+
+    def bind(self, values: Floats, free: Bools) -> Form:
+        points = self.points[np.append(free, True)]
+        points[-1] += (self.points[:-1][~free] * values[~free, None]).sum(axis=0)
+        return replace(self, points=points)
+
+    def check(self, width: int) -> None:
+        require_array(self.values, np.float64, None)
+        require_array(self.points, np.float64, width + 1, len(self.values))
+        require(type(self.count) is int and 0 < self.count <= len(self.values), "neighbours are missing")
+
+
+@compiled
+def _average_nearest(distances: Floats, values: Floats, count: int, mean: Floats, variance: Floats) -> None:
+    nearest, found = np.empty(count), np.empty(count)
+    for query in range(len(distances)):
+        for rank in range(count):
+            nearest[rank], found[rank] = np.inf, np.nan
+        furthest = np.inf
+        for row in range(len(values)):
+            distance = distances[query, row]
+            if distance < furthest:
+                rank = count - 1
+                while rank > 0 and nearest[rank - 1] > distance:
+                    nearest[rank], found[rank] = nearest[rank - 1], found[rank - 1]
+                    rank -= 1
+                nearest[rank], found[rank] = distance, values[row]
+                furthest = nearest[count - 1]
+        for rank in range(count):
+            mean[query] += found[rank] / count
+        for rank in range(count):
+            variance[query] += (found[rank] - mean[query]) ** 2 / (count * max(count - 1, 1))

@@ -1,0 +1,102 @@
+"""What a recipe is: validated options, and a way to fit a form to rows."""
+
+from abc import abstractmethod
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any, ClassVar
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict
+
+from setpoint.arrays import Bools, Floats, Ints
+from setpoint.surrogates.forms import Form, constant
+
+if TYPE_CHECKING:
+    from setpoint.scenarios import Scenario
+
+
+@dataclass(frozen=True)
+class Sample:
+    """Rows to learn from. `x` is in C order and may hold blanks; `y` has none."""
+
+    x: Floats
+    y: Floats
+    groups: Ints
+    names: tuple[str, ...]
+    levels: Ints  # For each column, its number of categories, or 0 for a number.
+    directions: Ints  # For each column, 1 if the outcome rises with it, -1 if it falls, else 0.
+
+    @classmethod
+    def of(cls, x: Floats, y: Floats) -> "Sample":
+        """Independent rows of plain numbers."""
+        width = x.shape[1]
+        names = tuple(f"x{column}" for column in range(width))
+        none = np.zeros(width, dtype=np.int64)
+        return cls(np.ascontiguousarray(x), y, np.arange(len(y)), names, none, none)
+
+    def take(self, rows: Ints | Bools) -> "Sample":
+        return replace(self, x=self.x[rows], y=self.y[rows], groups=self.groups[rows])
+
+    def column(self, name: str) -> Floats:
+        return self.x[:, self.names.index(name)]
+
+
+@dataclass(frozen=True)
+class Fitted:
+    form: Form  # Over the sample's columns as they are.
+    details: Mapping[str, Any] = field(default_factory=dict)  # JSON values.
+    notes: tuple[str, ...] = ()
+    # Simpler models of the same rows, which are scored beside this one as details["comparison"].
+    rivals: Mapping[str, Form] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Range:
+    """The values that tuning may give an option: whole numbers if both ends are."""
+
+    low: float
+    high: float
+    log: bool = False
+
+
+class Recipe(BaseModel):
+    """A model's options are the fields. Libraries are imported in `fit`, since stored models need none."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    space: ClassVar[Mapping[str, Range | Sequence[Any]]] = {}  # For tuning: a range, or the choices.
+    monotone: ClassVar[bool] = False  # Whether `fit` obeys `Sample.directions`.
+    general: ClassVar[bool] = True  # Whether it suits any outcome with no options given.
+    # Whether an input that is another outcome is learned from as predicted out of fold, not as measured.
+    learns_from_predictions: ClassVar[bool] = False
+
+    @abstractmethod
+    def fit(self, sample: Sample, seed: int) -> Fitted:
+        """Learn everything, scaling and filling included, from this sample alone.
+
+        It has at least two rows, and neither its outcome nor all of its columns are constant.
+        """
+
+    def fit_folds(self, sample: Sample, folds: Ints, seed: int) -> Iterator[Fitted]:
+        """A model without each fold in turn, in rising order, and last the model of all rows."""
+        for fold in np.unique(folds):
+            yield fit_safely(self, sample.take(folds != fold), seed)
+        yield fit_safely(self, sample, seed)
+
+    def check(self, scenario: "Scenario", outcome: str) -> None:
+        """Raise `scenario.error` if the options do not suit this scenario."""
+
+
+def nothing_to_learn(sample: Sample) -> bool:
+    first = sample.x[:1]
+    alike = (sample.x == first) | (np.isnan(sample.x) & np.isnan(first))
+    return bool(np.ptp(sample.y) == 0 or alike.all())
+
+
+def fit_safely(recipe: Recipe, sample: Sample, seed: int) -> Fitted:
+    """`recipe.fit`, or the mean where the outcome or all of the inputs never vary."""
+    if nothing_to_learn(sample):
+        level = float(np.median(sample.y) if np.ptp(sample.y) == 0 else sample.y.mean())
+        note = "The outcome, or every one of its inputs, never varies in history: the model is a constant."
+        return Fitted(constant(level), notes=(note,))
+    return recipe.fit(sample, seed)

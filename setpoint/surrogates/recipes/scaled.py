@@ -1,0 +1,97 @@
+"""Models that need standardised inputs: neighbours, support vectors and a multilayer perceptron."""
+
+from collections.abc import Mapping, Sequence
+from typing import Annotated, Any, ClassVar, Literal
+
+import numpy as np
+from pydantic import Field
+
+from setpoint.arrays import Floats
+from setpoint.surrogates.encoding import standard_encoding
+from setpoint.surrogates.exporters import export_mlp, export_svr
+from setpoint.surrogates.forms import Form, Neighbours, Sum
+from setpoint.surrogates.recipe import Fitted, Range, Recipe, Sample
+from setpoint.surrogates.recipes.linear import with_standard_error
+
+# Support vector regression takes time as the square of the rows, or worse.
+MOST_SVR_ROWS = 10_000
+
+
+class NearestNeighbours(Recipe):
+    neighbours: int = Field(5, ge=1, le=1000)
+
+    space: ClassVar[Mapping[str, Range]] = {"neighbours": Range(1, 50, log=True)}
+
+    def fit(self, sample: Sample, seed: int) -> Fitted:
+        encoding = standard_encoding(sample)
+        count = min(self.neighbours, len(sample.y))
+        return Fitted(encoding.around(Neighbours.of(encoding(sample.x), sample.y, count)))
+
+
+class SupportVectors(Recipe):
+    """`C` and `epsilon` apply to the standardised outcome."""
+
+    C: float = Field(1.0, gt=0, le=1e6)
+    gamma: float | None = Field(None, gt=0)  # Left out, 1 / the number of features.
+    epsilon: float = Field(0.1, ge=0)
+    kernel: Literal["rbf", "linear"] = "rbf"
+
+    space: ClassVar[Mapping[str, Range]] = {
+        "C": Range(0.1, 100.0, log=True),
+        "gamma": Range(1e-3, 1.0, log=True),
+        "epsilon": Range(0.01, 0.5, log=True),
+    }
+
+    def fit(self, sample: Sample, seed: int) -> Fitted:
+        from sklearn.svm import SVR
+
+        encoding = standard_encoding(sample)
+        rows = np.sort(np.random.default_rng(seed).permutation(len(sample.y))[:MOST_SVR_ROWS])
+        gamma = self.gamma or 1 / len(encoding.source)
+        model = SVR(kernel=self.kernel, C=self.C, gamma=gamma, epsilon=self.epsilon)
+        model.fit(encoding(sample.x[rows]), standard_outcome(sample)[rows])
+        form = in_outcome_units(encoding.around(export_svr(model)), sample)
+        notes = (
+            (f"svr learned from {len(rows):,} rows drawn at random.",) if len(rows) < len(sample.y) else ()
+        )
+        return Fitted(with_standard_error(form, sample), notes=notes)
+
+
+class Perceptron(Recipe):
+    layers: tuple[Annotated[int, Field(ge=1, le=1024)], ...] = Field((64, 32), min_length=1, max_length=8)
+    activation: Literal["relu", "tanh"] = "relu"
+    alpha: float = Field(1.0, ge=0)
+    rate: float = Field(0.003, gt=0, le=1)
+    epochs: int = Field(200, ge=1, le=100_000)
+
+    space: ClassVar[Mapping[str, Range | Sequence[Any]]] = {
+        "alpha": Range(1e-3, 10.0, log=True),
+        "rate": Range(3e-4, 1e-2, log=True),
+        "activation": ("relu", "tanh"),
+    }
+
+    def fit(self, sample: Sample, seed: int) -> Fitted:
+        from sklearn.neural_network import MLPRegressor
+
+        encoding = standard_encoding(sample)
+        model = MLPRegressor(
+            hidden_layer_sizes=self.layers,
+            activation=self.activation,
+            alpha=self.alpha,
+            learning_rate_init=self.rate,
+            max_iter=self.epochs,
+            random_state=seed,
+        )
+        model.fit(encoding(sample.x), standard_outcome(sample))
+        return Fitted(
+            with_standard_error(in_outcome_units(encoding.around(export_mlp(model)), sample), sample)
+        )
+
+
+def standard_outcome(sample: Sample) -> Floats:
+    return np.asarray((sample.y - sample.y.mean()) / sample.y.std())
+
+
+def in_outcome_units(form: Form, sample: Sample) -> Form:
+    """A form fitted to `standard_outcome`, scaled back."""
+    return Sum((form,), np.array([sample.y.std()]), float(sample.y.mean()))
