@@ -1,0 +1,1 @@
+"""One optimizer a module. Each is a function of an evaluator, a generator and its options."""

@@ -1,0 +1,64 @@
+"""Scored points, and the one ranking that every optimizer uses: least violation, then least cost."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from setpoint.arrays import Bools, Floats, Ints
+
+
+@dataclass(slots=True, eq=False)
+class Batch:
+    """`costs` are the objectives with maximised ones negated. `violation` is 0 where all constraints are
+    met, and infinite where anything had no value."""
+
+    points: Floats
+    costs: Floats
+    constraints: Floats
+    violation: Floats
+
+    def __len__(self) -> int:
+        return len(self.points)
+
+    def __getitem__(self, rows: Ints | Bools | slice) -> "Batch":
+        return Batch(self.points[rows], self.costs[rows], self.constraints[rows], self.violation[rows])
+
+    @property
+    def cost(self) -> Floats:
+        return self.costs[:, 0]
+
+    def order(self) -> Ints:
+        """Row numbers, best first."""
+        return np.lexsort((self.cost, self.violation))
+
+    def ranks(self) -> Ints:
+        """Each row's place, from 0 for the best."""
+        return np.argsort(self.order())
+
+    def best(self, count: int = 1) -> "Batch":
+        return self[self.order()[:count]]
+
+    def beats(self, other: "Batch") -> Bools:
+        """Row by row, whether this is strictly better."""
+        return np.where(
+            self.violation == other.violation, self.cost < other.cost, self.violation < other.violation
+        )
+
+    def where(self, chosen: Bools, other: "Batch") -> "Batch":
+        """This batch's rows where `chosen`, and else the other's."""
+        rows = chosen[:, None]
+        return Batch(
+            np.where(rows, self.points, other.points),
+            np.where(rows, self.costs, other.costs),
+            np.where(rows, self.constraints, other.constraints),
+            np.where(chosen, self.violation, other.violation),
+        )
+
+    def join(self, *others: "Batch") -> "Batch":
+        batches = (self, *others)
+        return Batch(
+            np.concatenate([batch.points for batch in batches]),
+            np.concatenate([batch.costs for batch in batches]),
+            np.concatenate([batch.constraints for batch in batches]),
+            np.concatenate([batch.violation for batch in batches]),
+        )

@@ -1,0 +1,135 @@
+"""The one gate between optimizers and a problem. Optimizers only propose."""
+
+import numpy as np
+
+from setpoint.arrays import Floats
+from setpoint.errors import SetpointError
+from setpoint.optim.batch import Batch
+from setpoint.optim.fronts import compromise, non_dominated, thinned
+from setpoint.optim.problem import Problem, Solution, Trace
+
+
+class BudgetSpent(Exception):
+    """Ends an optimizer once its evaluations are used up."""
+
+
+class Evaluator:
+    """Repairs and scores points, and keeps the budget, the best point and the trace.
+
+    `lower` and `upper` are the box to search. `exhaustive` says that the budget was asked for in full.
+    """
+
+    def __init__(self, problem: Problem, budget: int, exhaustive: bool):
+        self.problem, self.space = problem, problem.space
+        self.budget, self.exhaustive = budget, exhaustive
+        self.spent = 0
+        least, most = self.space.box
+        margin = np.where(most > least, self.space.steps / 2, 0.0)  # Gives the end steps their fair share.
+        self.lower, self.upper = least - margin, most + margin
+        self.span = self.upper - self.lower
+        self.size = self.space.size
+        self.objectives = len(problem.maximize)
+        self.starts = np.array(problem.starts, float).reshape(-1, self.size)
+        self._signs = np.where(problem.maximize, -1.0, 1.0)
+        self._best: Batch | None = None
+        self._gains: list[tuple[int, Batch]] = []
+        self._feasible: list[Batch] = []
+
+    @property
+    def best(self) -> Batch:
+        """The best point so far, as a batch of one."""
+        if self._best is None:
+            raise SetpointError("The optimizer evaluated no point. It must call `evaluate` at least once.")
+        return self._best
+
+    @property
+    def progress(self) -> float:
+        """The share of the budget that is spent."""
+        return self.spent / self.budget
+
+    def uniform(self, count: int, rng: np.random.Generator) -> Floats:
+        return self.lower + self.span * rng.random((count, self.size))
+
+    def initial(self, count: int, rng: np.random.Generator) -> Floats:
+        """A first population: the most promising starts for half, a sample of the others, then random points."""
+        lead = (count + 1) // 2
+        starts = np.vstack([self.starts[:lead], rng.permutation(self.starts[lead:])[: count - lead]])
+        return np.vstack([starts, self.uniform(count - len(starts), rng)])
+
+    def evaluate(self, points: Floats) -> Batch:
+        """Move each point into the space and score it there. Raises `BudgetSpent` past the budget."""
+        before = self.spent
+        batch = self._score(self.space.repair(self._affordable(points))[0])
+        leader = batch.best()
+        if self._best is None or leader.beats(self._best)[0]:
+            self._best = leader
+            self._gains.append((before, batch[np.arange(len(batch))]))
+        if self.objectives > 1:
+            self._feasible.append(batch[batch.violation == 0])
+        if len(batch) < len(points):
+            raise BudgetSpent
+        return batch
+
+    def probe(self, points: Floats) -> Batch:
+        """Score points within the bounds but maybe off the steps or the region, to learn slopes.
+
+        They cost evaluations and are never the answer.
+        """
+        batch = self._score(np.clip(self._affordable(points), self.space.lower, self.space.upper))
+        if len(batch) < len(points):
+            raise BudgetSpent
+        return batch
+
+    def solution(self) -> Solution:
+        answer, front = self.best, None
+        if self.objectives > 1:
+            front = self.front()
+            if len(front):
+                front = front[thinned(front.costs)]
+                answer = front[compromise(front.costs, self.problem.weights)]
+        return Solution(
+            point=answer.points[0],
+            objectives=answer.costs[0] * self._signs,
+            constraints=answer.constraints[0],
+            feasible=bool(answer.violation[0] == 0),
+            evaluations=self.spent,
+            trace=self._trace(),
+            front_points=None if front is None else front.points,
+            front_objectives=None if front is None else front.costs * self._signs,
+        )
+
+    def front(self) -> Batch:
+        """Every feasible point so far that no other dominates."""
+        feasible = Batch.join(*self._feasible)
+        self._feasible = [feasible[non_dominated(feasible.costs)]]
+        return self._feasible[0]
+
+    def _affordable(self, points: Floats) -> Floats:
+        points = np.asarray(points, float)
+        if points.ndim != 2 or points.shape[1] != self.size or not len(points):
+            raise SetpointError(
+                f"The optimizer proposed an array of shape {points.shape}. "
+                f"It must have one row for each point and {self.size} columns."
+            )
+        if self.spent == self.budget:
+            raise BudgetSpent
+        return points[: self.budget - self.spent]
+
+    def _score(self, points: Floats) -> Batch:
+        objectives, constraints = self.problem.evaluate(points)
+        self.spent += len(points)
+        costs = objectives * self._signs
+        over = np.maximum(constraints, 0.0)
+        violation = np.hypot.reduce(over, axis=1, initial=0.0)
+        if not np.isfinite(costs.sum() + violation.sum()):
+            unknown = ~np.isfinite(costs)
+            costs[unknown] = np.inf
+            violation[unknown.any(axis=1) | np.isnan(violation)] = np.inf
+        return Batch(points, costs, constraints, violation)
+
+    def _trace(self) -> Trace:
+        counts = np.concatenate([before + 1 + np.arange(len(batch)) for before, batch in self._gains])
+        scored = Batch.join(*(batch for _, batch in self._gains))
+        running = np.minimum.accumulate(np.where(scored.violation == 0, scored.cost, np.inf))
+        gained = running < np.concatenate([[np.inf], running[:-1]])
+        return Trace(counts[gained], running[gained] * self._signs[0])

@@ -1,0 +1,132 @@
+"""One combination of choices: its polytope, with the steps and recipes laid over it."""
+
+from functools import cached_property
+
+import numpy as np
+
+from setpoint.arrays import Bools, Floats
+from setpoint.optim.grid import Grid
+from setpoint.optim.polytope import NOISE, Polytope
+from setpoint.optim.recipes import Recipes
+from setpoint.optim.region import Region
+
+# How far a point that can't be repaired where it is moves towards one known to be good, try by try.
+RETREATS = (0.0, 0.05, 0.2, 0.5)
+
+
+class Piece:
+    def __init__(
+        self,
+        region: Region,
+        lower: Floats,
+        upper: Floats,
+        grid: Grid,
+        sums: tuple[Floats, Floats],
+        recipes: Recipes,
+    ):
+        self.region, self.lower, self.upper = region, lower, upper
+        self.grid, self.sums, self.recipes = grid, sums, recipes
+        self.polytope = Polytope(region, lower, upper, grid.steps, sums)
+        self.slack = grid.steps / 2
+
+        # The box that holds every point of the piece.
+        least, most = lower.copy(), upper.copy()
+        settings = region.rows[:, : len(region.variables)]
+        least[region.variables], most[region.variables] = settings.min(axis=0), settings.max(axis=0)
+        noise = NOISE * self.polytope.scale * grid.stepped
+        self.least = np.clip(grid.above(least - self.slack - noise), lower, upper)
+        self.most = np.clip(grid.below(most + self.slack + noise), lower, upper)
+
+        self._has_recipes = recipes.apply
+        self._rounding_can_fail = bool(grid.in_sums.any()) or region.derive is not None
+        plan = recipes.plan
+        self._needed = self.least > NOISE * self.polytope.scale
+        self._must_change = ~((self.least <= plan) & (plan <= self.most) & grid.holds(plan))
+        self._must_change |= (plan != 0) & (plan < recipes.least)
+
+    @cached_property
+    def anchor(self) -> Floats | None:
+        """A good point near the middle, or None if the piece has none."""
+        middle = self.polytope.middle[None]
+        points, misses = self._attempt(middle, 0 * self.slack)
+        if misses[0] == 0:
+            return np.array(points[0])
+        widest = self.lower[None] - self.slack, self.upper[None] + self.slack
+        if self.region.derive is None and self.polytope.project(middle, *widest)[1][0] > NOISE:
+            return None
+        tries = np.random.default_rng(0).uniform(self.least, self.most, (64, len(self.least)))
+        rows = self.region.rows[:: 1 + len(self.region.rows) // 48, : len(self.region.variables)]
+        tries[: len(rows), self.region.variables] = rows
+        points, misses = self._attempt(np.vstack([middle, tries]), self.slack)
+        if (misses == 0).any():
+            good = points[misses == 0]
+            return np.array(good[np.argmin((((good - middle) / self.polytope.scale) ** 2).sum(axis=1))])
+        return None
+
+    def repair(self, points: Floats) -> Floats:
+        """A good point near each of `points`. The piece must have an anchor."""
+        repaired, misses = self._attempt(points, None)
+        if self.grid.has_steps:
+            # A good point on the steps may lie just outside the hull, and must not be moved for it.
+            rounded = self.grid.nearest(points)
+            moved = np.flatnonzero(((rounded == points).all(axis=1)) & (repaired != points).any(axis=1))
+            if len(moved):
+                good = moved[self.holds(points[moved], NOISE)]
+                repaired[good], misses[good] = points[good], 0.0
+        if not misses.any():
+            return repaired
+        assert self.anchor is not None
+        failed = np.flatnonzero(misses)
+        near = self.polytope.project(points[failed], self.lower[None], self.upper[None])[0]
+        for retreat in RETREATS:
+            repaired[failed], misses = self._attempt(near + retreat * (self.anchor - near), self.slack)
+            failed, near = failed[misses > 0], near[misses > 0]
+            if not len(failed):
+                break
+        repaired[failed] = self.anchor
+        return repaired
+
+    def holds(self, points: Floats, tolerance: float) -> Bools:
+        """Whether each point meets every rule. `tolerance` is a share of each column's range."""
+        noise = 1e-12 * np.maximum(np.abs(self.lower), np.abs(self.upper))
+        good: Bools = ((points >= self.lower - noise) & (points <= self.upper + noise)).all(axis=1)
+        good &= self.grid.holds(points).all(axis=1) & self.recipes.hold(points)
+        weights, totals = self.sums
+        if len(totals):
+            allowed = tolerance * np.abs(weights * self.polytope.scale).max(axis=1)
+            good &= (np.abs(points @ weights.T - totals) <= allowed).all(axis=1)
+        if good.any():
+            good[good] = self.polytope.distance(points[good], self.slack) <= tolerance
+        return good
+
+    def bounds_at(self, points: Floats) -> tuple[Floats, Floats]:
+        """Bounds within which the recipes hold, for the additions and changes that each point suggests."""
+        low, high = self.lower[None], self.upper[None]
+        if not self._has_recipes:
+            return low, high
+        return self.recipes.bounds(points, low, high, self.polytope.scale, self._needed, self._must_change)
+
+    def _attempt(self, points: Floats, slack: Floats | None) -> tuple[Floats, Floats]:
+        """Project and round, with bounds widened by `slack`. The misses are zero where that gave a good point."""
+
+        def project(targets: Floats, low: Floats, high: Floats) -> tuple[Floats, Floats]:
+            ends = (low, high) if slack is None else (low - slack, high + slack)
+            reached, misses = self.polytope.project(targets, *ends)
+            return np.minimum(np.maximum(reached, low), high), misses
+
+        low, high = self.lower[None], self.upper[None]
+        points, misses = project(points, low, high)
+        if self._has_recipes:
+            low, high = self.bounds_at(points)
+            points, misses = project(points, low, high)
+        if self.grid.has_steps:
+            points = self.grid.balanced(points, low, high)
+        if self.grid.shares_sums:
+            low, high = np.where(self.grid.in_sums, points, low), np.where(self.grid.in_sums, points, high)
+            points = self.grid.nearest(np.clip(self.polytope.project(points, low, high)[0], low, high))
+        if self._rounding_can_fail or slack is not None:
+            return points, 1.0 - self.holds(points, 2 * NOISE)
+        good = misses <= NOISE
+        if self._has_recipes:
+            good &= self.recipes.hold(points) & (points >= self.lower).all(axis=1)
+        return points, 1.0 - good

@@ -1,0 +1,219 @@
+"""The convex part of a space: one hull, cut by bounds and sums, on scaled columns."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from setpoint.arrays import Floats, Ints
+from setpoint.optim.region import Region
+from setpoint.optim.wolfe import nearest_points
+
+# A point that is pulled one range beyond a bound ends 1 / STIFFNESS**2 of a range beyond it.
+STIFFNESS = 1e5
+# A linearised limit yields before the polytope does, so a step towards an unreachable limit stays inside.
+LIMIT_STIFFNESS = 1e3
+# Distances below this share of a column's range are rounding noise.
+NOISE = 1e-8
+FORMULA_ROUNDS = 12
+
+
+class _Nearest(NamedTuple):
+    values: Floats
+    forces: Floats
+    members: Ints
+    shares: Floats
+
+
+class Polytope:
+    """Each variable, derived column, pinned column and sum is one coordinate, linear in the rows' weights."""
+
+    def __init__(
+        self, region: Region, lower: Floats, upper: Floats, steps: Floats, sums: tuple[Floats, Floats]
+    ):
+        self._derive = region.derive
+        self._size = size = len(lower)
+        rows, hulled = region.rows, len(region.variables)
+        least, most = rows.min(axis=0), rows.max(axis=0)
+        centres = (least + most) / 2
+        self._centre, ranges = (lower + upper) / 2, upper - lower
+        self._centre[region.variables], ranges[region.variables] = centres[:hulled], (most - least)[:hulled]
+        self.scale = _usable(np.maximum(ranges, steps), self._centre)
+
+        self._tie_centre = centres[hulled:]
+        self._tie_scale = _usable((most - least)[hulled:], self._tie_centre)
+        self._derived = slice(size, size + rows.shape[1] - hulled - len(region.context))
+        self._sums = slice(size + rows.shape[1] - hulled, None)
+        self._ties = ((rows[:, hulled:] - self._tie_centre) / self._tie_scale).T
+        weights = sums[0] * self.scale
+        norms = _usable(np.abs(weights).max(axis=1), np.zeros(len(weights)))
+
+        # Every coordinate is `_linear @ scaled variables`, plus the rows' own value for derived and pinned ones.
+        self._linear = np.vstack([np.eye(size), np.zeros((len(self._ties), size)), weights / norms[:, None]])
+        self._fixed = np.zeros(len(self._linear))
+        pinned = slice(self._derived.stop - size, None)
+        self._fixed[self._derived.stop : self._sums.start] = (
+            region.context - self._tie_centre[pinned]
+        ) / self._tie_scale[pinned]
+        self._fixed[self._sums] = (sums[1] - sums[0] @ self._centre) / norms
+        self._hulled = region.variables
+        self._unhulled = np.delete(np.arange(size), region.variables)
+        self._blends = ((rows[:, :hulled] - centres[:hulled]) / self.scale[region.variables]).T
+        self._pull = (np.arange(len(self._linear)) < size).astype(float)
+        self._stiffness = np.full(len(self._linear), STIFFNESS)
+        self._is_box = hulled == 0 and len(self._linear) == size
+        self._assemble()
+
+        self.middle = self._centre.copy()
+        self.middle[region.variables] = rows[:, :hulled].mean(axis=0)
+        if self._derive is not None:
+            self._linearise(lower, upper)
+
+    def project(self, points: Floats, low: Floats, high: Floats) -> tuple[Floats, Floats]:
+        """The nearest points within the bounds (one row of them, or one for each point), and by how far
+        each misses, as a share of a column's range."""
+        if self._is_box:
+            return np.clip(points, low, high), np.zeros(len(points))
+        targets = self._targets(points)
+        reached, ends = np.clip(points, low, high), self._ends(low, high)
+        for _ in range(FORMULA_ROUNDS):
+            ends = self._tied(ends, reached)
+            values = self._nearest(targets, *ends, self._pull).values
+            moves = (values - targets)[:, : self._size]
+            moves[np.abs(moves) < 1e-11] = 0.0  # A point that is already inside stays exactly as it is.
+            reached = points + moves * self.scale
+            if self._derive is None:
+                break
+            offsets = self._offsets(np.clip(reached, low, high))
+            if np.abs(offsets - ends[0][:, self._derived]).max() < NOISE:
+                break
+        return reached, _misses(values, *ends)
+
+    def distance(self, points: Floats, slack: Floats) -> Floats:
+        """How far from the hull each point lies, when each variable may be off by its `slack`."""
+        if self._is_box:
+            return np.zeros(len(points))
+        low, high = self._tied(self._ends(points - slack, points + slack), points)
+        low[:, self._sums], high[:, self._sums] = -np.inf, np.inf
+        return _misses(self._nearest(self._targets(points), low, high, 1e-2 * self._pull).values, low, high)
+
+    def blend(self, point: Floats) -> tuple[Ints, Floats]:
+        """The rows, and their weights, that blend to the hull's nearest point."""
+        low, high = self._tied(self._ends(point[None], point[None]), point[None])
+        low[:, self._sums], high[:, self._sums] = -np.inf, np.inf
+        nearest = self._nearest(self._targets(point[None]), low, high, self._pull)
+        order = np.argsort(-nearest.shares, kind="stable")[: np.count_nonzero(nearest.shares > NOISE)]
+        return nearest.members[order], nearest.shares[order] / nearest.shares[order].sum()
+
+    def descend(
+        self,
+        point: Floats,
+        low: Floats,
+        high: Floats,
+        root: Floats,
+        aim: Floats,
+        slopes: Floats,
+        room: Floats,
+    ) -> tuple[Floats, Floats]:
+        """Minimise |root @ move - aim|² / 2 with slopes @ move <= room, for each row of `room`.
+
+        Moves start at `point` and are in units of `scale`. Returns the ends and the limits' multipliers.
+        """
+        own, extra = len(self._linear), np.vstack([root, slopes])
+        start = (point - self._centre) / self.scale
+        atoms = np.vstack([self._atoms, extra[:, self._hulled] @ self._blends])
+        free = np.hstack([self._free, extra[:, self._unhulled].T])
+        first_limit = own + len(root)
+        targets, pull = np.zeros((len(room), len(atoms))), np.zeros(len(atoms))
+        targets[:, own:first_limit], pull[own:first_limit] = root @ start + aim, 1.0
+        below, above = np.full_like(targets, -np.inf), np.full_like(targets, np.inf)
+        below[:, :own], above[:, :own] = self._tied(self._ends(low[None], high[None]), point[None])
+        above[:, first_limit:] = room + slopes @ start
+        stiffness = np.concatenate([self._stiffness, np.full(len(extra), LIMIT_STIFFNESS)])
+        nearest = _solve(atoms, free, pull, stiffness, targets, below, above)
+        ends = self._centre + nearest.values[:, : self._size] * self.scale
+        return np.clip(ends, low, high), nearest.forces[:, first_limit:]
+
+    def _assemble(self) -> None:
+        self._atoms = self._linear[:, self._hulled] @ self._blends
+        self._atoms[self._size : self._sums.start] += self._ties
+        self._free = self._linear[:, self._unhulled].T
+
+    def _linearise(self, lower: Floats, upper: Floats) -> None:
+        """Take the formulas' slopes at a point of the region. What they miss is corrected point by point."""
+        ends = self._ends(lower[None], upper[None])
+        ends[0][:, self._derived], ends[1][:, self._derived] = -np.inf, np.inf
+        nudges = np.vstack([np.zeros(self._size), 1e-4 * np.eye(self._size), -1e-4 * np.eye(self._size)])
+        for attempt in range(FORMULA_ROUNDS):
+            values = self._nearest(self._targets(self.middle[None]), *ends, self._pull).values
+            self.middle = self._centre + values[0, : self._size] * self.scale
+            probes = np.clip(self.middle + nudges * self.scale, lower, upper)
+            if attempt and np.abs(self._offsets(probes[:1]) - ends[0][:, self._derived]).max() < 1e-4:
+                return
+            rises, runs = self._derived_at(probes)[1:], (probes[1:] - probes[0]).sum(axis=1)
+            runs = (runs[: self._size] - runs[self._size :]) / self.scale
+            slopes = (rises[: self._size] - rises[self._size :]).T / np.where(runs > 0, runs, np.inf)
+            self._linear[self._derived] = -np.clip(slopes, -1e4, 1e4)
+            self._assemble()
+            ends = self._tied(ends, probes[:1])
+
+    def _derived_at(self, points: Floats) -> Floats:
+        assert self._derive is not None
+        count = self._derived.stop - self._size
+        with np.errstate(all="ignore"):
+            values = (self._derive(points) - self._tie_centre[:count]) / self._tie_scale[:count]
+        return np.where(np.isfinite(values), values, 1e6)  # A formula with no value lies far outside.
+
+    def _offsets(self, points: Floats) -> Floats:
+        return self._derived_at(points) + (points - self._centre) / self.scale @ self._linear[self._derived].T
+
+    def _targets(self, points: Floats) -> Floats:
+        targets = np.zeros((len(points), len(self._linear)))
+        targets[:, : self._size] = (points - self._centre) / self.scale
+        return targets
+
+    def _ends(self, low: Floats, high: Floats) -> tuple[Floats, Floats]:
+        below, above = self._targets(low), self._targets(high)
+        below[:, self._size :] = above[:, self._size :] = self._fixed[self._size :]
+        return below, above
+
+    def _tied(self, ends: tuple[Floats, Floats], points: Floats) -> tuple[Floats, Floats]:
+        """The intervals, with the hull's derived columns tied to the formulas as they are near `points`."""
+        if self._derive is None:
+            return ends
+        below, above = (np.broadcast_to(end, (len(points), end.shape[1])).copy() for end in ends)
+        below[:, self._derived] = above[:, self._derived] = self._offsets(points)
+        return below, above
+
+    def _nearest(self, targets: Floats, low: Floats, high: Floats, pull: Floats) -> _Nearest:
+        return _solve(self._atoms, self._free, pull, self._stiffness, targets, low, high)
+
+
+def _solve(atoms: Floats, *others: Floats) -> _Nearest:
+    free, pull, stiffness, targets, low, high = (np.ascontiguousarray(array) for array in others)
+    values, forces = np.empty_like(targets), np.zeros_like(targets)
+    members, shares = np.empty(len(atoms) + 2, np.int64), np.empty(len(atoms) + 2)
+    held = nearest_points(
+        np.ascontiguousarray(atoms),
+        free,
+        pull,
+        stiffness,
+        targets,
+        low,
+        high,
+        values,
+        forces,
+        members,
+        shares,
+    )
+    return _Nearest(values, forces, members[:held], shares[:held])
+
+
+def _misses(values: Floats, low: Floats, high: Floats) -> Floats:
+    misses: Floats = np.maximum(low - values, values - high).max(axis=1, initial=0.0)
+    return misses
+
+
+def _usable(ranges: Floats, centres: Floats) -> Floats:
+    """Each range, or the column's own size where it is constant to within rounding."""
+    sizes = np.abs(centres)
+    return np.where(ranges > 1e-9 * sizes + 1e-12, ranges, np.where(sizes > 1e-12, sizes, 1.0))
