@@ -1,0 +1,79 @@
+"""The examples by name, and writing one out as files to edit."""
+
+from dataclasses import dataclass
+from importlib.resources import files
+from pathlib import Path
+
+import pandas as pd
+
+from setpoint.errors import SetpointError, did_you_mean
+from setpoint.examples.plate import PlateMill
+from setpoint.examples.simulation import SimulatedPlant
+from setpoint.files import write_files
+
+SEED = 0
+ORDERS = 5
+
+
+@dataclass(frozen=True)
+class Example:
+    plant: type[SimulatedPlant]
+    rows: int
+    planned: int  # how many of the orders come with a present plan
+
+
+EXAMPLES = {
+    "plate": Example(PlateMill, rows=2000, planned=2),
+}
+NAMES = tuple(EXAMPLES)
+
+
+def plant(name: str, variant: str | None = None) -> SimulatedPlant:
+    """The simulated plant behind an example, as shipped or in one of `VARIANTS`."""
+    return _example(name).plant(variant)
+
+
+def write_example(name: str, folder: str | Path) -> Path:
+    """Write an example's scenario, history and orders into `folder`, and return the scenario's path."""
+    folder = Path(folder)
+    contents = {folder / file: content for file, content in _contents(name).items()}
+    missing = {path: content for path, content in contents.items() if not _already_written(path, content)}
+    write_files(missing)
+    return folder / "scenario.yaml"
+
+
+def _example(name: str) -> Example:
+    if name not in EXAMPLES:
+        raise SetpointError(f"There is no example '{name}'. {did_you_mean(name, NAMES)}")
+    return EXAMPLES[name]
+
+
+def _contents(name: str) -> dict[str, bytes]:
+    example = _example(name)
+    simulated = example.plant()
+    orders = simulated.orders(ORDERS, SEED)
+    plans = simulated.usual(orders.tail(example.planned))
+    scenarios = (files("setpoint.examples") / "scenarios" / name).iterdir()
+    return {scenario.name: scenario.read_bytes() for scenario in scenarios} | {
+        "simulated-history.csv": _csv(simulated.history(example.rows, SEED)),
+        "simulated-orders.csv": _csv(orders.join(plans)),
+    }
+
+
+def _csv(frame: pd.DataFrame) -> bytes:
+    return frame.to_csv(index=False, float_format="%g", lineterminator="\n").encode()
+
+
+def _already_written(path: Path, content: bytes) -> bool:
+    try:
+        found = path.read_bytes()
+    except FileNotFoundError:
+        return False
+    except OSError as error:
+        raise SetpointError(f"{path}: can't be written: {error.strerror}. Choose another folder.") from error
+    if found != content:
+        raise SetpointError(
+            f"{path}: exists and differs from the example's file, so nothing was written. "
+            "Choose another folder, or delete the file."
+        )
+    return True
