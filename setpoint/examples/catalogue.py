@@ -7,8 +7,12 @@ from pathlib import Path
 import pandas as pd
 
 from setpoint.errors import SetpointError, did_you_mean
+from setpoint.examples.alloying import Ladle
+from setpoint.examples.coke import CokeOvens
+from setpoint.examples.flux import Converter
 from setpoint.examples.plate import PlateMill
 from setpoint.examples.simulation import SimulatedPlant
+from setpoint.examples.sinter import SinterStrand
 from setpoint.files import write_files
 
 SEED = 0
@@ -24,6 +28,10 @@ class Example:
 
 EXAMPLES = {
     "plate": Example(PlateMill, rows=2000, planned=2),
+    "alloying": Example(Ladle, rows=2000, planned=2),
+    "flux": Example(Converter, rows=900, planned=ORDERS),
+    "sinter": Example(SinterStrand, rows=600, planned=0),
+    "coke": Example(CokeOvens, rows=600, planned=2),
 }
 NAMES = tuple(EXAMPLES)
 

@@ -5,9 +5,16 @@ from typing import ClassVar
 import numpy as np
 
 from setpoint.arrays import Columns, Floats
-from setpoint.examples.simulation import Scatter, SimulatedPlant, Table, bounded_normal, by_label, logistic
+from setpoint.examples.simulation import (
+    KELVIN,
+    Scatter,
+    SimulatedPlant,
+    Table,
+    bounded_normal,
+    by_label,
+    logistic,
+)
 
-KELVIN = 273.15
 NITROGEN, FREE_NITROGEN, ALUMINIUM = 0.005, 0.0015, 0.03  # %
 DENSITY = 7.85  # t/m³, so that MPa / DENSITY is MJ/t
 IMPACT_TEST_C = -20.0
@@ -62,7 +69,7 @@ class PlateMill(SimulatedPlant):
         **dict.fromkeys(["slab_t", "roughing_pct", "finishing_pct", "cooling_c_s"], 0.1),
         **dict.fromkeys(["gas", "electricity", "total_energy"], 0.1),
         "width_mm": 50,
-        "transfer_ratio": 0.01,
+        "transfer_ratio": 0.05,
     }
 
     def draw_context(self, count: int, rng: np.random.Generator) -> Table:

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from setpoint.arrays import Columns, Floats
 from setpoint.errors import SetpointError, did_you_mean
 
+KELVIN = 273.15
 VARIANTS = ("uneven", "heavy_tails", "hidden")
 TAIL_FREEDOM = 4  # Student's t under `heavy_tails`
 ORDER_SPACING = 4  # rows of production between orders, so that no two come from one heat

@@ -14,7 +14,7 @@ setpoints:
   roughing_pct: {max: 20, step: 0.1, unit: "%"}      # reduction in each roughing pass
   transfer_ratio: {step: 0.05}                       # transfer bar thickness / plate thickness
   finishing_pct: {max: 18, step: 0.1, unit: "%"}     # reduction in each finishing pass
-  finish_c: {step: 5, unit: °C}
+  finish_c: {step: 1, unit: °C}
   cooling_c_s: {min: 0.5, step: 0.1, unit: °C/s}
 
 outcomes:                        # `tolerance` sets what counts as a hit when the models are scored
