@@ -1,0 +1,131 @@
+"""Numbers, ranges and statuses as people read them."""
+
+import math
+from collections.abc import Iterable
+from decimal import Decimal
+
+import numpy as np
+
+from setpoint.advice.answers import LimitCheck, Status, Value
+from setpoint.advice.wording import number
+from setpoint.reports.document import Cell, Tone
+from setpoint.scenarios import History, Scenario
+
+BLANK = Cell("")
+STATUSES: dict[Status, Cell] = {
+    "ok": Cell("ok", tone="good"),
+    "unreachable": Cell("unreachable", tone="bad"),
+    "outside_history": Cell("outside history", tone="warn"),
+    "invalid": Cell("invalid", tone="bad"),
+}
+
+
+def known(value: float | None) -> bool:
+    return value is not None and math.isfinite(value)
+
+
+def words(texts: Iterable[object]) -> list[Cell]:
+    return [Cell(str(text)) for text in texts]
+
+
+def amount(value: Value, unit: str = "", tone: Tone = "", strong: bool = False) -> Cell:
+    """A number, a category or a blank."""
+    if isinstance(value, str):
+        return Cell(value, False, tone, strong)
+    if value is None or not known(value):
+        return BLANK
+    return Cell(number(value, unit), True, tone, strong)
+
+
+def amounts(values: Iterable[Value]) -> list[Cell]:
+    return [amount(value) for value in values]
+
+
+def fixed(value: Value, decimals: int, sign: str = "", strong: bool = False) -> Cell:
+    """A number to so many decimals. With `sign` "+", a rise carries its plus."""
+    if value is None or isinstance(value, str) or not known(value):
+        return amount(value, strong=strong)
+    return Cell(f"{value:{sign if round(value, decimals) else ''}z.{decimals}f}", True, "", strong)
+
+
+def aligned(values: Iterable[Value], sign: str = "") -> list[Cell]:
+    """Values of one quantity, with the same decimals all the way down."""
+    column = list(values)
+    decimals = column_decimals(column)
+    return [fixed(value, decimals, sign) for value in column]
+
+
+def counts(values: Iterable[float]) -> list[Cell]:
+    return [fixed(value, 0) for value in values]
+
+
+def percent(share: float | None, tone: Tone = "") -> Cell:
+    if share is None or not known(share):
+        return BLANK
+    return Cell(f"{share:z.1%}", True, tone)
+
+
+def chance(probability: float | None) -> Cell:
+    """An estimated probability, which is never shown as a certainty."""
+    if probability is not None and probability > 0.999:
+        return Cell(">99.9%", True)
+    return percent(probability)
+
+
+def between(low: Cell, high: Cell) -> Cell:
+    """A range of two numbers, or nothing where they read the same."""
+    if low.text == high.text or not low.text or not high.text:
+        return BLANK
+    return Cell(f"{low.text} to {high.text}", True)
+
+
+def stated(value: float) -> str:
+    """A number that the user gave, which must not be rounded."""
+    return f"{value:.10g}"
+
+
+def limit_cell(limit: LimitCheck | None) -> Cell:
+    if limit is None:
+        return BLANK
+    if limit.equals is not None:
+        return Cell(f"= {stated(limit.equals)}", True)
+    if limit.min is not None and limit.max is not None:
+        return Cell(f"{stated(limit.min)} to {stated(limit.max)}", True)
+    if limit.min is not None:
+        return Cell(f"≥ {stated(limit.min)}", True)
+    return BLANK if limit.max is None else Cell(f"≤ {stated(limit.max)}", True)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def labelled(scenario: Scenario, name: str) -> str:
+    unit = scenario.unit(name)
+    return f"{name} ({unit})" if unit else name
+
+
+def decimals_for(size: float) -> int:
+    """The decimals that give a number of this size four figures."""
+    return max(0, 3 - math.floor(math.log10(size))) if known(size) and size > 0 else 0
+
+
+def column_decimals(values: Iterable[Value]) -> int:
+    """Four figures for a typical value, or fewer where the values have no more."""
+    sizes = np.abs([value for value in values if not isinstance(value, str) and value and known(value)])
+    most = decimals_for(float(np.median(sizes))) if len(sizes) else 0
+    return next((fewer for fewer in range(most) if np.array_equal(sizes.round(fewer), sizes)), most)
+
+
+def setpoint_decimals(scenario: Scenario, history: History) -> dict[str, int]:
+    """The decimals of each setpoint: those of its step, or else enough for a thousandth of its range."""
+    decimals = {}
+    for name, setpoint in scenario.setpoints.items():
+        if setpoint.step:
+            decimals[name] = max(0, -int(Decimal(repr(setpoint.step)).normalize().as_tuple().exponent))
+            continue
+        ends = np.array([setpoint.min, setpoint.max], dtype=float)
+        values = ends if np.isfinite(ends).all() else np.append(history.columns.get(name, []), ends)
+        values = values[np.isfinite(values)]
+        decimals[name] = decimals_for(float(np.ptp(values) or np.abs(values).max())) if len(values) else 3
+    return decimals

@@ -1,0 +1,1 @@
+"""Plotly figures as plain dicts: `plotly.graph_objects` takes longer to import than a run takes."""

@@ -1,0 +1,84 @@
+"""Charts of recommendations: against the limits, on the front, and over a whole book."""
+
+from itertools import combinations, islice
+
+import numpy as np
+
+from setpoint.advice.answers import Answer
+from setpoint.advice.results import Run
+from setpoint.reports.cells import known, labelled
+from setpoint.reports.charts import parts
+from setpoint.reports.charts.region import region_charts
+from setpoint.reports.charts.responses import response_charts
+from setpoint.reports.document import Chart, Charts
+from setpoint.scenarios import Scenario
+
+MOST_FRONT_VIEWS = 6
+
+
+def order_charts(run: Run, index: int) -> list[Charts]:
+    scenario, answer = run.advisor.scenario, run.answers[index]
+    charts = [front_charts(scenario, answer), _limit_charts(scenario, answer)]
+    if survey := run.survey(index):
+        charts.append(region_charts(scenario, run.advisor.history, answer, survey.region))
+        charts.append(response_charts(scenario, answer, survey.curves))
+    return charts
+
+
+def _limit_charts(scenario: Scenario, answer: Answer) -> Charts:
+    rows = []
+    for check in answer.limits:
+        estimate = answer.predicted.get(check.name)
+        if estimate is None or estimate.value is None or check.equals is not None:
+            continue
+        marks = (estimate.value, estimate.low, estimate.high, check.min, check.max)
+        ends = [mark for mark in marks if mark is not None and known(mark)]
+        margin = 0.25 * (max(ends) - min(ends)) or 1.0
+        left = min(ends) - margin if check.min is None else check.min
+        right = max(ends) + margin if check.max is None else check.max
+        traces = [parts.area([left, right, right, left], [-1, -1, 1, 1], "Allowed", parts.PALE_GREEN)]
+        traces += [
+            parts.line([at, at], [-1, 1], "Limit", parts.RED)
+            for at in (check.min, check.max)
+            if at is not None
+        ]
+        interval = np.array([estimate.low, estimate.high], dtype=float)
+        traces.append(parts.line(interval, [0, 0], "90% interval", parts.BLUE, width=5))
+        traces.append(parts.recommended([estimate.value], [0]) | {"name": "Predicted"})
+        traces.append(parts.line([min(ends) - margin, max(ends) + margin], [0, 0], "", parts.GREY, width=0))
+        rows.append((labelled(scenario, check.name), traces))
+    return Charts(
+        "Predictions against the limits", [Chart("", parts.strips(rows), wide=True)] if rows else []
+    )
+
+
+def front_charts(scenario: Scenario, answer: Answer) -> Charts:
+    """Each pair of objectives. The first trace holds the front's points, in their order."""
+    points = [{**point.setpoints, **point.predicted} for point in answer.front]
+    chosen = {**answer.setpoints, **{name: estimate.value for name, estimate in answer.predicted.items()}}
+    charts = []
+    for pair in islice(combinations(scenario.objectives, 2), MOST_FRONT_VIEWS if points else 0):
+        x, y = (np.array([point.get(name) for point in [*points, chosen]], dtype=float) for name in pair)
+        traces = [parts.dots(x[:-1], y[:-1], "Front", parts.BLUE, 8), parts.recommended(x[-1:], y[-1:])]
+        titles = (
+            f"{labelled(scenario, n)}: {'more' if n in scenario.maximize else 'less'} is better" for n in pair
+        )
+        charts.append(Chart("", parts.figure(traces, *titles, showlegend=True, height=330)))
+    caption = (
+        "Each point meets the limits, and none is better in one objective without being worse in another."
+    )
+    return Charts("The front", charts, caption)
+
+
+def book_charts(run: Run) -> Charts:
+    scenario = run.advisor.scenario
+    savings = np.array([answer.saving for answer in run.answers], dtype=float)
+    chances = np.array([answer.pass_probability for answer in run.answers], dtype=float)
+    shown = [
+        (savings, f"Saving in {labelled(scenario, scenario.objectives[0])}"),
+        (100 * chances, "Pass probability (%)"),
+    ]
+    charts = [
+        Chart("", parts.histogram(values, x, "Orders")) for values, x in shown if np.isfinite(values).any()
+    ]
+    return Charts("Over the order book", charts)

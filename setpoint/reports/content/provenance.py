@@ -1,0 +1,30 @@
+"""What a report rests on, for whoever signs or files it."""
+
+from datetime import datetime
+from importlib.metadata import version
+
+from setpoint.advice.results import Run
+from setpoint.reports.cells import counted
+from setpoint.scenarios import History, Scenario
+
+
+def provenance(scenario: Scenario, history: History | None = None) -> list[tuple[str, str]]:
+    lines = [
+        ("Written", f"{datetime.now().astimezone():%Y-%m-%d %H:%M %Z}, by Setpoint {version('setpoint')}")
+    ]
+    if scenario.input_files:
+        lines.append(("Files", ", ".join(path.name for path in scenario.input_files)))
+    if history is not None:
+        lines.append(("History", f"{counted(history.rows, 'row')}, hash {history.digest[:12]}"))
+    return lines
+
+
+def run_provenance(run: Run) -> list[tuple[str, str]]:
+    scenario = run.advisor.scenario
+    models = ", ".join(f"{name}: {surrogate.model}" for name, surrogate in run.advisor.surrogates.items())
+    return [
+        *provenance(scenario, run.advisor.history),
+        ("Models", models or "none"),
+        ("Search", f"{run.optimizer}, region {scenario.region.kind}, seed {run.seed}"),
+        ("Pass probability", "The estimated chance of meeting all limits at once. It is not a guarantee."),
+    ]

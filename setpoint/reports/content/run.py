@@ -1,0 +1,140 @@
+"""A run: the verdict on all its orders, then each order's sheet."""
+
+from collections import Counter
+from dataclasses import replace
+from statistics import fmean
+
+from setpoint.advice.results import Run
+from setpoint.advice.wording import listed, number
+from setpoint.reports import cells
+from setpoint.reports.cells import STATUSES, aligned, chance, counted, labelled, words
+from setpoint.reports.charts.orders import book_charts, order_charts
+from setpoint.reports.content.order_sheet import REFERENCES, OrderSheets
+from setpoint.reports.content.provenance import run_provenance
+from setpoint.reports.document import Cell, Report, Section, Table
+
+# More orders than this make a book, which gets a summary. As many of a book's sheets have charts.
+FEW_ORDERS = 10
+MOST_LISTED = 10
+
+
+def summary(run: Run) -> list[Section]:
+    """The verdict comes last, where a terminal leaves it in view."""
+    sheets = OrderSheets(run)
+    if len(run.answers) > FEW_ORDERS:
+        return [replace(verdict(run), blocks=[_changes(run, sheets), _refusals(run)])]
+    overview = [_overview(run, sheets, brief=True)] if len(run.answers) > 1 else []
+    return [
+        *(sheets.sheet(answer, brief=True) for answer in run.answers),
+        replace(verdict(run), blocks=overview),
+    ]
+
+
+def report(run: Run) -> Report:
+    sheets = OrderSheets(run)
+    charted = [index for index, answer in enumerate(run.answers) if answer.status == "ok"][:FEW_ORDERS]
+    orders = [
+        charted_sheet(run, index, sheets) if index in charted else sheets.sheet(answer)
+        for index, answer in enumerate(run.answers)
+    ]
+    overview = _overview(run, sheets, brief=False)
+    page = Report("Recommended setpoints", verdict(run), (), run.notes, run_provenance(run), signed=True)
+    if len(orders) <= FEW_ORDERS:
+        return replace(
+            page, answer=replace(page.answer, blocks=[overview] * (len(orders) > 1)), sections=orders
+        )
+    caption = (
+        f"Click a heading to sort, or an order for its sheet. The first {FEW_ORDERS} answers have charts."
+    )
+    blocks = [_changes(run, sheets), book_charts(run), replace(overview, caption=caption)]
+    return replace(page, answer=replace(page.answer, blocks=blocks), drawers=orders)
+
+
+def charted_sheet(run: Run, index: int, sheets: OrderSheets) -> Section:
+    sheet = sheets.sheet(run.answers[index])
+    return replace(sheet, blocks=[*sheet.blocks, *order_charts(run, index)])
+
+
+def verdict(run: Run) -> Section:
+    scenario = run.advisor.scenario
+    answered = [answer for answer in run.answers if answer.status == "ok"]
+    if len(run.answers) == 1:
+        return Section(
+            scenario.name,
+            lead=f"The order has {'a' if answered else 'no'} recommendation.",
+            tone="good" if answered else "bad",
+        )
+    refused = Counter(STATUSES[answer.status].text for answer in run.answers if answer.status != "ok")
+    lead = f"{len(answered):,} of {counted(len(run.answers), 'order')} got a recommendation"
+    if refused:
+        lead += ": " + listed(
+            [f"{n:,} {'is' if n == 1 else 'are'} {status}" for status, n in refused.items()]
+        )
+    facts = []
+    for objective in scenario.objectives:
+        if savings := [saving for a in answered for saving in a.savings if saving.objective == objective]:
+            mean, reference = fmean(s.value for s in savings), fmean(abs(s.reference) for s in savings)
+            against = " or ".join(sorted({REFERENCES[saving.against] for saving in savings}))
+            kind = "gain" if objective in scenario.maximize else "saving"
+            text = number(mean, scenario.unit(objective)) + (
+                f" ({mean / reference:z.1%})" if reference else ""
+            )
+            facts.append((f"Mean {kind} in {objective} against {against}", text))
+    if chances := [answer.pass_probability for answer in answered if answer.pass_probability is not None]:
+        facts.append(("Lowest pass probability", chance(min(chances)).text))
+    if kept := sum(answer.plan_kept for answer in answered):
+        facts.append(("Present plan kept", counted(kept, "order")))
+    return Section(
+        scenario.name, (), f"{lead}.", "bad" if not answered else "warn" if refused else "good", facts=facts
+    )
+
+
+def _overview(run: Run, sheets: OrderSheets, brief: bool) -> Table:
+    scenario, answers = run.advisor.scenario, run.answers
+    columns = [
+        ("Order", [Cell(answer.id, strong=True) for answer in answers]),
+        ("Status", [STATUSES[answer.status] for answer in answers]),
+    ]
+    for name in () if brief else scenario.setpoints:
+        columns.append(
+            (labelled(scenario, name), [sheets.setting(name, a.setpoints.get(name)) for a in answers])
+        )
+    for name in scenario.objectives:
+        if brief or name not in scenario.setpoints:
+            values = (
+                a.predicted[name].value if name in a.predicted else a.setpoints.get(name) for a in answers
+            )
+            columns.append((labelled(scenario, name), aligned(values)))
+    columns.append(("Saving", aligned(answer.saving for answer in answers)))
+    columns.append(("Pass probability", [chance(answer.pass_probability) for answer in answers]))
+    if len(answers) > FEW_ORDERS:
+        columns.append(("Reason", words(answer.reason for answer in answers)))
+    return Table.of("Orders", columns)
+
+
+def _changes(run: Run, sheets: OrderSheets) -> Table:
+    """How the book as a whole differs from usual practice."""
+    rows = []
+    for name, decimals in sheets.decimals.items():
+        both = ((answer.setpoints.get(name), answer.usual.get(name)) for answer in run.answers)
+        if pairs := [(new, old) for new, old in both if isinstance(new, float) and isinstance(old, float)]:
+            new, old = zip(*pairs, strict=True)
+            rows.append(
+                [
+                    Cell(labelled(sheets.scenario, name)),
+                    sheets.setting(name, fmean(new), strong=True),
+                    sheets.setting(name, fmean(old)),
+                    cells.fixed(
+                        round(fmean(new), decimals) - round(fmean(old), decimals), decimals, sign="+"
+                    ),
+                    cells.between(sheets.setting(name, min(new)), sheets.setting(name, max(new))),
+                ]
+            )
+    header = ["Setpoint", "Mean recommended", "Mean usual", "Change", "Range recommended"]
+    return Table("Against usual practice", header, rows)
+
+
+def _refusals(run: Run) -> Table:
+    refused = [answer for answer in run.answers if answer.status != "ok"]
+    rows = [[Cell(answer.id), STATUSES[answer.status], Cell(answer.reason)] for answer in refused]
+    return Table("Orders with no recommendation", ["Order", "Status", "Reason"], rows, most=MOST_LISTED)

@@ -1,0 +1,57 @@
+"""Tables of model scores, wherever they come from."""
+
+from collections.abc import Callable, Iterable
+
+import pandas as pd
+
+from setpoint.reports.cells import amounts, counts, fixed, labelled, percent, words
+from setpoint.reports.document import Cell, Table
+from setpoint.scenarios import Scenario
+
+
+def _decimals(count: int) -> Callable[[Iterable[float]], list[Cell]]:
+    return lambda values: [fixed(value, count) for value in values]
+
+
+def _shares(values: Iterable[float]) -> list[Cell]:
+    return [percent(value) for value in values]
+
+
+def _errors(values: Iterable[float]) -> list[Cell]:
+    return amounts(float(f"{value:.3g}") for value in values)
+
+
+SCORES: dict[str, tuple[str, Callable[[Iterable[float]], list[Cell]]]] = {
+    "rows": ("Rows", counts),
+    "rmse": ("RMSE", _errors),
+    "expected_rmse": ("Expected RMSE", _errors),
+    "latest_rmse": ("RMSE, latest rows", _errors),
+    "mae": ("MAE", _errors),
+    "mbe": ("Bias", _errors),
+    "mape": ("MAPE (%)", _decimals(2)),
+    "r2": ("R²", _decimals(3)),
+    "hit_rate": ("Within tolerance", _shares),
+    "within_5": ("Within 5%", _shares),
+    "within_10": ("Within 10%", _shares),
+    "cover": ("In 90% interval", _shares),
+    "fit_seconds": ("Fit (s)", _decimals(1)),
+    "predict_seconds": ("Predict (ms)", lambda values: _errors(1000 * value for value in values)),
+}
+
+
+def score_table(title: str, scenario: Scenario, scores: pd.DataFrame, caption: str = "") -> Table:
+    """A row an outcome and model, with whichever scores the frame holds."""
+    columns = [("Outcome", words(labelled(scenario, name) for name in scores["outcome"]))]
+    if "model" in scores:
+        columns.append(("Model", words(scores["model"])))
+    keys = len(columns)
+    columns += [
+        (header, write(scores[name].astype(float)))
+        for name, (header, write) in SCORES.items()
+        if name in scores
+    ]
+    if "retrain" in scores:
+        columns.append(
+            ("Retrain", [Cell("yes", tone="bad") if due else Cell("no") for due in scores["retrain"]])
+        )
+    return Table.of(title, columns, caption, keys)

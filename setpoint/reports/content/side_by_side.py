@@ -1,0 +1,114 @@
+"""Several scenarios on the same orders: what a change of price or limit does to each."""
+
+from dataclasses import replace
+
+import pandas as pd
+
+from setpoint.advice.results import SideBySide
+from setpoint.advice.wording import number
+from setpoint.reports import cells
+from setpoint.reports.cells import STATUSES, aligned, chance, counted, labelled, words
+from setpoint.reports.charts import parts
+from setpoint.reports.content.order_sheet import OrderSheets
+from setpoint.reports.content.provenance import run_provenance
+from setpoint.reports.document import Chart, Charts, Report, Section, Table
+
+
+def summary(result: SideBySide) -> list[Section]:
+    answer = _verdict(result)
+    return [replace(answer, blocks=[*answer.blocks, replace(_orders(result, brief=True), most=30)])]
+
+
+def report(result: SideBySide) -> Report:
+    answer = _verdict(result)
+    answer = replace(answer, blocks=[*answer.blocks, _changes(result), _orders(result, brief=False)])
+    runs = result.runs.items()
+    sheets = {name: OrderSheets(run) for name, run in runs}
+    answers = {(name, answer.id): answer for name, run in runs for answer in run.answers}
+    drawers = []
+    for name, order in zip(result.table["scenario"], result.table["id"], strict=True):
+        sheet = sheets[name].sheet(answers[name, order])
+        drawers.append(replace(sheet, title=f"{sheet.title}, in {name}"))
+    notes = list(dict.fromkeys(note for _, run in runs for note in run.notes))
+    lines = [(f"{name}: {label.lower()}", text) for name, run in runs for label, text in run_provenance(run)]
+    return Report("Scenarios side by side", answer, (), notes, lines, drawers, signed=True)
+
+
+def _objectives(result: SideBySide) -> dict[str, str]:
+    """The objectives whose change is known, with their headings."""
+    return {
+        name: labelled(run.advisor.scenario, name)
+        for run in result.runs.values()
+        for name in run.advisor.scenario.objectives
+        if f"{name}.change" in result.table
+    }
+
+
+def _verdict(result: SideBySide) -> Section:
+    first, *others = result.runs
+    rows = {name: result.table[result.table["scenario"] == name] for name in result.runs}
+    answered = {name: int((table["status"] == "ok").sum()) for name, table in rows.items()}
+    columns = [
+        ("Scenario", words(rows)),
+        ("Orders", cells.counts(map(len, rows.values()))),
+        ("Answered", cells.counts(answered.values())),
+    ]
+    effects: dict[str, list[str]] = {name: [] for name in others}
+    for objective, heading in _objectives(result).items():
+        changes = {name: rows[name][f"{objective}.change"].mean() for name in others}
+        columns.append((f"Mean {heading}", aligned(table[objective].mean() for table in rows.values())))
+        columns.append(("Mean change", aligned([None, *changes.values()], sign="+")))
+        for name, change in changes.items():
+            size = number(abs(change), result.runs[name].advisor.scenario.unit(objective))
+            if cells.known(change) and change:
+                effects[name].append(f"{objective} {'rises' if change > 0 else 'falls'} by {size} on average")
+    for name in others:
+        if more := answered[name] - answered[first]:
+            effects[name].append(
+                f"{counted(abs(more), 'order')} {'more' if more > 0 else 'fewer'} can be answered"
+            )
+    lead = " ".join(
+        f"In “{name}”, {'; '.join(found) or 'no objective changes'}." for name, found in effects.items()
+    )
+    caption = "A change is against the first scenario, over the orders that both answer."
+    return Section(
+        " / ".join(result.runs),
+        [Table.of("Scenarios", columns, caption)],
+        lead,
+        subtitle=f"Against “{first}”",
+    )
+
+
+def _changes(result: SideBySide) -> Charts:
+    charts = []
+    for name in list(result.runs)[1:]:
+        for objective, heading in _objectives(result).items():
+            rows = result.table[result.table["scenario"] == name].dropna(subset=[f"{objective}.change"])
+            change, title = rows[f"{objective}.change"].to_numpy(), f"Change in {heading}"
+            if len(rows) > 20:
+                charts.append(Chart(name, parts.histogram(change, title, "Orders")))
+            elif len(rows):
+                charts.append(Chart(name, parts.bars(list(rows["id"]), change, title)))
+    return Charts("What changes for each order", charts)
+
+
+def _orders(result: SideBySide, brief: bool) -> Table:
+    table: pd.DataFrame = result.table
+    columns = [
+        ("Order", words(table["id"])),
+        ("Scenario", words(table["scenario"])),
+        ("Status", [STATUSES[status] for status in table["status"]]),
+    ]
+    for objective, heading in _objectives(result).items():
+        columns += [
+            (heading, aligned(table[objective])),
+            ("Change", aligned(table[f"{objective}.change"], sign="+")),
+        ]
+    columns.append(("Pass probability", [chance(value) for value in table["pass_probability"]]))
+    if not brief:
+        sheets = [OrderSheets(run) for run in result.runs.values()]
+        for name, sheet in {name: sheet for sheet in sheets for name in sheet.decimals}.items():
+            columns.append(
+                (labelled(sheet.scenario, name), [sheet.setting(name, value) for value in table[name]])
+            )
+    return Table.of("Orders", columns, "Click a heading to sort, or an order for its sheet.", keys=2)

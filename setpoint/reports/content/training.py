@@ -1,0 +1,100 @@
+"""Training: how well each outcome can be predicted, and from what."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import pandas as pd
+
+from setpoint.advice.results import Training
+from setpoint.advice.wording import listed, number
+from setpoint.reports.cells import counted, labelled, words
+from setpoint.reports.charts.models import cover_chart, leaderboard_charts, outcome_charts
+from setpoint.reports.content.provenance import provenance
+from setpoint.reports.content.scores import score_table
+from setpoint.reports.document import Block, Charts, Report, Section, Table
+
+WEAK_R2 = 0.5
+BRIEF = ["outcome", "model", "rows", "rmse", "mae", "r2", "hit_rate", "cover"]
+
+
+def summary(training: Training) -> list[Section]:
+    scores = _ranked(training) if _is_leaderboard(training) else training.table.filter(BRIEF)
+    table = replace(score_table("Scores", training.advisor.scenario, scores), most=len(scores))
+    return [replace(_verdict(training), blocks=[table])] if len(scores) else [_verdict(training)]
+
+
+def report(training: Training) -> Report:
+    scenario, history = training.advisor.scenario, training.advisor.history
+    answer = _verdict(training)
+    held_out = {name: training.held_out(name) for name in training.advisor.surrogates}
+    if held_out:
+        title = "Leaderboard" if _is_leaderboard(training) else "Scores"
+        caption = "Every row is scored by a model that did not see it. Bias is predicted less measured."
+        charts = leaderboard_charts(scenario, _ranked(training)) if _is_leaderboard(training) else []
+        blocks: list[Block] = [
+            score_table(title, scenario, _ranked(training), caption),
+            Charts("Error of each model", charts),
+            Charts(
+                "Interval cover", [cover_chart(held_out)], "A 90% interval should hold about 90% (red line)."
+            ),
+        ]
+        answer = replace(answer, blocks=blocks)
+    sections = [_outcome(training, name, rows) for name, rows in held_out.items()]
+    return Report("Model training", answer, sections, training.notes, provenance(scenario, history))
+
+
+def _is_leaderboard(training: Training) -> bool:
+    return len(training.table) > len(training.advisor.surrogates)
+
+
+def _ranked(training: Training) -> pd.DataFrame:
+    """The outcomes in the scenario's order, and each one's best model first."""
+    positions = {name: position for position, name in enumerate(training.advisor.scenario.outcomes)}
+    table = training.table
+    return table.assign(position=table["outcome"].map(positions)).sort_values(["position", "rmse"])
+
+
+def _verdict(training: Training) -> Section:
+    name = training.advisor.scenario.name
+    if not len(training.table):
+        return Section(name, lead="The scenario has no outcomes, so there is nothing to learn.")
+    best = _ranked(training).drop_duplicates("outcome")
+    low, high = best["r2"].min(), best["r2"].max()
+    span = f"{low:.2f}" if f"{low:.2f}" == f"{high:.2f}" else f"{low:.2f} to {high:.2f}"
+    lead = f"{counted(len(best), 'outcome')} learned, with R² {span} on rows that the models did not see."
+    if weak := list(best["outcome"][best["r2"] < WEAK_R2]):
+        lead += f" History explains less than half of the variation in {listed(weak)}."
+    winners = zip(best["outcome"], best["model"], strict=True) if _is_leaderboard(training) else ()
+    facts = [(f"Best for {outcome}", model) for outcome, model in winners]
+    return Section(name, lead=lead, tone="warn" if weak else "good", facts=facts)
+
+
+def _outcome(training: Training, name: str, held_out: pd.DataFrame) -> Section:
+    scenario, surrogate = training.advisor.scenario, training.advisor.surrogates[name]
+    details = dict(surrogate.details)
+    rivals = [
+        {"outcome": name, "model": rival, **scores} for rival, scores in details.pop("comparison", {}).items()
+    ]
+    charts = Charts("", outcome_charts(scenario, name, held_out, training.importance[name]))
+    tables = (
+        [score_table("Against its variants, on the same rows", scenario, pd.DataFrame(rivals))]
+        if rivals
+        else []
+    )
+    found = [words([key.replace("_", " "), _spelled(value)]) for key, value in details.items()]
+    return Section(
+        labelled(scenario, name),
+        [charts, *tables, Table("What the fit found", ["Detail", "Value"], found)],
+        subtitle=f"Model {surrogate.model}, from {counted(len(surrogate.inputs), 'input')}",
+    )
+
+
+def _spelled(value: object, nested: bool = False) -> str:
+    """A recipe's details, which may be any JSON, as a line of text."""
+    if isinstance(value, Mapping):
+        text = ", ".join(f"{key} {_spelled(item, nested=True)}" for key, item in value.items())
+    elif isinstance(value, list | tuple):
+        text = ", ".join(_spelled(item, nested=True) for item in value)
+    else:
+        return number(value) if isinstance(value, float) else str(value)
+    return f"({text})" if nested else text

@@ -1,0 +1,84 @@
+"""Reports as HTML: one file that opens offline, or a fragment for the web page."""
+
+import base64
+import gzip
+import json
+from collections.abc import Sequence
+from functools import cache
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markupsafe import Markup
+
+from setpoint.reports.document import Block, Charts, Report, Section
+
+ASSETS = Path(__file__).parent / "assets"
+DRAWERS_A_PACK = 100
+# Escaping would turn any "<" in users' text into "&lt;", so only the template can hold this.
+PLOTLY_PLACE = "<!-- plotly.js -->"
+
+
+def plotly_path() -> Path:
+    """The copy of plotly.js that the plotly package ships, found without importing that package."""
+    spec = find_spec("plotly")
+    assert spec and spec.origin
+    return Path(spec.origin).parent / "package_data" / "plotly.min.js"
+
+
+@cache
+def _environment() -> Environment:
+    environment = Environment(
+        loader=FileSystemLoader(ASSETS),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+    environment.policies["json.dumps_kwargs"] = {
+        "separators": (",", ":"),
+        "ensure_ascii": False,
+        "allow_nan": False,
+    }
+    environment.globals["asset"] = lambda name: Markup((ASSETS / name).read_text(encoding="utf-8"))
+    return environment
+
+
+def _macros() -> Any:
+    return _environment().get_template("blocks.html").module
+
+
+def section_html(section: Section) -> str:
+    return str(_macros().section(section))
+
+
+def block_html(block: Block) -> str:
+    return str(_macros().any_block(block))
+
+
+def report_bytes(report: Report) -> bytes:
+    packs = [
+        _packed(report.drawers[at : at + DRAWERS_A_PACK])
+        for at in range(0, len(report.drawers), DRAWERS_A_PACK)
+    ]
+    page = (
+        _environment()
+        .get_template("report.html")
+        .render(report=report, packs=packs, pack_size=DRAWERS_A_PACK)
+    )
+    sections = [report.answer, *report.sections, *report.drawers]
+    charted = any(
+        isinstance(block, Charts) and block.charts for section in sections for block in section.blocks
+    )
+    # Joined as bytes: passing 5 MB through the template and the encoder would double the time.
+    before, after = page.split(PLOTLY_PLACE)
+    script = [b"<script>", plotly_path().read_bytes(), b"</script>"] if charted else []
+    return b"".join([before.encode(), *script, after.encode()])
+
+
+def _packed(sheets: Sequence[Section]) -> str:
+    """Sheets repeat each other, so together they shrink tenfold. The browser unpacks one when it is asked for."""
+    text = json.dumps([section_html(sheet) for sheet in sheets], ensure_ascii=False)
+    return base64.b64encode(gzip.compress(text.encode(), mtime=0, compresslevel=6)).decode()

@@ -1,0 +1,52 @@
+"""Each kind of result: what is said about it, and which files it leaves."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from setpoint.advice.results import Predictions, Run, SideBySide, Tracking, Training
+from setpoint.reports.content import predictions, run, side_by_side, tracking, training
+from setpoint.reports.csv_file import csv_bytes
+from setpoint.reports.document import Report, Section
+from setpoint.reports.html_file import report_bytes
+from setpoint.reports.workbook import workbook_bytes
+
+Result = Run | SideBySide | Training | Predictions | Tracking
+# A file's content, or None where this result has no such file.
+Writer = Callable[[Any], bytes | None]
+
+
+@dataclass(frozen=True)
+class Kind:
+    summary: Callable[[Any], list[Section]]
+    writers: Mapping[str, Writer]
+
+
+def _table(result: Result) -> bytes:
+    return csv_bytes(result.table)
+
+
+def _html(report: Callable[[Any], Report]) -> dict[str, Writer]:
+    return {"report.html": lambda result: report_bytes(report(result))}
+
+
+def _workbook(result: Run | SideBySide) -> bytes:
+    return workbook_bytes(
+        result.runs if isinstance(result, SideBySide) else {result.advisor.scenario.name: result}
+    )
+
+
+_RUN_FILES: dict[str, Writer] = {
+    "setpoints.csv": _table,
+    "setpoints.xlsx": _workbook,
+    "result.json": lambda result: result.record().to_json(),
+    "front.csv": lambda result: csv_bytes(result.front) if len(result.front) else None,
+}
+
+KINDS: dict[type[Result], Kind] = {
+    Run: Kind(run.summary, _RUN_FILES | _html(run.report)),
+    SideBySide: Kind(side_by_side.summary, _RUN_FILES | _html(side_by_side.report)),
+    Training: Kind(training.summary, {"metrics.csv": _table, **_html(training.report)}),
+    Predictions: Kind(predictions.summary, {"predictions.csv": _table}),
+    Tracking: Kind(tracking.summary, {"metrics.csv": _table, **_html(tracking.report)}),
+}

@@ -1,0 +1,41 @@
+"""A result's files, and putting them in a folder without losing anything."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+from setpoint.errors import SetpointError
+from setpoint.files import write_files
+from setpoint.reports.kinds import KINDS, Result
+
+
+def files(result: Result) -> dict[str, bytes]:
+    """The result's files by name."""
+    contents = {name: write(result) for name, write in KINDS[type(result)].writers.items()}
+    return {name: content for name, content in contents.items() if content is not None}
+
+
+def check_folder(kind: type[Result], folder: Path, protected: Iterable[Path]) -> None:
+    """Refuse a folder that can't take this kind of result, or where it would replace an input."""
+    inputs = [path for path in protected if os.path.exists(path)]
+    nearest = next(path for path in (folder, *folder.absolute().parents) if os.path.exists(path))
+    if not nearest.is_dir():
+        raise SetpointError(f"{nearest} is a file, so results can't go in it. Name a folder for them.")
+    for target in (folder / name for name in KINDS[kind].writers):
+        if os.path.isdir(target):
+            raise SetpointError(f"{target} is a folder, so that file can't be written. Name another folder.")
+        if os.path.exists(target) and any(target.samefile(path) for path in inputs):
+            raise SetpointError(
+                f"{target} is an input, and the results would overwrite it. Name another folder."
+            )
+
+
+def save(result: Result, folder: Path, protected: Iterable[Path] = ()) -> list[Path]:
+    """Write the result's files together, and drop an earlier run's that this one has no successor to."""
+    check_folder(type(result), folder, protected)
+    contents = files(result)
+    # With no earlier run beside it, a file of such a name is not ours to drop.
+    earlier = os.path.exists(folder / "setpoints.csv")
+    stale = [name for name in KINDS[type(result)].writers if earlier and name not in contents]
+    write_files({folder / name: contents.get(name) for name in [*stale, *contents]})
+    return [folder / name for name in contents]

@@ -1,0 +1,136 @@
+"""`setpoints.xlsx`: the recommendations as a sheet for the shift."""
+
+import io
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import xlsxwriter
+from rich.cells import cell_len
+
+from setpoint.advice.answers import Value
+from setpoint.advice.results import Run
+from setpoint.reports.cells import STATUSES, column_decimals, known, labelled, setpoint_decimals
+from setpoint.reports.content.order_sheet import predicted_names
+from setpoint.reports.content.provenance import run_provenance
+from setpoint.reports.text import printable
+
+WIDEST = 70
+LINE_HEIGHT = 15
+GRID = {"border": 1, "border_color": "#C9CFD6", "valign": "top"}
+HEADER = {**GRID, "bold": True, "font_color": "white", "bg_color": "#1F3A56", "text_wrap": True}
+REFUSED = {"bg_color": "#FDECEA"}
+
+
+@dataclass(frozen=True)
+class Column:
+    header: str
+    values: Sequence[Value]
+    decimals: int | None = None  # None: what suits the values
+    percent: bool = False
+    bold: bool = False
+
+
+def workbook_bytes(runs: Mapping[str, Run]) -> bytes:
+    """One run's workbook, or several scenarios' with a numbered set of sheets each."""
+    stream = io.BytesIO()
+    with xlsxwriter.Workbook(stream, {"in_memory": True}) as book:
+        for position, (name, run) in enumerate(runs.items(), 1):
+            suffix = f" {position}" if len(runs) > 1 else ""
+            refused = [answer.status != "ok" for answer in run.answers]
+            for title, columns in _order_sheets(run).items():
+                _write_sheet(book, title + suffix, name, columns, refused)
+            labels, values = zip(*run_provenance(run), strict=True)
+            about = [Column("Scenario", labels, bold=True), Column(name, values)]
+            _write_sheet(book, "About" + suffix, name, about, [False] * len(labels))
+    return stream.getvalue()
+
+
+def _order_sheets(run: Run) -> dict[str, list[Column]]:
+    scenario, answers = run.advisor.scenario, run.answers
+    decimals = setpoint_decimals(scenario, run.advisor.history)
+    order = Column("Order", [answer.id for answer in answers], bold=True)
+    usual, recommended = (
+        [
+            Column(labelled(scenario, name), [row.get(name) for row in rows], decimals[name])
+            for name in decimals
+        ]
+        for rows in ([answer.usual for answer in answers], [answer.setpoints for answer in answers])
+    )
+    estimates = {
+        name: [answer.predicted.get(name) for answer in answers] for name in predicted_names(scenario)
+    }
+    return {
+        "Setpoints": [
+            order,
+            Column("Status", [STATUSES[answer.status].text for answer in answers]),
+            *(replace(column, bold=True) for column in recommended),
+            Column("Pass probability", [answer.pass_probability for answer in answers], 3, percent=True),
+            Column(f"Saving in {labelled(scenario, scenario.objectives[0])}", [a.saving for a in answers]),
+            Column("Reason", [answer.reason for answer in answers]),
+        ],
+        "Predicted": [
+            order,
+            *(
+                Column(labelled(scenario, name), [estimate and estimate.value for estimate in column])
+                for name, column in estimates.items()
+            ),
+        ],
+        "Usual practice": [order, *usual],
+        "Orders": [
+            order,
+            *(
+                Column(labelled(scenario, name), [a.context.get(name) for a in answers])
+                for name in scenario.context
+            ),
+        ],
+    }
+
+
+def _write_sheet(
+    book: Any, title: str, scenario: str, columns: Sequence[Column], refused: Sequence[bool]
+) -> None:
+    sheet = book.add_worksheet(title)
+    header = book.add_format(HEADER)
+    for position, column in enumerate(columns):
+        _write_text(sheet, 0, position, column.header, header)
+        _write_column(book, sheet, position, column, refused)
+    sheet.set_row(0, 2.2 * LINE_HEIGHT)
+    sheet.freeze_panes(1, 1)
+    sheet.autofilter(0, 0, len(refused), len(columns) - 1)
+    sheet.set_landscape()
+    sheet.set_paper(9)  # A4
+    sheet.fit_to_pages(1, 0)
+    sheet.repeat_rows(0)
+    # In a page header "&" starts a code.
+    sheet.set_header(f"&L {printable(scenario)[:100].replace('&', '&&')}&R&A")
+    sheet.set_footer("&RPage &P of &N")
+
+
+def _write_column(book: Any, sheet: Any, position: int, column: Column, refused: Sequence[bool]) -> None:
+    sizes = [abs(value) for value in column.values if isinstance(value, float | int) and known(value)]
+    largest = max(sizes, default=0.0)
+    decimals = column_decimals(sizes) if column.decimals is None else column.decimals
+    pattern = "0.0%" if column.percent else f"0.{'0' * decimals}".rstrip(".")
+    style = {**GRID, "bold": column.bold, "text_wrap": True, "num_format": pattern if sizes else "@"}
+    formats = {False: book.add_format(style), True: book.add_format(style | REFUSED)}
+    # A header may take two lines, and shares its cell with the filter's button.
+    width = max(len(f"{largest:.{decimals}f}"), 2 + max(map(cell_len, column.header.split()), default=0))
+    width = max(width, 2 + cell_len(column.header) // 2)
+    for row, (value, shaded) in enumerate(zip(column.values, refused, strict=True), 1):
+        if isinstance(value, str):
+            _write_text(sheet, row, position, value, formats[shaded])
+            width = max(width, cell_len(value))
+        elif value is not None and known(value):
+            sheet.write_number(row, position, round(value, decimals), formats[shaded])
+        else:
+            sheet.write_blank(row, position, None, formats[shaded])
+    sheet.set_column(position, position, min(width + 2, WIDEST))
+
+
+def _write_text(sheet: Any, row: int, column: int, text: str, style: Any) -> None:
+    if text.startswith("<r>"):
+        # XlsxWriter would copy such a string into the file as markup; in two pieces it is escaped.
+        sheet.write_rich_string(row, column, text[:1], style, text[1:], style)
+    else:
+        sheet.write_string(row, column, text, style)
