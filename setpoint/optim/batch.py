@@ -31,10 +31,6 @@ class Batch:
         """Row numbers, best first."""
         return np.lexsort((self.cost, self.violation))
 
-    def ranks(self) -> Ints:
-        """Each row's place, from 0 for the best."""
-        return np.argsort(self.order())
-
     def best(self, count: int = 1) -> "Batch":
         return self[self.order()[:count]]
 
@@ -43,6 +39,17 @@ class Batch:
         return np.where(
             self.violation == other.violation, self.cost < other.cost, self.violation < other.violation
         )
+
+    def gains_on(self, other: "Batch", least: float) -> bool:
+        """Whether the first row violates clearly less than the other's, or else costs `least` less."""
+        if self.violation[0] or other.violation[0]:
+            return bool(self.violation[0] < other.violation[0] * (1 - 1e-4))
+        return bool(self.cost[0] < other.cost[0] - least)
+
+    def cost_range(self) -> float:
+        """A yardstick for gains that follows the objective's scale. Never zero."""
+        known = self.cost[np.isfinite(self.cost)]
+        return float(np.ptp(known) if len(known) else 0) or 1.0
 
     def where(self, chosen: Bools, other: "Batch") -> "Batch":
         """This batch's rows where `chosen`, and else the other's."""

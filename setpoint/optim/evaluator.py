@@ -47,11 +47,18 @@ class Evaluator:
         """The share of the budget that is spent."""
         return self.spent / self.budget
 
+    def to_unit(self, points: Floats) -> Floats:
+        """Points of the search box as shares of it, from 0 to 1."""
+        return np.clip((points - self.lower) / np.where(self.span > 0, self.span, 1.0), 0.0, 1.0)
+
+    def from_unit(self, shares: Floats) -> Floats:
+        return self.lower + self.span * shares
+
     def uniform(self, count: int, rng: np.random.Generator) -> Floats:
-        return self.lower + self.span * rng.random((count, self.size))
+        return self.from_unit(rng.random((count, self.size)))
 
     def initial(self, count: int, rng: np.random.Generator) -> Floats:
-        """A first population: the most promising starts for half, a sample of the others, then random points."""
+        """A first population: half the most promising starts, half other starts, else random points."""
         lead = (count + 1) // 2
         starts = np.vstack([self.starts[:lead], rng.permutation(self.starts[lead:])[: count - lead]])
         return np.vstack([starts, self.uniform(count - len(starts), rng)])

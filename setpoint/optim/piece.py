@@ -49,7 +49,7 @@ class Piece:
         """A good point near the middle, or None if the piece has none."""
         middle = self.polytope.middle[None]
         points, misses = self._attempt(middle, 0 * self.slack)
-        if misses[0] == 0:
+        if not misses[0]:
             return np.array(points[0])
         widest = self.lower[None] - self.slack, self.upper[None] + self.slack
         if self.region.derive is None and self.polytope.project(middle, *widest)[1][0] > NOISE:
@@ -58,8 +58,8 @@ class Piece:
         rows = self.region.rows[:: 1 + len(self.region.rows) // 48, : len(self.region.variables)]
         tries[: len(rows), self.region.variables] = rows
         points, misses = self._attempt(np.vstack([middle, tries]), self.slack)
-        if (misses == 0).any():
-            good = points[misses == 0]
+        if not misses.all():
+            good = points[~misses]
             return np.array(good[np.argmin((((good - middle) / self.polytope.scale) ** 2).sum(axis=1))])
         return None
 
@@ -72,7 +72,7 @@ class Piece:
             moved = np.flatnonzero(((rounded == points).all(axis=1)) & (repaired != points).any(axis=1))
             if len(moved):
                 good = moved[self.holds(points[moved], NOISE)]
-                repaired[good], misses[good] = points[good], 0.0
+                repaired[good], misses[good] = points[good], False
         if not misses.any():
             return repaired
         assert self.anchor is not None
@@ -80,7 +80,7 @@ class Piece:
         near = self.polytope.project(points[failed], self.lower[None], self.upper[None])[0]
         for retreat in RETREATS:
             repaired[failed], misses = self._attempt(near + retreat * (self.anchor - near), self.slack)
-            failed, near = failed[misses > 0], near[misses > 0]
+            failed, near = failed[misses], near[misses]
             if not len(failed):
                 break
         repaired[failed] = self.anchor
@@ -88,15 +88,19 @@ class Piece:
 
     def holds(self, points: Floats, tolerance: float) -> Bools:
         """Whether each point meets every rule. `tolerance` is a share of each column's range."""
-        noise = 1e-12 * np.maximum(np.abs(self.lower), np.abs(self.upper))
-        good: Bools = ((points >= self.lower - noise) & (points <= self.upper + noise)).all(axis=1)
-        good &= self.grid.holds(points).all(axis=1) & self.recipes.hold(points)
-        weights, totals = self.sums
-        if len(totals):
-            allowed = tolerance * np.abs(weights * self.polytope.scale).max(axis=1)
-            good &= (np.abs(points @ weights.T - totals) <= allowed).all(axis=1)
+        good = self.fits(points, tolerance)
         if good.any():
             good[good] = self.polytope.distance(points[good], self.slack) <= tolerance
+        return good
+
+    def fits(self, points: Floats, tolerance: float) -> Bools:
+        """Whether each point meets every rule but the hull, which costs more to check."""
+        noise = 1e-12 * np.maximum(np.abs(self.lower), np.abs(self.upper))
+        within = (points >= self.lower - noise) & (points <= self.upper + noise) & self.grid.holds(points)
+        weights, totals = self.sums
+        allowed = tolerance * np.abs(weights * self.polytope.scale).max(axis=1)
+        summed = np.abs(points @ weights.T - totals) <= allowed
+        good: Bools = self.recipes.hold(points) & within.all(axis=1) & summed.all(axis=1)
         return good
 
     def bounds_at(self, points: Floats) -> tuple[Floats, Floats]:
@@ -106,8 +110,8 @@ class Piece:
             return low, high
         return self.recipes.bounds(points, low, high, self.polytope.scale, self._needed, self._must_change)
 
-    def _attempt(self, points: Floats, slack: Floats | None) -> tuple[Floats, Floats]:
-        """Project and round, with bounds widened by `slack`. The misses are zero where that gave a good point."""
+    def _attempt(self, points: Floats, slack: Floats | None) -> tuple[Floats, Bools]:
+        """Project, with bounds widened by `slack`, and round. Also says where that failed."""
 
         def project(targets: Floats, low: Floats, high: Floats) -> tuple[Floats, Floats]:
             ends = (low, high) if slack is None else (low - slack, high + slack)
@@ -125,8 +129,8 @@ class Piece:
             low, high = np.where(self.grid.in_sums, points, low), np.where(self.grid.in_sums, points, high)
             points = self.grid.nearest(np.clip(self.polytope.project(points, low, high)[0], low, high))
         if self._rounding_can_fail or slack is not None:
-            return points, 1.0 - self.holds(points, 2 * NOISE)
+            return points, ~self.holds(points, 2 * NOISE)
         good = misses <= NOISE
         if self._has_recipes:
             good &= self.recipes.hold(points) & (points >= self.lower).all(axis=1)
-        return points, 1.0 - good
+        return points, ~good

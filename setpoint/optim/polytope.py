@@ -47,7 +47,7 @@ class Polytope:
         weights = sums[0] * self.scale
         norms = _usable(np.abs(weights).max(axis=1), np.zeros(len(weights)))
 
-        # Every coordinate is `_linear @ scaled variables`, plus the rows' own value for derived and pinned ones.
+        # Each coordinate is `_linear @ scaled variables`, plus the rows' value if derived or pinned.
         self._linear = np.vstack([np.eye(size), np.zeros((len(self._ties), size)), weights / norms[:, None]])
         self._fixed = np.zeros(len(self._linear))
         pinned = slice(self._derived.stop - size, None)
@@ -109,29 +109,33 @@ class Polytope:
         point: Floats,
         low: Floats,
         high: Floats,
+        slack: Floats,
         root: Floats,
         aim: Floats,
         slopes: Floats,
         room: Floats,
     ) -> tuple[Floats, Floats]:
-        """Minimise |root @ move - aim|² / 2 with slopes @ move <= room, for each row of `room`.
+        """Minimise |root @ move - aim|² / 2 with slopes @ move <= room, for each row of bounds or of room.
 
-        Moves start at `point` and are in units of `scale`. Returns the ends and the limits' multipliers.
+        Moves start at `point`, in units of `scale`. A variable with `slack` is fixed by its bounds, and the
+        hull need only come that near to it. Returns the ends and the limits' multipliers.
         """
-        own, extra = len(self._linear), np.vstack([root, slopes])
-        start = (point - self._centre) / self.scale
-        atoms = np.vstack([self._atoms, extra[:, self._hulled] @ self._blends])
-        free = np.hstack([self._free, extra[:, self._unhulled].T])
-        first_limit = own + len(root)
-        targets, pull = np.zeros((len(room), len(atoms))), np.zeros(len(atoms))
-        targets[:, own:first_limit], pull[own:first_limit] = root @ start + aim, 1.0
+        own, first_limit = len(self._linear), len(self._linear) + len(root)
+        extra = np.concatenate([root, slopes])
+        origins = (point - np.where(slack > 0, low, self._centre)) / self.scale @ extra.T
+        extra = extra * (slack == 0)
+        atoms = np.concatenate([self._atoms, extra[:, self._hulled] @ self._blends])
+        free = np.concatenate([self._free, extra[:, self._unhulled].T], axis=1)
+        targets, pull = np.zeros((max(len(low), len(room)), len(atoms))), np.zeros(len(atoms))
+        targets[:, own:first_limit], pull[own:first_limit] = origins[:, : len(root)] + aim, 1.0
         below, above = np.full_like(targets, -np.inf), np.full_like(targets, np.inf)
-        below[:, :own], above[:, :own] = self._tied(self._ends(low[None], high[None]), point[None])
-        above[:, first_limit:] = room + slopes @ start
+        tied_at = np.repeat(point[None], len(low), axis=0)
+        below[:, :own], above[:, :own] = self._tied(self._ends(low - slack, high + slack), tied_at)
+        above[:, first_limit:] = origins[:, len(root) :] + room
         stiffness = np.concatenate([self._stiffness, np.full(len(extra), LIMIT_STIFFNESS)])
         nearest = _solve(atoms, free, pull, stiffness, targets, below, above)
         ends = self._centre + nearest.values[:, : self._size] * self.scale
-        return np.clip(ends, low, high), nearest.forces[:, first_limit:]
+        return np.minimum(np.maximum(ends, low), high), nearest.forces[:, first_limit:]
 
     def _assemble(self) -> None:
         self._atoms = self._linear[:, self._hulled] @ self._blends
@@ -164,7 +168,8 @@ class Polytope:
         return np.where(np.isfinite(values), values, 1e6)  # A formula with no value lies far outside.
 
     def _offsets(self, points: Floats) -> Floats:
-        return self._derived_at(points) + (points - self._centre) / self.scale @ self._linear[self._derived].T
+        linear: Floats = (points - self._centre) / self.scale @ self._linear[self._derived].T
+        return self._derived_at(points) + linear
 
     def _targets(self, points: Floats) -> Floats:
         targets = np.zeros((len(points), len(self._linear)))

@@ -1,0 +1,89 @@
+"""The default search for a front: descents to points along it, then evolution to fill it in."""
+
+from functools import partial
+
+import numpy as np
+
+from setpoint.arrays import Floats
+from setpoint.optim.algorithms.auto.descent import descend, first_model
+from setpoint.optim.algorithms.auto.lattice import all_points
+from setpoint.optim.algorithms.auto.single import ENUMERATED, SURVEY, search
+from setpoint.optim.algorithms.auto.variants import held
+from setpoint.optim.algorithms.de import binomial
+from setpoint.optim.batch import Batch
+from setpoint.optim.evaluator import Evaluator
+from setpoint.optim.fronts import normalised
+
+INNER_POINTS = 6
+GENERATIONS = 25
+OFFSPRING = 100
+# The weight of the other objectives in a descent on one, so that it does not end on a dominated point.
+TIE_BREAK = 1e-3
+
+
+def search_front(evaluator: Evaluator, rng: np.random.Generator, brief: bool) -> None:
+    everything = all_points(evaluator, min(ENUMERATED, evaluator.budget))
+    if everything is not None and len(everything):
+        evaluator.evaluate(everything)
+        if not evaluator.exhaustive:
+            return
+    survey = evaluator.evaluate(evaluator.initial(min(SURVEY, 1 + evaluator.budget // 4), rng))
+    if not len(evaluator.front()):
+        search(evaluator, rng, brief, done=lambda: not evaluator.exhaustive or len(evaluator.front()) > 0)
+    if not len(evaluator.front()):
+        return
+
+    known = survey[np.isfinite(survey.violation)].join(evaluator.front())
+    for objective in range(evaluator.objectives):
+        _descend(evaluator, known.costs, objective, np.full(evaluator.objectives, np.inf))
+    for place in range(0 if brief else INNER_POINTS):
+        if evaluator.progress < 0.5:
+            ends = evaluator.front().costs
+            shares = rng.uniform(0.2, 1, evaluator.objectives)
+            shares[-1] = (place + 1) / (INNER_POINTS + 1)
+            shares[0] = np.inf
+            _descend(evaluator, ends, 0, shares)
+    for _ in range(evaluator.budget if evaluator.exhaustive else 3 if brief else GENERATIONS):
+        evaluator.evaluate(_offspring(evaluator, known, rng))
+
+
+def _descend(evaluator: Evaluator, reference: Floats, objective: int, caps: Floats) -> None:
+    """Minimise one objective with the others capped, on the scale where `reference` runs from 0 to 1."""
+    weights = np.where(np.arange(len(caps)) == objective, 1.0, TIE_BREAK)
+    goal = partial(_capped, reference=reference, weights=weights, caps=caps)
+    front = evaluator.front()
+    values = goal(front)
+    start = front.points[np.argmin(values[:, 0] + 10 * np.maximum(values[:, 1:], 0).sum(axis=1))]
+    piece = evaluator.space.piece_at(start)
+    lows, highs = held(*piece.bounds_at(start[None]), start, evaluator.space.choices > 0)
+    point = np.clip(piece.polytope.project(start[None], lows, highs)[0], lows, highs)[0]
+    model = first_model(evaluator, goal, piece, point, lows[0] < highs[0])
+    descend(evaluator, model, lows[0], highs[0], goal=goal, iterations=12, tolerance=1e-5)
+
+
+def _capped(batch: Batch, reference: Floats, weights: Floats, caps: Floats) -> Floats:
+    costs = normalised(batch.costs, reference)
+    return np.column_stack([costs @ weights, batch.constraints, (costs - caps)[:, np.isfinite(caps)]])
+
+
+def _offspring(evaluator: Evaluator, known: Batch, rng: np.random.Generator) -> Floats:
+    """Points between and beside the front's own, most of them where it is sparse."""
+    front = evaluator.front()
+    front = front[np.sort(rng.permutation(len(front))[:300])] if len(front) > 300 else front
+    costs = normalised(front.costs, front.costs)
+    lengths = (costs**2).sum(axis=1)
+    gaps = np.sqrt(np.maximum(lengths[:, None] + lengths - 2 * costs @ costs.T, 0))
+    neighbours = np.argsort(gaps, axis=1)[:, :8]
+    room = np.take_along_axis(gaps, neighbours, axis=1).mean(axis=1) + 1e-9
+    picked = rng.choice(len(front), OFFSPRING, p=room / room.sum())
+    parents = front.points[picked]
+    mates = front.points[neighbours[picked, rng.integers(neighbours.shape[1], size=OFFSPRING)]]
+    children = parents + rng.uniform(-0.5, 1, (OFFSPRING, 1)) * (mates - parents)
+
+    # Half also take a stride, of any length, in a direction that history or the front has shown.
+    pool = np.vstack([known.points, front.points, evaluator.uniform(20, rng)])
+    plus, minus = pool[rng.integers(len(pool), size=(2, OFFSPRING))]
+    strides = 10 ** rng.uniform(-2.5, 0, (OFFSPRING, 1)) * (plus - minus)
+    strides += evaluator.space.steps * rng.normal(0, 0.5, parents.shape)
+    mutants = binomial(children, children + strides, rng.random((OFFSPRING, 1)) ** 2, rng)
+    return np.where(rng.random((OFFSPRING, 1)) < 0.6, mutants, children)
