@@ -17,7 +17,7 @@ setpoints:
 outcomes:
   # These two learn what operators added, so their predictions are the advice for a heat.
   dolomite_kg:
-    model: {name: dolomite, hot_metal: hot_metal_t}
+    model: {name: dolomite, hot_metal: hot_metal_t, trees: 200}
     unit: kg
   lime_kg:
     model:
@@ -28,6 +28,7 @@ outcomes:
       scrap_silicon: 0.25
       dolomite: dolomite_kg      # as predicted: before the blow, the real figure isn't known
       basicity: 3.3
+      trees: 200                 # the study's 1,000 take five times as long
     unit: kg
   tap_c: {tolerance: 15, unit: °C}
   P: {tolerance: 0.003, unit: "%"}

@@ -28,7 +28,7 @@ units: {productivity: t/m²h}
 maximize: [yield_pct, drum_pct, rdi_pct]   # a front, in front.csv; `weights` would choose the point on it
 
 limits:
-  yield_pct: {min: 78}
+  yield_pct: {min: 79}
   drum_pct: {min: 64}
   rdi_pct: {min: 75}
   productivity: {min: 1.12}      # without it the best sinter comes from the slowest strand
