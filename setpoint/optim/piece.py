@@ -12,6 +12,8 @@ from setpoint.optim.region import Region
 
 # How far a point that can't be repaired where it is moves towards one known to be good, try by try.
 RETREATS = (0.0, 0.05, 0.2, 0.5)
+# A given point may miss by this share of a column's range: well above what `repair` leaves.
+TOLERANCE = 1e-6
 
 
 class Piece:
@@ -61,7 +63,10 @@ class Piece:
         if not misses.all():
             good = points[~misses]
             return np.array(good[np.argmin((((good - middle) / self.polytope.scale) ** 2).sum(axis=1))])
-        return None
+        from setpoint.optim.exact import find_point  # Rarely needed, and slow to import.
+
+        point = find_point(self.polytope, self.lower, self.upper, self.grid, self.sums, self.recipes)
+        return point if point is not None and self.holds(point[None], TOLERANCE)[0] else None
 
     def repair(self, points: Floats) -> Floats:
         """A good point near each of `points`. The piece must have an anchor."""

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from setpoint.arrays import Floats, Ints
+from setpoint.arrays import Bools, Floats, Ints
 from setpoint.optim.region import Region
 from setpoint.optim.wolfe import nearest_points
 
@@ -90,17 +90,32 @@ class Polytope:
 
     def distance(self, points: Floats, slack: Floats) -> Floats:
         """How far from the hull each point lies, when each variable may be off by its `slack`."""
-        if self._is_box:
-            return np.zeros(len(points))
-        low, high = self._tied(self._ends(points - slack, points + slack), points)
-        low[:, self._sums], high[:, self._sums] = -np.inf, np.inf
-        return _misses(self._nearest(self._targets(points), low, high, 1e-2 * self._pull).values, low, high)
+        misses: Floats = np.abs(self._overshoots(points, slack)).max(axis=1)
+        return misses
+
+    def separate(self, points: Floats, slack: Floats) -> tuple[Bools, Floats, Floats]:
+        """Which points lie within `slack` of the hull and, for those that don't, planes that cut them off.
+
+        Every point that does has `normals @ point >= levels`.
+        """
+        overshoots = self._overshoots(points, slack)
+        misses = np.abs(overshoots).max(axis=1)
+        clear = misses > 1e3 * NOISE
+        normals = overshoots[clear, : self._size] / self.scale
+        levels = (normals * points[clear]).sum(axis=1) + 0.99 * (overshoots[clear] ** 2).sum(axis=1)
+        return misses <= NOISE, normals, levels
+
+    def equations(self) -> tuple[Floats, Floats, Floats]:
+        """The hull as `per_row @ weights + per_variable @ point == totals`."""
+        ties = slice(self._size, self._sums.start)
+        per_variable = np.vstack([-np.eye(self._size)[self._hulled], self._linear[ties]]) / self.scale
+        fixed = self._tied(self._ends(self.middle[None], self.middle[None]), self.middle[None])[0][0, ties]
+        totals = np.concatenate([np.zeros(len(self._hulled)), fixed]) + per_variable @ self._centre
+        return np.vstack([self._blends, self._ties]), per_variable, totals
 
     def blend(self, point: Floats) -> tuple[Ints, Floats]:
         """The rows, and their weights, that blend to the hull's nearest point."""
-        low, high = self._tied(self._ends(point[None], point[None]), point[None])
-        low[:, self._sums], high[:, self._sums] = -np.inf, np.inf
-        nearest = self._nearest(self._targets(point[None]), low, high, self._pull)
+        nearest = self._nearest(self._targets(point[None]), *self._around(point[None], 0.0), self._pull)
         order = np.argsort(-nearest.shares, kind="stable")[: np.count_nonzero(nearest.shares > NOISE)]
         return nearest.members[order], nearest.shares[order] / nearest.shares[order].sum()
 
@@ -114,11 +129,12 @@ class Polytope:
         aim: Floats,
         slopes: Floats,
         room: Floats,
-    ) -> tuple[Floats, Floats]:
+    ) -> tuple[Floats, Floats, Floats]:
         """Minimise |root @ move - aim|² / 2 with slopes @ move <= room, for each row of bounds or of room.
 
         Moves start at `point`, in units of `scale`. A variable with `slack` is fixed by its bounds, and the
-        hull need only come that near to it. Returns the ends and the limits' multipliers.
+        hull need only come that near to it. Returns the ends, the limits' multipliers, and by how far each
+        end misses the polytope.
         """
         own, first_limit = len(self._linear), len(self._linear) + len(root)
         extra = np.concatenate([root, slopes])
@@ -135,7 +151,21 @@ class Polytope:
         stiffness = np.concatenate([self._stiffness, np.full(len(extra), LIMIT_STIFFNESS)])
         nearest = _solve(atoms, free, pull, stiffness, targets, below, above)
         ends = self._centre + nearest.values[:, : self._size] * self.scale
-        return np.minimum(np.maximum(ends, low), high), nearest.forces[:, first_limit:]
+        misses = _misses(nearest.values[:, :own], below[:, :own], above[:, :own])
+        return np.minimum(np.maximum(ends, low), high), nearest.forces[:, first_limit:], misses
+
+    def _around(self, points: Floats, slack: Floats | float) -> tuple[Floats, Floats]:
+        """Intervals that hold each variable within `slack` of a point, and leave the sums free."""
+        low, high = self._tied(self._ends(points - slack, points + slack), points)
+        low[:, self._sums], high[:, self._sums] = -np.inf, np.inf
+        return low, high
+
+    def _overshoots(self, points: Floats, slack: Floats) -> Floats:
+        if self._is_box:
+            return np.zeros(points.shape)
+        low, high = self._around(points, slack)
+        values = self._nearest(self._targets(points), low, high, 1e-2 * self._pull).values
+        return values - np.minimum(np.maximum(values, low), high)
 
     def _assemble(self) -> None:
         self._atoms = self._linear[:, self._hulled] @ self._blends

@@ -9,12 +9,9 @@ import numpy as np
 from setpoint.arrays import Bools, Floats, Ints
 from setpoint.errors import SetpointError
 from setpoint.optim.grid import Grid
-from setpoint.optim.piece import Piece
+from setpoint.optim.piece import TOLERANCE, Piece
 from setpoint.optim.recipes import Recipes
 from setpoint.optim.region import Region
-
-# `contains` forgives this share of a column's range: well above what `repair` leaves.
-TOLERANCE = 1e-6
 
 
 class Space:

@@ -142,11 +142,11 @@ def nearest_points(
                 level += force[k] * y[k]
                 strength += abs(force[k])
                 distance += residual[k] * residual[k]
-            if distance < 1e-24 or held == room:
-                break
             if released >= 0:
                 side[released] = 0.0
                 continue
+            if distance < 1e-24 or held == room:
+                break
             level -= 1e-11 * strength
             best = _lowest(shortlist, force, scores)
             if scores[best] >= level and listed < count:

@@ -25,8 +25,18 @@ def cmaes(
         start, count = evaluator.uniform(1, rng)[0], max(count, min(2 * count, LARGEST_POPULATION))
 
 
-def adapt(evaluator: Evaluator, rng: np.random.Generator, start: Floats, sigma: float, count: int) -> None:
-    """One run, until it has shrunk to a point or stopped gaining. Lengths are shares of the search box."""
+def adapt(
+    evaluator: Evaluator,
+    rng: np.random.Generator,
+    start: Floats,
+    sigma: float,
+    count: int,
+    until: float = math.inf,
+) -> None:
+    """One run, until it has shrunk to a point, stopped gaining or reached `until` evaluations.
+
+    Lengths are shares of the search box.
+    """
     size = evaluator.size
     weights = np.log((count + 1) / 2) - np.log(np.arange(1, count // 2 + 1))
     weights /= weights.sum()
@@ -43,7 +53,7 @@ def adapt(evaluator: Evaluator, rng: np.random.Generator, start: Floats, sigma: 
     # Once the spread falls under a step, rounding would hide every move without this jitter.
     jitter = evaluator.space.steps * min(0.4, 0.2 + 0.5 / size)
     best, stalled = None, 0
-    while stalled < 10 + 30 * size / count:
+    while stalled < 10 + 30 * size / count and evaluator.spent < until:
         variances, axes = np.linalg.eigh(covariance)
         lengths = np.sqrt(np.maximum(variances, 1e-14 * variances[-1]))
         if sigma * lengths[-1] < 1e-8:

@@ -5,7 +5,9 @@ from functools import partial
 import numpy as np
 
 from setpoint.arrays import Floats
-from setpoint.optim.algorithms.auto.descent import descend, first_model
+from setpoint.optim.algorithms.auto.descent import descend
+from setpoint.optim.algorithms.auto.model import Model, measure
+from setpoint.optim.algorithms.auto.trail import Trail
 from setpoint.optim.algorithms.auto.lattice import all_points
 from setpoint.optim.algorithms.auto.single import ENUMERATED, SURVEY, search
 from setpoint.optim.algorithms.auto.variants import held
@@ -57,8 +59,10 @@ def _descend(evaluator: Evaluator, reference: Floats, objective: int, caps: Floa
     piece = evaluator.space.piece_at(start)
     lows, highs = held(*piece.bounds_at(start[None]), start, evaluator.space.choices > 0)
     point = np.clip(piece.polytope.project(start[None], lows, highs)[0], lows, highs)[0]
-    model = first_model(evaluator, goal, piece, point, lows[0] < highs[0])
-    descend(evaluator, model, lows[0], highs[0], goal=goal, iterations=12, tolerance=1e-5)
+    model = Model.first(piece, point, *measure(evaluator, goal, piece, point, lows[0] < highs[0]))
+    descend(
+        Trail(evaluator, evaluator.best), model, lows[0], highs[0], goal=goal, iterations=12, tolerance=1e-5
+    )
 
 
 def _capped(batch: Batch, reference: Floats, weights: Floats, caps: Floats) -> Floats:

@@ -1,16 +1,18 @@
-"""Searching the steps near the best point, with a linear model to pick the few moves worth scoring."""
+"""Searching the steps near the best point, with a local model to pick the few moves worth scoring."""
 
 import math
 
 import numpy as np
 
-from setpoint.arrays import Floats
-from setpoint.optim.algorithms.auto.descent import Model
+from setpoint.arrays import Bools, Floats
+from setpoint.optim.algorithms.auto.model import Model
+from setpoint.optim.algorithms.auto.trail import Trail
 from setpoint.optim.evaluator import Evaluator
+from setpoint.optim.piece import Piece
 
-MOVES = 1200
-CHECKED = 96
-SCORED = 20
+MOVES = 1000
+SCORED = 16
+HULL_ROUNDS = 4
 
 
 def all_points(evaluator: Evaluator, most: int) -> Floats | None:
@@ -27,49 +29,77 @@ def all_points(evaluator: Evaluator, most: int) -> Floats | None:
     return points[space.contains(points)]
 
 
-def polish(evaluator: Evaluator, model: Model, rng: np.random.Generator, seen: set[bytes]) -> None:
-    """Score the unseen neighbours of the best point that `model` expects to be better."""
-    best, piece = evaluator.best, model.piece
-    strides = piece.grid.steps * (evaluator.space.choices == 0) * (piece.least < piece.most)
-    slopes = model.slopes * strides / piece.polytope.scale
-    moves = _moves(slopes[:, strides > 0], best.constraints[0], rng)
-    if piece.grid.in_sums.any():
-        moves = np.vstack([moves, -moves])
-    shifts = np.zeros((len(moves), len(strides)))
-    shifts[:, strides > 0] = moves
-    changes, distances = shifts @ slopes.T, np.abs(moves).sum(axis=1)
+class Lattice:
+    """Remembers the points of one piece that it has tried, and the faces of the hull that it has met."""
 
-    # Limits bend, so a move that only just fails on the model still gets its chance.
-    doubt = 0.05 * np.abs(shifts) @ np.abs(slopes[1:]).T * rng.random((len(moves), 1))
-    violation = np.sqrt((np.maximum(best.constraints + changes[:, 1:] - doubt, 0) ** 2).sum(axis=1))
-    gains = -changes[:, 0] if best.violation[0] == 0 else best.violation - violation
-    hopeful = (gains > 0) & (violation <= best.violation) | (distances == 1)
-    rows = np.flatnonzero(hopeful)
-    points = piece.grid.nearest(best.points + shifts[rows] * strides)
-    allowed = piece.fits(points, 1e-9)
-    rows, points = rows[allowed], points[allowed]
+    def __init__(self, evaluator: Evaluator, piece: Piece, rng: np.random.Generator):
+        self.piece, self.rng = piece, rng
+        self._axes = piece.grid.stepped & (evaluator.space.choices == 0) & (piece.least < piece.most)
+        self._strides = np.diag(piece.grid.steps)[self._axes]
+        self._seen: set[bytes] = set()
+        self._normals, self._levels = np.empty((0, evaluator.size)), np.empty(0)
 
-    # Bold moves mostly leave the hull and timid ones gain little, so both kinds are tried.
-    by_gain = np.argsort(np.argsort(-gains[rows] + 1e300 * (violation[rows] > best.violation), kind="stable"))
-    by_distance = np.argsort(np.argsort(distances[rows], kind="stable"))
-    ranked = points[np.argsort(np.minimum(by_gain, by_distance), kind="stable")[: 4 * CHECKED]]
-    fresh = [key for key in dict.fromkeys(map(np.ndarray.tobytes, ranked)) if key not in seen][:CHECKED]
-    points = np.frombuffer(b"".join(fresh)).reshape(-1, len(strides))
-    inside = evaluator.space.contains(points)
-    chosen = np.flatnonzero(inside)[:SCORED]
-    seen.update(fresh[row] for row in (*chosen, *np.flatnonzero(~inside)))
-    if len(chosen):
-        evaluator.evaluate(points[chosen])
+    def polish(self, trail: Trail, model: Model) -> None:
+        """Score the untried points around the model's own that it expects to beat the trail's best."""
+        if not self._axes.any():
+            return
+        best, piece = trail.best, self.piece
+        points = model.point + self._moves(model) @ self._strides
+        points = piece.grid.balanced(np.clip(points, piece.least, piece.most), piece.least, piece.most)
+        points = points[self._may_be_inside(points)]
+        moves = model.moves(points)
+        expected = model.values + moves @ model.slopes.T
 
+        # The model's bend is only roughly known, so each move takes its own chance on it.
+        luck = self.rng.random(len(points))
+        doubt = 0.05 * luck[:, None] * (np.abs(moves) @ np.abs(model.slopes[1:]).T)
+        violation = np.sqrt((np.maximum(expected[:, 1:] - doubt, 0) ** 2).sum(axis=1))
+        if best.violation[0] == 0:
+            gains = np.where(violation == 0, (best.cost - expected[:, 0]) / model.unit, 0.0)
+        else:
+            gains = best.violation - violation
+        merits = gains - 2 * luck * ((moves @ model.curvature) * moves).sum(axis=1)
+        hopeful = points[gains > 0][np.argsort(-merits[gains > 0], kind="stable")]
+        chosen = self._first_inside(hopeful[piece.fits(hopeful, 1e-9)])
+        if len(chosen):
+            trail.evaluate(chosen)
 
-def _moves(slopes: Floats, constraints: Floats, rng: np.random.Generator) -> Floats:
-    """Whole steps: each single one, a few at a time, and long strides along the limits that bind."""
-    size = slopes.shape[1]
-    chance = rng.uniform(min(1.5 / size, 0.5), min(4 / size, 1), (MOVES // 2, 1))
-    luck = rng.uniform(-1, 1, (MOVES // 2, size))
-    few = np.sign(luck) * ((np.abs(luck) < chance) + 1.0 * (np.abs(luck) < chance / 5))
-    binding = np.concatenate([[True], constraints > -2 * np.abs(slopes[1:]).max(axis=1)])
-    normals = slopes[binding] / np.maximum(np.linalg.norm(slopes[binding], axis=1, keepdims=True), 1e-300)
-    far = rng.uniform(-1, 1, (MOVES // 2, size)) * np.exp(rng.uniform(0, 2.5, (MOVES // 2, 1)))
-    far -= far @ np.linalg.pinv(normals, rcond=0.2) @ normals
-    return np.vstack([np.eye(size), -np.eye(size), few, np.rint(far + rng.uniform(-0.7, 0.7, far.shape))])
+    def _moves(self, model: Model) -> Floats:
+        """Whole steps: each single one, a few at a time, and long strides along the limits that bind."""
+        size, half = len(self._strides), MOVES // 2
+        chance = self.rng.uniform(min(1.5 / size, 0.5), min(5 / size, 1), (half, 1))
+        luck = self.rng.uniform(-1, 1, (half, size))
+        few = np.sign(luck) * ((np.abs(luck) < chance) + 1.0 * (np.abs(luck) < chance / 5))
+        slopes = model.slopes @ (self._strides / self.piece.polytope.scale).T
+        binding = np.concatenate([[True], model.values[1:] > -2 * np.abs(slopes[1:]).max(axis=1)])
+        normals = np.vstack([slopes[binding], self.piece.sums[0] @ self._strides.T])
+        normals /= np.maximum(np.linalg.norm(normals, axis=1, keepdims=True), 1e-300)
+        far = self.rng.uniform(-1, 1, (half, size)) * np.exp(self.rng.uniform(0, 2.5, (half, 1)))
+        far -= far @ np.linalg.pinv(normals, rcond=0.2) @ normals
+        far += self.rng.uniform(-0.6, 0.6, far.shape)
+        return np.vstack([np.eye(size), -np.eye(size), few, far])
+
+    def _may_be_inside(self, points: Floats) -> Bools:
+        return np.asarray((points @ self._normals.T >= self._levels).all(axis=1))
+
+    def _first_inside(self, points: Floats) -> Floats:
+        """The first untried points in the hull. Each one outside yields a face that rules out many more."""
+        chosen = points[:0]
+        for _ in range(HULL_ROUNDS):
+            rows: list[int] = []
+            taken = 0
+            for taken, point in enumerate(points, 1):
+                if point.tobytes() not in self._seen:
+                    self._seen.add(point.tobytes())
+                    rows.append(taken - 1)
+                    if len(rows) + len(chosen) == SCORED:
+                        break
+            if not rows:
+                break
+            inside, normals, levels = self.piece.polytope.separate(points[rows], self.piece.slack)
+            chosen = np.vstack([chosen, points[rows][inside]])
+            if len(chosen) > SCORED // 2:
+                break
+            self._normals, self._levels = np.vstack([self._normals, normals]), np.append(self._levels, levels)
+            points = points[taken:][self._may_be_inside(points[taken:])]
+        return chosen

@@ -1,22 +1,19 @@
 """From one starting point to a local optimum that lies on the steps and meets the recipes."""
 
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 
-from setpoint.arrays import Floats
-from setpoint.optim.algorithms.auto.descent import (
-    FIRST_RADIUS,
-    Model,
-    descend,
-    first_model,
-    first_objective,
-    measure,
-)
-from setpoint.optim.algorithms.auto.lattice import polish
+from setpoint.arrays import Bools, Floats
+from setpoint.optim.algorithms.auto.descent import FIRST_RADIUS, descend
+from setpoint.optim.algorithms.auto.lattice import Lattice
+from setpoint.optim.algorithms.auto.model import Model, first_objective, measure
+from setpoint.optim.algorithms.auto.trail import Trail
 from setpoint.optim.algorithms.auto.variants import held, other_recipes, other_steps
 from setpoint.optim.batch import Batch
 from setpoint.optim.evaluator import Evaluator
+from setpoint.optim.piece import Piece
 
 
 class LocalSearch:
@@ -27,102 +24,104 @@ class LocalSearch:
         self.rough = False
         self._varies = np.ptp(first_objective(sample), axis=0) > 0
         self._iterations = 8 if brief else 20 + 2 * evaluator.size
-        self._tolerance = 1e-5 if brief else 1e-8
-        self._patience = 1 if brief else 3
+        self._tolerance = 1e-5 if brief else 1e-9
+        self._patience = 1 if brief else 2
         space = evaluator.space
-        self._chosen = space.choices > 0
-        self._moving = (evaluator.span > 0) & ~self._chosen
+        self._moving = (evaluator.span > 0) & (space.choices == 0)
         self._stepped = bool((self._moving & space.grid.stepped).any())
         self._continuous = bool((self._moving & ~space.grid.stepped).any())
         self._optima: list[Floats] = []
-        self._seen: set[bytes] = set()
-        self._model: Model | None = None
+        self._tried: set[bytes] = set()
+        self._lattice = cache(lambda piece: Lattice(evaluator, piece, rng))
 
-    def descend_from(self, start: Floats) -> None:
-        """Descend with the start's choices: first free of the recipes, then within the nearest one."""
-        piece = self.evaluator.space.piece_at(start)
-        low, high = held(piece.lower, piece.upper, start, ~self._moving)
-        point = np.clip(piece.polytope.project(start[None], low[None], high[None])[0][0], low, high)
-        model = first_model(self.evaluator, first_objective, piece, point, self._moving, self._width)
-        terraced = self._varies & ~model.slopes.any(axis=1) & (model.values > -1)
-        terraced[0] = self._varies[0] and not model.slopes[0].any()
-        if terraced.any() and self._moving.any() and not self.rough:
-            self.rough = True
-            model = first_model(self.evaluator, first_objective, piece, point, self._moving, self._width)
-        best = self.evaluator.best
-        model = self._descend(model, low, high, self._optima)
-        self._optima.append(model.point)
-        if piece.recipes.apply:
-            bounds = piece.bounds_at(piece.repair(model.point[None]))
-            model = self._descend_within(model, *held(*bounds, start, ~self._moving))
-        if self.evaluator.best is not best or self._model is None:
-            self._model = model
+    def improve(self, start: Batch, *, again: bool = False) -> None:
+        """Descend with the start's choices, free of steps and recipes, and then settle on those.
 
-    def refine(self) -> None:
-        """Try the steps and recipes around the best point until they bring no more."""
-        recipes, failures = self.evaluator.space.recipes.apply, 0
-        if not (recipes or self._stepped) or not self._moving.any():
+        A descent that leads to an optimum already met goes no further, unless asked to look `again`.
+        """
+        if not self._moving.any():
             return
-        model = None
-        for _ in range(6 * self._patience):
-            best = self.evaluator.best
-            if model is None or not failures:
-                model = self._model_at(best.points[0])
-            if not np.isfinite(model.values).all():
-                return
-            if recipes and not failures:
-                bounds = other_recipes(model.piece, model.point, self.rng)
-                self._descend_within(model, *held(*bounds, model.point, ~self._moving))
-            if self._stepped and self.evaluator.best is best:
-                if self._continuous and not failures:
+        trail, piece = Trail(self.evaluator, start), self.evaluator.space.piece_at(start.points[0])
+        low, high = held(piece.lower, piece.upper, start.points[0], ~self._moving)
+        point = np.clip(piece.polytope.project(start.points, low[None], high[None])[0][0], low, high)
+        model = self._descend(
+            trail, self._first_model(piece, point), low, high, [] if again else self._optima
+        )
+        if not again and (model.lies_near(self._optima) or self._is_outclassed(model)):
+            return
+        self._optima.append(model.point)
+        if piece.recipes.apply or self._stepped:
+            self._settle(trail, model)
+
+    def _first_model(self, piece: Piece, point: Floats) -> Model:
+        model = Model.first(piece, point, *self._measure(piece, point, self._moving))
+        matters = np.concatenate([[True], model.values[1:] > -1])
+        if not self.rough and (self._varies & matters & ~model.slopes.any(axis=1)).any():
+            self.rough = True
+            return self._first_model(piece, point)
+        return model
+
+    def _is_outclassed(self, model: Model) -> bool:
+        """Whether the best point so far beats this optimum by more than rounding could make up."""
+        best = first_objective(self.evaluator.best)[0]
+        rounding = (
+            np.abs(model.slopes[0]) @ (model.piece.grid.steps / model.piece.polytope.scale) / model.unit
+        )
+        return bool(model.merit(model.values, 20.0) > model.merit(best, 20.0) + rounding + 1e-3)
+
+    def _settle(self, trail: Trail, model: Model) -> None:
+        """Try the recipes and steps around the trail's best point until they bring no more."""
+        piece, failures = model.piece, 0
+        if piece.recipes.apply:
+            self._descend_within(trail, model, *other_recipes(piece, model.point, self.rng))
+        for _ in range(5 * self._patience):
+            best = trail.best
+            if not failures:
+                values, slopes = self._measure(piece, best.points[0], self._moving, 1 / 3)
+                model = replace(model, point=best.points[0], values=values, slopes=slopes)
+                if not np.isfinite(values).all():
+                    return
+                if piece.recipes.apply:
+                    self._descend_within(trail, model, *other_recipes(piece, model.point, self.rng))
+                if self._stepped and self._continuous and trail.best is best:
                     self._descend_within(
-                        model, *other_steps(model.piece, model.point, ~self._moving, self.rng)
+                        trail, model, *other_steps(piece, model.point, self._moving, self.rng)
                     )
-                if self.evaluator.best is best:
-                    polish(self.evaluator, model, self.rng, self._seen)
-            failures = 0 if self.evaluator.best.gains_on(best, 1e-7 * model.unit) else failures + 1
+            if self._stepped and trail.best is best:
+                self._lattice(piece).polish(trail, model)
+            failures = 0 if trail.best.gains_on(best, 1e-7 * model.unit) else failures + 1
             if failures >= (self._patience if self._stepped else 1):
                 return
 
-    @property
-    def _width(self) -> float:
-        return FIRST_RADIUS / 2 if self.rough else 0.0
-
-    def _model_at(self, point: Floats) -> Model:
-        """Fresh slopes, with the curvature that the best descent learnt."""
-        assert self._model is not None
-        piece = self.evaluator.space.piece_at(point)
-        values, slopes = measure(self.evaluator, first_objective, piece, point, self._moving, self._width / 3)
-        return replace(self._model, piece=piece, point=point, values=values, slopes=slopes)
-
-    def _descend_within(self, model: Model, lows: Floats, highs: Floats) -> Model:
+    def _descend_within(self, trail: Trail, model: Model, lows: Floats, highs: Floats) -> None:
         """Score the model's optimum within several bounds, and descend within the most promising."""
-        ends, _ = model.best_within(lows, highs, np.full((1, len(model.values) - 1), 1e-5))
-        merits = model.expected_merit(ends, 20.0)
-        merits[model.piece.polytope.distance(ends, model.piece.slack) > 1e-4] = np.inf
-        hopeful = np.argsort(merits, kind="stable")[: 4 * self._patience]
-        scored = self.evaluator.evaluate(ends[hopeful])
-        fresh = [
-            row
-            for row in hopeful[np.argsort(model.merit(first_objective(scored), 3.0), kind="stable")]
-            if lows[row].tobytes() + highs[row].tobytes() not in self._seen and merits[row] < np.inf
-        ]
-        reached = model
-        for row in fresh[: min(2, self._patience)][::-1]:
-            self._seen.add(lows[row].tobytes() + highs[row].tobytes())
-            moving = lows[row] < highs[row]
-            values, slopes = measure(
-                self.evaluator, first_objective, model.piece, ends[row], moving, self._width
-            )
-            start = replace(model, point=ends[row], values=values, slopes=slopes)
-            reached = self._descend(start, lows[row], highs[row], [])
-        return reached
+        lows, highs = held(lows, highs, model.point, ~self._moving)
+        keys = [bounds.tobytes() for bounds in np.hstack([lows, highs])]
+        fresh = np.flatnonzero([key not in self._tried for key in keys])
+        if not len(fresh):
+            return
+        lows, highs = lows[fresh], highs[fresh]
+        ends, _, misses = model.best_within(lows, highs, np.full((1, len(model.values) - 1), 1e-5))
+        hopeful = np.lexsort((model.expected_merit(ends, 20.0), misses > 1e-3))[: 4 * self._patience]
+        merits = model.merit(first_objective(trail.evaluate(ends[hopeful])), 3.0)
+        for row in hopeful[np.argsort(merits, kind="stable")[: self._patience]]:
+            self._tried.add(keys[fresh[row]])
+            if misses[row] <= 1e-3:
+                values, slopes = self._measure(model.piece, ends[row], lows[row] < highs[row])
+                start = replace(model, point=ends[row], values=values, slopes=slopes)
+                self._descend(trail, start, lows[row], highs[row], [])
 
-    def _descend(self, model: Model, low: Floats, high: Floats, known: list[Floats]) -> Model:
+    def _measure(
+        self, piece: Piece, point: Floats, moving: Bools, reach: float = 1.0
+    ) -> tuple[Floats, Floats]:
+        width = reach * FIRST_RADIUS / 2 if self.rough else 0.0
+        return measure(self.evaluator, first_objective, piece, point, moving, width)
+
+    def _descend(self, trail: Trail, model: Model, low: Floats, high: Floats, known: list[Floats]) -> Model:
         # Precision finer than a step would only be rounded away.
         coarse = self.rough or bool((model.piece.grid.stepped & (low < high)).any())
         return descend(
-            self.evaluator,
+            trail,
             model,
             low,
             high,

@@ -26,8 +26,7 @@ def search(evaluator: Evaluator, rng: np.random.Generator, brief: bool, done: Ca
     middle = evaluator.space.pieces[0].polytope.middle
     first = evaluator.evaluate(np.vstack([starts, middle, evaluator.uniform(max(0, 3 - len(starts)), rng)]))
     local = LocalSearch(evaluator, rng, first, brief=brief)
-    local.descend_from(first.best().points[0])
-    local.refine()
+    local.improve(first.best())
     if not brief:
         _widen(evaluator, local, rng)
     while not done():
@@ -40,43 +39,41 @@ def _widen(evaluator: Evaluator, local: LocalSearch, rng: np.random.Generator) -
     if everything is not None and len(everything):
         evaluator.evaluate(everything)
         return
-    best = evaluator.best
     others = evaluator.initial(SURVEY // 2 + FIRST_STARTS, rng)[FIRST_STARTS:]
     survey = evaluator.evaluate(
         np.vstack([others, evaluator.uniform(SURVEY // 2, rng), _other_choices(evaluator)])
     )
-    for start in _diverse(evaluator, survey, 1):
-        local.descend_from(start)
-    if evaluator.best.gains_on(best, 0.0):
-        local.refine()
+    for start in _diverse(evaluator, survey, 0 if local.rough else 2):
+        local.improve(start)
 
-    least_gain = 1e-4 * survey.cost_range()
-    best, parents = evaluator.best, survey.best(POPULATION)
+    best = evaluator.best
     if not local.rough:
         # Where slopes can be trusted, a short run tells whether the descents have missed anything.
-        parents = evolve(evaluator, parents, rng, patience=4, until=evaluator.spent + 8 * POPULATION)
-        local.descend_from(parents.points[0])
-        if not evaluator.best.gains_on(best, least_gain):
-            return
-    parents = evaluator.best.join(parents, survey).best(POPULATION)
-    evolve(evaluator, parents, rng, patience=12, until=min(evaluator.budget - 100, evaluator.spent + 1800))
-    local.descend_from(evaluator.best.points[0])
-    local.refine()
+        until = evaluator.spent + 6 * POPULATION
+        local.improve(evolve(evaluator, survey.best(POPULATION), rng, patience=4, until=until)[:1])
+    if local.rough or evaluator.best.gains_on(best, 1e-3 * survey.cost_range()):
+        _spread_from_best(evaluator, local, rng, 0.15, 1800 if local.rough else 800)
+
+
+def _spread_from_best(
+    evaluator: Evaluator, local: LocalSearch, rng: np.random.Generator, sigma: float, evaluations: int
+) -> None:
+    until = min(evaluator.spent + evaluations, evaluator.budget - 10 * evaluator.size)
+    adapt(evaluator, rng, evaluator.best.points[0], sigma, max(24, evaluations // 40), until)
+    local.improve(evaluator.best, again=True)
 
 
 def _restart(evaluator: Evaluator, local: LocalSearch, rng: np.random.Generator) -> None:
     """Spend more of a budget that was asked for in full, on each kind of search in turn."""
-    left = evaluator.budget - evaluator.spent
-    count = int(np.clip(left // 40, 24, 200))
+    count = int(np.clip((evaluator.budget - evaluator.spent) // 50, 24, 200))
     survey = evaluator.evaluate(
         np.vstack([evaluator.initial(count // 2, rng), evaluator.uniform(count, rng)])
     )
-    for start in _diverse(evaluator, survey, 0 if local.rough else 2):
-        local.descend_from(start)
+    for start in _diverse(evaluator, survey, 0 if local.rough else 3):
+        local.improve(start)
     until = evaluator.spent + min(int(0.7 * (evaluator.budget - evaluator.spent)), 100 * count)
-    local.descend_from(evolve(evaluator, survey.best(count), rng, patience=25, until=until).points[0])
-    local.refine()
-    adapt(evaluator, rng, evaluator.best.points[0], 10 ** rng.uniform(-2, -1), 16 + evaluator.size)
+    local.improve(evolve(evaluator, survey.best(count), rng, patience=20, until=until)[:1], again=True)
+    _spread_from_best(evaluator, local, rng, 10 ** rng.uniform(-2, -1), 1000)
 
 
 def _other_choices(evaluator: Evaluator) -> Floats:
@@ -88,15 +85,14 @@ def _other_choices(evaluator: Evaluator) -> Floats:
     return np.vstack([points, *(piece.polytope.middle for piece in evaluator.space.pieces)])
 
 
-def _diverse(evaluator: Evaluator, survey: Batch, far: int) -> list[Floats]:
+def _diverse(evaluator: Evaluator, survey: Batch, far: int) -> list[Batch]:
     """The best point of each other promising combination of choices, and `far` good but distant points."""
-    points, chosen = survey.best(len(survey)).points, evaluator.space.choices > 0
-    combinations = {evaluator.best.points[0, chosen].tobytes(): evaluator.best.points[0]}
-    for point in points if chosen.any() else ():
-        combinations.setdefault(point[chosen].tobytes(), point)
-    starts = list(combinations.values())[:MOST_COMBINATIONS]
-    good = points[: len(points) // 4]
+    ranked, chosen = evaluator.best.join(survey.best(len(survey))), evaluator.space.choices > 0
+    combinations: dict[bytes, int] = {}
+    for row, point in enumerate(ranked.points):
+        combinations.setdefault(point[chosen].tobytes(), row)
+    rows, places = list(combinations.values())[:MOST_COMBINATIONS], evaluator.to_unit(ranked.points)
     for _ in range(far):
-        gaps = evaluator.to_unit(good)[:, None] - evaluator.to_unit(np.array(starts))
-        starts.append(good[(gaps**2).sum(axis=2).min(axis=1).argmax()])
-    return starts[1:]
+        gaps = places[: 1 + len(places) // 3, None] - places[rows]
+        rows.append(int((gaps**2).sum(axis=2).min(axis=1).argmax()))
+    return [ranked[row : row + 1] for row in rows[1:]]

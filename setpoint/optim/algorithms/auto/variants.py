@@ -5,7 +5,7 @@ import numpy as np
 from setpoint.arrays import Bools, Floats
 from setpoint.optim.piece import Piece
 
-MOST_VARIANTS = 80
+MOST_VARIANTS = 60
 
 
 def held(low: Floats, high: Floats, points: Floats, fixed: Bools) -> tuple[Floats, Floats]:
@@ -29,9 +29,11 @@ def other_recipes(piece: Piece, point: Floats, rng: np.random.Generator) -> tupl
     return chosen[:, :size], chosen[:, size:]
 
 
-def other_steps(piece: Piece, point: Floats, fixed: Bools, rng: np.random.Generator) -> tuple[Floats, Floats]:
+def other_steps(
+    piece: Piece, point: Floats, moving: Bools, rng: np.random.Generator
+) -> tuple[Floats, Floats]:
     """Bounds that hold the stepped variables where they are, or one or two of them a step away."""
-    stepped = piece.grid.stepped & ~fixed
+    stepped = piece.grid.stepped & moving
     singles = np.eye(len(point))[stepped] * piece.grid.steps
     singles = np.vstack([np.zeros(len(point)), singles, -singles])
     firsts, seconds = np.triu_indices(len(singles))
@@ -41,4 +43,4 @@ def other_steps(piece: Piece, point: Floats, fixed: Bools, rng: np.random.Genera
     points = np.clip(
         piece.grid.nearest(point + singles[firsts[chosen]] + singles[seconds[chosen]]), low, high
     )
-    return held(low, high, points, stepped | fixed)
+    return held(low, high, points, stepped)

@@ -1,0 +1,17 @@
+"""One line of search, which keeps its own best point apart from the whole search's."""
+
+from setpoint.arrays import Floats
+from setpoint.optim.batch import Batch
+from setpoint.optim.evaluator import Evaluator
+
+
+class Trail:
+    def __init__(self, evaluator: Evaluator, start: Batch):
+        self.evaluator, self.best = evaluator, start
+
+    def evaluate(self, points: Floats) -> Batch:
+        batch = self.evaluator.evaluate(points)
+        leader = batch.best()
+        if leader.beats(self.best)[0]:
+            self.best = leader
+        return batch
