@@ -6,7 +6,7 @@ from decimal import Decimal
 
 import numpy as np
 
-from setpoint.advice.answers import LimitCheck, Status, Value
+from setpoint.advice.answers import Answer, LimitCheck, Status, Value
 from setpoint.advice.wording import number
 from setpoint.reports.document import Cell, Tone
 from setpoint.scenarios import History, Scenario
@@ -94,6 +94,11 @@ def limit_cell(limit: LimitCheck | None) -> Cell:
     if limit.min is not None:
         return Cell(f"≥ {stated(limit.min)}", True)
     return BLANK if limit.max is None else Cell(f"≤ {stated(limit.max)}", True)
+
+
+def results_of(answer: Answer) -> dict[str, Value]:
+    """Each setpoint as recommended, and each outcome and formula as predicted."""
+    return {**{name: estimate.value for name, estimate in answer.predicted.items()}, **answer.setpoints}
 
 
 def counted(count: int, noun: str) -> str:

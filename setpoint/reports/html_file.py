@@ -79,6 +79,6 @@ def report_bytes(report: Report) -> bytes:
 
 
 def _packed(sheets: Sequence[Section]) -> str:
-    """Sheets repeat each other, so together they shrink tenfold. The browser unpacks one when it is asked for."""
+    """Sheets repeat each other, so they pack well together. The browser unpacks them on demand."""
     text = json.dumps([section_html(sheet) for sheet in sheets], ensure_ascii=False)
     return base64.b64encode(gzip.compress(text.encode(), mtime=0, compresslevel=6)).decode()

@@ -4,7 +4,10 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from setpoint.advice.results import Predictions, Run, SideBySide, Tracking, Training
+from setpoint.advice.predictions import Predictions
+from setpoint.advice.runs import Run, SideBySide
+from setpoint.advice.tracking import Tracking
+from setpoint.advice.training import Training
 from setpoint.reports.content import predictions, run, side_by_side, tracking, training
 from setpoint.reports.csv_file import csv_bytes
 from setpoint.reports.document import Report, Section

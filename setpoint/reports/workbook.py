@@ -9,7 +9,7 @@ import xlsxwriter
 from rich.cells import cell_len
 
 from setpoint.advice.answers import Value
-from setpoint.advice.results import Run
+from setpoint.advice.runs import Run
 from setpoint.reports.cells import STATUSES, column_decimals, known, labelled, setpoint_decimals
 from setpoint.reports.content.order_sheet import predicted_names
 from setpoint.reports.content.provenance import run_provenance

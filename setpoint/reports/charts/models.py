@@ -17,13 +17,12 @@ TREND_POINTS = 200
 
 
 def outcome_charts(
-    scenario: Scenario, name: str, held_out: pd.DataFrame, importance: "pd.Series[float]"
+    scenario: Scenario, name: str, rows: pd.DataFrame, importance: "pd.Series[float]"
 ) -> list[Chart]:
-    rows = held_out.dropna(subset=["measured", "predicted"])
-    errors = (rows["predicted"] - rows["measured"]).to_numpy()
+    errors = (rows["measured"] - rows["predicted"]).to_numpy()
     unit = f" ({scenario.unit(name)})" if scenario.unit(name) else ""
     spread = parts.histogram(
-        errors, f"Predicted less measured{unit}", "Rows", shapes=[parts.rule("x", 0, "y", parts.INK)]
+        errors, f"Measured less predicted{unit}", "Rows", shapes=[parts.rule("x", 0, "y", parts.INK)]
     )
     charts = [parity_chart(scenario, name, rows), Chart("Errors", spread)]
     if len(leading := importance[importance > 0].nlargest(MOST_INPUTS)):
@@ -67,15 +66,15 @@ def leaderboard_charts(scenario: Scenario, scores: pd.DataFrame) -> list[Chart]:
 def error_chart(scenario: Scenario, name: str, rows: pd.DataFrame) -> Chart:
     """Errors in time order, within the band that should hold 90% of them."""
     rows, along, x_axis = _in_time_order(rows)
-    errors = rows["predicted"] - rows["measured"]
+    errors = rows["measured"] - rows["predicted"]
     shown = parts.thinned(len(rows))
-    band = parts.band(along[shown], *((rows["predicted"] - rows[end]).iloc[shown] for end in ("high", "low")))
+    band = parts.band(along[shown], *((rows[end] - rows["predicted"]).iloc[shown] for end in ("low", "high")))
     traces = [
         band | {"name": "90% interval", "showlegend": True},
         *_series(along, errors, rows["id"], "Error"),
     ]
     figure = parts.figure(
-        traces, y=f"Predicted less measured {labelled(scenario, name)}", xaxis=x_axis, showlegend=True
+        traces, y=f"Measured less predicted {labelled(scenario, name)}", xaxis=x_axis, showlegend=True
     )
     return Chart("Errors over time", figure)
 

@@ -5,8 +5,8 @@ from itertools import combinations, islice
 import numpy as np
 
 from setpoint.advice.answers import Answer
-from setpoint.advice.results import Run
-from setpoint.reports.cells import known, labelled
+from setpoint.advice.runs import Run
+from setpoint.reports.cells import known, labelled, results_of
 from setpoint.reports.charts import parts
 from setpoint.reports.charts.region import region_charts
 from setpoint.reports.charts.responses import response_charts
@@ -55,7 +55,7 @@ def _limit_charts(scenario: Scenario, answer: Answer) -> Charts:
 def front_charts(scenario: Scenario, answer: Answer) -> Charts:
     """Each pair of objectives. The first trace holds the front's points, in their order."""
     points = [{**point.setpoints, **point.predicted} for point in answer.front]
-    chosen = {**answer.setpoints, **{name: estimate.value for name, estimate in answer.predicted.items()}}
+    chosen = results_of(answer)
     charts = []
     for pair in islice(combinations(scenario.objectives, 2), MOST_FRONT_VIEWS if points else 0):
         x, y = (np.array([point.get(name) for point in [*points, chosen]], dtype=float) for name in pair)

@@ -29,7 +29,7 @@ def labels(texts: Iterable[object]) -> list[str]:
 
 
 def numbers(values: ArrayLike) -> list[float | None]:
-    """Short numbers for a chart, fine enough for their range, however far that lies from zero. A blank is a gap."""
+    """Short numbers for a chart: fine enough for their range, wherever that lies. A blank is a gap."""
     array = np.asarray(values, dtype=float)
     finite = array[np.isfinite(array)]
     if len(finite) and (span := np.ptp(finite)) > 0:
@@ -82,13 +82,9 @@ def band(x: ArrayLike, low: ArrayLike, high: ArrayLike, colour: str = PALE_BLUE)
 
 def rule(on: str, value: float, across: str, colour: str = RED) -> dict[str, Any]:
     """A dashed line at `value` on the axis `on` ("x", "y2", ...), all the way along the axis `across`."""
-    ours, theirs = on[0], across[0]
-    return {
-        "type": "line",
-        "line": {"color": colour, "width": 1, "dash": "dash"},
-        **{f"{ours}ref": on, f"{ours}0": value, f"{ours}1": value},
-        **{f"{theirs}ref": f"{across} domain", f"{theirs}0": 0, f"{theirs}1": 1},
-    }
+    ends = {f"{on[0]}ref": on, f"{on[0]}0": value, f"{on[0]}1": value}
+    ends |= {f"{across[0]}ref": f"{across} domain", f"{across[0]}0": 0, f"{across[0]}1": 1}
+    return {"type": "line", "line": {"color": colour, "width": 1, "dash": "dash"}, **ends}
 
 
 def histogram(values: Floats, x: str, y: str, **layout: Any) -> Figure:
@@ -142,8 +138,12 @@ def strips(rows: Sequence[tuple[str, Sequence[Trace]]]) -> Figure:
             "domain": [top - 0.52 / len(rows), top],
             "range": [-1, 1],
             "anchor": f"x{at}",
-            **{"tickvals": [0], "ticktext": [label(title) + " "], "showgrid": False, "showline": False},
-            **{"ticks": "", "fixedrange": True},
+            "tickvals": [0],
+            "ticktext": [label(title) + " "],
+            "showgrid": False,
+            "showline": False,
+            "ticks": "",
+            "fixedrange": True,
         }
         for trace in row:
             name = trace.get("name", "")

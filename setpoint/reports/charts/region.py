@@ -7,7 +7,7 @@ import pandas as pd
 
 from setpoint.advice.answers import Answer
 from setpoint.arrays import Floats
-from setpoint.reports.cells import labelled
+from setpoint.reports.cells import labelled, results_of
 from setpoint.reports.charts import parts
 from setpoint.reports.document import Chart, Charts
 from setpoint.scenarios import History, Scenario
@@ -34,7 +34,7 @@ def outline(points: Floats) -> Floats:
 
 
 def region_charts(scenario: Scenario, history: History, answer: Answer, region: pd.DataFrame) -> Charts:
-    values = {**{name: estimate.value for name, estimate in answer.predicted.items()}, **answer.setpoints}
+    values = results_of(answer)
     chosen = {name: value for name in region if isinstance(value := values.get(name), float) and name != "id"}
     like = {name: region[name].to_numpy(dtype=float) for name in chosen}
     varied = [name for name in chosen if len(region) and np.ptp(like[name]) > 0]
@@ -62,8 +62,8 @@ def region_charts(scenario: Scenario, history: History, answer: Answer, region: 
         traces.append(parts.recommended([chosen[x]], [chosen[y]]))
         charts.append(Chart("", parts.figure(traces, labelled(scenario, x), labelled(scenario, y))))
     caption = (
-        f"The boxes span the {len(region):,} rows that bound this order's region. Under them are flat views of "
-        "the hull of those rows (blue) within all history (grey), for the settings that moved most."
+        f"The boxes span the {len(region):,} rows that bound this order's region. Under them are flat views "
+        "of their hull (blue) within all history (grey), for the settings that moved most."
     )
     return Charts("Where it lies in history", charts, caption)
 

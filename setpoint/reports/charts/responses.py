@@ -31,8 +31,8 @@ def response_charts(scenario: Scenario, answer: Answer, curves: Mapping[str, pd.
     groups = [varied[start : start + across] for start in range(0, len(varied) if names else 0, across)]
     charts = [Chart("", _grid(scenario, answer, curves, group, names, across), wide=True) for group in groups]
     caption = (
-        "One setpoint moves while the others stay as recommended (orange). Bands hold 90% of measurements, and red "
-        "lines are the limits and the confidence asked. Far from the recommendation a curve may leave history."
+        "One setpoint moves while the others stay as recommended (orange). Bands hold 90% of measurements, "
+        "and red lines are the limits and the confidence asked. A curve's far ends may lie outside history."
     )
     return Charts("Response curves", charts, caption)
 

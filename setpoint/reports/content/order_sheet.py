@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 
 from setpoint.advice.answers import Answer, Estimate, Leeway, LimitCheck, Saving, Value
-from setpoint.advice.results import Run
+from setpoint.advice.runs import Run
 from setpoint.advice.wording import number
 from setpoint.reports import cells
-from setpoint.reports.cells import BLANK, STATUSES, amount, between, chance, fixed, labelled, words
+from setpoint.reports.cells import BLANK, STATUSES, between, chance, fixed, labelled, results_of, words
 from setpoint.reports.document import Block, Cell, Points, Section, Table
 from setpoint.scenarios import Scenario
 
-MOST_PRECEDENTS = 6
+MOST_PRECEDENTS = 5
 EVIDENCE = {
     "shown": "shown by history",
     "flat": "none found",
@@ -19,15 +19,15 @@ EVIDENCE = {
     "formula": "from formulas",
 }
 REFERENCES = {"plan": "the present plan", "usual": "usual practice"}
-REFUSALS = {
-    "unreachable": "The limits can't be met.",
-    "outside_history": "This order is outside history.",
-    "invalid": "This order can't be read.",
-}
 
 
 def predicted_names(scenario: Scenario) -> list[str]:
     return [*scenario.outcomes, *scenario.expressions]
+
+
+def passing_fact(label: str, probability: float | None, confidence: float | None) -> list[tuple[str, str]]:
+    asked = "" if confidence is None else f" ({cells.percent(confidence).text} asked)"
+    return [] if probability is None else [(label, chance(probability).text + asked)]
 
 
 def prediction_table(
@@ -66,29 +66,26 @@ class OrderSheets:
             blocks.append(prediction_table(self.scenario, answer.predicted, answer.limits))
         blocks.append(Points("Why", [line for line in answer.explanation if line != answer.reason]))
         if not brief:
-            blocks += [self._relaxations(answer), self._precedent(answer)]
+            blocks.append(self._precedent(answer))
         context = [
             f"{name} {number(value, self.scenario.unit(name))}" for name, value in answer.context.items()
         ]
         return Section(
             f"Order {answer.id}" + ("" if answer.status == "ok" else f": {STATUSES[answer.status].text}"),
             blocks,
-            lead=answer.reason or REFUSALS.get(answer.status, ""),
+            lead=answer.reason,
             tone=STATUSES[answer.status].tone,
             subtitle=" · ".join(context),
             facts=self._facts(answer),
         )
 
     def _facts(self, answer: Answer) -> list[tuple[str, str]]:
-        facts = []
-        asked = "" if answer.confidence is None else f" ({cells.percent(answer.confidence).text} asked)"
-        if answer.pass_probability is not None:
-            facts.append(("Pass probability", chance(answer.pass_probability).text + asked))
-        elif answer.shortfall and answer.shortfall.best_confidence is not None:
-            facts.append(
-                ("Best pass probability in reach", chance(answer.shortfall.best_confidence).text + asked)
+        if answer.shortfall:
+            return passing_fact(
+                "Best pass probability in reach", answer.shortfall.best_confidence, answer.confidence
             )
-        return facts + [self._saving(saving) for saving in answer.savings]
+        passing = passing_fact("Pass probability", answer.pass_probability, answer.confidence)
+        return [*passing, *map(self._saving, answer.savings)]
 
     def _saving(self, saving: Saving) -> tuple[str, str]:
         kind = "Gain" if saving.objective in self.scenario.maximize else "Saving"
@@ -107,8 +104,11 @@ class OrderSheets:
             ("Recommended", [self.setting(name, answer.setpoints[name], strong=True) for name in names]),
             ("Plan", [self.setting(name, answer.plan.get(name)) for name in names]),
             ("Usual", [self.setting(name, answer.usual.get(name)) for name in names]),
-            ("Change", [] if brief else [self._change(name, answer) for name in names]),
-            ("May drift", [self._drift(name, room) for name, room in zip(names, leeway, strict=True)]),
+            ("Change", [self._change(name, answer) for name in names]),
+            (
+                "May drift",
+                [] if brief else [self._drift(name, room) for name, room in zip(names, leeway, strict=True)],
+            ),
             ("Effect", [] if brief else [_evidence(room) for room in leeway]),
         ]
         caption = "Change is from the plan where there is one, or else from usual practice for like orders."
@@ -131,35 +131,22 @@ class OrderSheets:
         span = between(self.setting(name, room.low), self.setting(name, room.high))
         return span if span.text else Cell("no room", True)
 
-    def _relaxations(self, answer: Answer) -> Table:
-        moves = answer.shortfall.relaxations if answer.shortfall else answer.binding
-        columns = [
-            ("Limit or bound", words(f"{labelled(self.scenario, move.name)}, {move.side}" for move in moves)),
-            ("Now", [amount(move.limit) for move in moves]),
-            ("Relaxed to", [amount(move.relaxed) for move in moves]),
-            (
-                "Would save",
-                [amount(move.saving, self.scenario.unit(self.scenario.objectives[0])) for move in moves],
-            ),
-        ]
-        return Table.of("What would give an answer" if answer.shortfall else "What binds", columns)
-
     def _precedent(self, answer: Answer) -> Table:
-        rows = answer.precedent[:MOST_PRECEDENTS]
-        columns = [
-            ("Row", words(row.id for row in rows)),
-            ("Share", [cells.percent(row.weight) for row in rows]),
-        ]
-        for name in rows[0].values if rows else ():
-            values = [row.values.get(name) for row in rows]
-            shown = (
-                [self.setting(name, v) for v in values] if name in self.decimals else cells.aligned(values)
-            )
-            columns.append((labelled(self.scenario, name), shown))
+        """A column a row of history, beside the order as recommended."""
+        rows, scenario = answer.precedent[:MOST_PRECEDENTS], self.scenario
+        ours = {**answer.context, **results_of(answer)}
+        names = [*scenario.setpoints, *predicted_names(scenario), *scenario.context]
+        lines = [[Cell("Share of the blend"), BLANK, *(cells.percent(row.weight) for row in rows)]]
+        lines = lines if rows and rows[0].weight is not None else []
+        for name in (name for name in names if rows and name in rows[0].values):
+            values = [row.values[name] for row in rows]
+            decimals = self.decimals[name] if name in self.decimals else cells.column_decimals(values)
+            own = fixed(ours.get(name), decimals, strong=True)
+            lines.append([Cell(labelled(scenario, name)), own, *(fixed(value, decimals) for value in values)])
         caption = "Rows of history that the recommendation blends or lies nearest, as they were measured."
         if len(answer.precedent) > len(rows):
             caption += f" The first {len(rows)} of {len(answer.precedent)}; result.json has them all."
-        return Table.of("Precedent", columns, caption)
+        return Table("Precedent", ["", "This order", *(row.id for row in rows)], lines, caption)
 
 
 def _evidence(room: Leeway | None) -> Cell:

@@ -1,6 +1,6 @@
 """Predictions: a few rows in full, or the range of many."""
 
-from setpoint.advice.results import Predictions
+from setpoint.advice.predictions import Predictions
 from setpoint.reports.cells import aligned, amount, between, counted, labelled, words
 from setpoint.reports.content.order_sheet import predicted_names
 from setpoint.reports.document import Cell, Section, Table

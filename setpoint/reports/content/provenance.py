@@ -3,7 +3,7 @@
 from datetime import datetime
 from importlib.metadata import version
 
-from setpoint.advice.results import Run
+from setpoint.advice.runs import Run
 from setpoint.reports.cells import counted
 from setpoint.scenarios import History, Scenario
 

@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import replace
 from statistics import fmean
 
-from setpoint.advice.results import Run
+from setpoint.advice.runs import Run
 from setpoint.advice.wording import listed, number
 from setpoint.reports import cells
 from setpoint.reports.cells import STATUSES, aligned, chance, counted, labelled, words
@@ -101,9 +101,7 @@ def _overview(run: Run, sheets: OrderSheets, brief: bool) -> Table:
         )
     for name in scenario.objectives:
         if brief or name not in scenario.setpoints:
-            values = (
-                a.predicted[name].value if name in a.predicted else a.setpoints.get(name) for a in answers
-            )
+            values = (cells.results_of(answer).get(name) for answer in answers)
             columns.append((labelled(scenario, name), aligned(values)))
     columns.append(("Saving", aligned(answer.saving for answer in answers)))
     columns.append(("Pass probability", [chance(answer.pass_probability) for answer in answers]))

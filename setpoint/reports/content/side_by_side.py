@@ -1,10 +1,10 @@
 """Several scenarios on the same orders: what a change of price or limit does to each."""
 
+from collections import defaultdict, deque
 from dataclasses import replace
 
-import pandas as pd
-
-from setpoint.advice.results import SideBySide
+from setpoint.advice.answers import Answer
+from setpoint.advice.runs import SideBySide
 from setpoint.advice.wording import number
 from setpoint.reports import cells
 from setpoint.reports.cells import STATUSES, aligned, chance, counted, labelled, words
@@ -24,14 +24,17 @@ def report(result: SideBySide) -> Report:
     answer = replace(answer, blocks=[*answer.blocks, _changes(result), _orders(result, brief=False)])
     runs = result.runs.items()
     sheets = {name: OrderSheets(run) for name, run in runs}
-    answers = {(name, answer.id): answer for name, run in runs for answer in run.answers}
+    # An id may repeat within a book, and the table keeps such orders in turn.
+    answers: defaultdict[tuple[str, str], deque[Answer]] = defaultdict(deque)
+    for name, run in runs:
+        for one in run.answers:
+            answers[name, one.id].append(one)
     drawers = []
     for name, order in zip(result.table["scenario"], result.table["id"], strict=True):
-        sheet = sheets[name].sheet(answers[name, order])
+        sheet = sheets[name].sheet(answers[name, order].popleft())
         drawers.append(replace(sheet, title=f"{sheet.title}, in {name}"))
-    notes = list(dict.fromkeys(note for _, run in runs for note in run.notes))
     lines = [(f"{name}: {label.lower()}", text) for name, run in runs for label, text in run_provenance(run)]
-    return Report("Scenarios side by side", answer, (), notes, lines, drawers, signed=True)
+    return Report("Scenarios side by side", answer, (), result.notes, lines, drawers, signed=True)
 
 
 def _objectives(result: SideBySide) -> dict[str, str]:
@@ -93,7 +96,7 @@ def _changes(result: SideBySide) -> Charts:
 
 
 def _orders(result: SideBySide, brief: bool) -> Table:
-    table: pd.DataFrame = result.table
+    table = result.table
     columns = [
         ("Order", words(table["id"])),
         ("Scenario", words(table["scenario"])),
@@ -106,9 +109,9 @@ def _orders(result: SideBySide, brief: bool) -> Table:
         ]
     columns.append(("Pass probability", [chance(value) for value in table["pass_probability"]]))
     if not brief:
-        sheets = [OrderSheets(run) for run in result.runs.values()]
-        for name, sheet in {name: sheet for sheet in sheets for name in sheet.decimals}.items():
+        owners = {name: owner for owner in map(OrderSheets, result.runs.values()) for name in owner.decimals}
+        for name, sheets in owners.items():
             columns.append(
-                (labelled(sheet.scenario, name), [sheet.setting(name, value) for value in table[name]])
+                (labelled(sheets.scenario, name), [sheets.setting(name, value) for value in table[name]])
             )
     return Table.of("Orders", columns, "Click a heading to sort, or an order for its sheet.", keys=2)

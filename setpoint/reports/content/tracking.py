@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from setpoint.advice.results import Tracking
+from setpoint.advice.tracking import Tracking
 from setpoint.reports.cells import fixed, labelled, percent
 from setpoint.reports.charts.models import error_chart, parity_chart
 from setpoint.reports.content.provenance import provenance
@@ -11,16 +11,16 @@ from setpoint.reports.document import Cell, Charts, Points, Report, Section, Tab
 
 
 def summary(tracking: Tracking) -> list[Section]:
-    caption = "Expected RMSE is what validation on history gave. Bias is predicted less measured."
+    caption = "Expected RMSE is what validation on history gave. Bias is measured less predicted."
     return [
         Section(
             tracking.scenario.name,
             [
-                Points("Findings", tracking.findings),
+                Points("Findings", tracking.findings[1:]),
                 score_table("The models on the new rows", tracking.scenario, tracking.table, caption),
                 _drift(tracking, only_drifted=True),
             ],
-            "Retrain: the models no longer fit the plant." if tracking.retrain else "No need to retrain.",
+            tracking.findings[0],
             "bad" if tracking.retrain else "good",
         )
     ]
@@ -29,7 +29,7 @@ def summary(tracking: Tracking) -> list[Section]:
 def report(tracking: Tracking) -> Report:
     scenario = tracking.scenario
     (answer,) = summary(tracking)
-    errors = tracking.errors.dropna(subset=["measured", "predicted"])
+    errors = tracking.errors
     sections = []
     for outcome, rows in errors.groupby("outcome", sort=False):
         name = str(outcome)
@@ -52,5 +52,8 @@ def _drift(tracking: Tracking, only_drifted: bool) -> Table:
         for row in drift.to_dict("records")
         if row["drifted"] or not only_drifted
     ]
-    caption = "Shift is how far the mean has moved, in standard deviations of history."
+    caption = (
+        "Shift is how far the mean has moved, in history's standard deviations; "
+        "for a category, it is the share of rows that changed class."
+    )
     return Table("Drift in the inputs", ["Input", "Shift", "Outside history", "Drifted"], rows, caption)

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pandas as pd
 
-from setpoint.advice.results import Training
+from setpoint.advice.training import Training
 from setpoint.advice.wording import listed, number
 from setpoint.reports.cells import counted, labelled, words
 from setpoint.reports.charts.models import cover_chart, leaderboard_charts, outcome_charts
@@ -29,7 +29,7 @@ def report(training: Training) -> Report:
     held_out = {name: training.held_out(name) for name in training.advisor.surrogates}
     if held_out:
         title = "Leaderboard" if _is_leaderboard(training) else "Scores"
-        caption = "Every row is scored by a model that did not see it. Bias is predicted less measured."
+        caption = "Every row is scored by a model that did not see it. Bias is measured less predicted."
         charts = leaderboard_charts(scenario, _ranked(training)) if _is_leaderboard(training) else []
         blocks: list[Block] = [
             score_table(title, scenario, _ranked(training), caption),
@@ -44,7 +44,7 @@ def report(training: Training) -> Report:
 
 
 def _is_leaderboard(training: Training) -> bool:
-    return len(training.table) > len(training.advisor.surrogates)
+    return training.leaderboard is not None
 
 
 def _ranked(training: Training) -> pd.DataFrame:

@@ -1,0 +1,79 @@
+"""Pieces of HTML for the web page, drawn as the reports draw them."""
+
+from dataclasses import replace
+
+import pandas as pd
+
+from setpoint.advice.assessment import Assessment
+from setpoint.advice.predictions import Predictions
+from setpoint.advice.runs import Run
+from setpoint.reports.cells import counted
+from setpoint.reports.charts.models import trend_chart
+from setpoint.reports.charts.orders import front_charts
+from setpoint.reports.content.order_sheet import OrderSheets, passing_fact, prediction_table
+from setpoint.reports.content.run import charted_sheet
+from setpoint.reports.document import Charts, Points, Section, Tone
+from setpoint.reports.html_file import block_html, section_html
+from setpoint.reports.kinds import KINDS
+from setpoint.scenarios import History, Scenario
+
+
+def what_if(scenario: Scenario, assessment: Assessment) -> str:
+    lead, tone = _standing(assessment)
+    table = prediction_table(scenario, assessment.predicted, assessment.limits)
+    facts = passing_fact("Pass probability", assessment.pass_probability, assessment.confidence)
+    return section_html(Section("", [replace(table, title="")], lead, tone, facts=facts))
+
+
+def _standing(assessment: Assessment) -> tuple[str, Tone]:
+    if assessment.status == "invalid":
+        return assessment.reason, "bad"
+    if not assessment.inside:
+        return f"Outside history. {assessment.reason}", "bad"
+    if assessment.pass_probability is not None and assessment.pass_probability < (
+        assessment.confidence or 0.5
+    ):
+        return "Within history, but too likely to miss a limit.", "warn"
+    return "Within history.", "good"
+
+
+def recommendation(run: Run) -> tuple[str, str]:
+    """The front of a run's one order, which the page sets beside the sliders, and the rest of its sheet."""
+    sheets, (answer,) = OrderSheets(run), run.answers
+    sheet = charted_sheet(run, 0, sheets) if answer.status == "ok" else sheets.sheet(answer)
+    front = front_charts(run.advisor.scenario, answer)
+    return (
+        block_html(replace(front, caption="Click a point to try its settings.")),
+        section_html(replace(sheet, blocks=[block for block in sheet.blocks if block != front])),
+    )
+
+
+def summary(result: Run | Predictions) -> str:
+    """The verdict on an uploaded file, and what reading it changed or left out."""
+    verdict = KINDS[type(result)].summary(result)[-1]
+    return section_html(replace(verdict, title="", blocks=[*verdict.blocks, Points("Notes", result.notes)]))
+
+
+def trends(scenario: Scenario, history: History) -> str:
+    rows = pd.DataFrame({"id": history.ids, "time": history.time})
+    groups = {
+        "Outcomes": scenario.outcomes,
+        "Formulas": scenario.expressions,
+        "Setpoints": scenario.setpoints,
+    }
+    numeric = history.columns.keys() - history.categories.keys()
+    blocks = [
+        Charts(
+            title,
+            [
+                trend_chart(scenario, n, rows.assign(measured=history.columns[n]))
+                for n in names
+                if n in numeric
+            ],
+        )
+        for title, names in groups.items()
+    ]
+    subtitle = (
+        f"{counted(history.rows, 'row')} of history. Drag over a chart to zoom, and double-click to go back."
+    )
+    return section_html(Section("", blocks, subtitle=subtitle))
