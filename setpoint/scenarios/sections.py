@@ -1,0 +1,233 @@
+"""The sections of a scenario file. A field's docstring is its description in the JSON Schema."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, Field, model_validator
+
+from setpoint.scenarios.values import (
+    Arithmetic,
+    Misfit,
+    Number,
+    Ordinal,
+    Positive,
+    Section,
+    Text,
+    Texts,
+    plain,
+)
+
+
+class Range(Section):
+    """Both ends are included, and either may be left out."""
+
+    min: Number | None = None
+    max: Number | None = None
+
+    @model_validator(mode="after")
+    def _in_order(self) -> Self:
+        if self.min is not None and self.max is not None and self.min > self.max:
+            raise Misfit(f"min {self.min:g} is above max {self.max:g}. Swap them, or correct one.")
+        return self
+
+
+class Limit(Range):
+    """What an outcome or a formula must meet."""
+
+    equals: Number | None = None
+    """An exact value, for a formula of setpoints such as the sum of a blend."""
+
+    @model_validator(mode="after")
+    def _one_kind(self) -> Self:
+        if self.equals is not None and (self.min is not None or self.max is not None):
+            raise Misfit("Found `equals` beside `min` or `max`. Keep one or the other.")
+        return self
+
+    def overridden(self, other: "Limit") -> "Limit":
+        """This limit with the ends that `other` gives. The ends may cross, and then nothing meets it."""
+        if other.equals is not None:
+            return other
+        if other.min is None and other.max is None:
+            return self
+        return Limit.model_construct(
+            min=self.min if other.min is None else other.min, max=self.max if other.max is None else other.max
+        )
+
+
+class Condition(Range):
+    """A value, a list of values, or a range."""
+
+    shorthand = "one_of"
+    one_of: Texts | None = None
+
+    @model_validator(mode="after")
+    def _one_kind(self) -> Self:
+        if bool(self.one_of) == (self.min is not None or self.max is not None):
+            raise Misfit("Give either a value, a list of values, or a range such as {min: 40}.")
+        return self
+
+
+class Spec(Section):
+    """Limits for the orders that match."""
+
+    when: dict[str, Condition]
+    """Conditions on the context, all of which must hold."""
+    limits: dict[str, Limit]
+    """Each end given here replaces that end of the scenario's limit."""
+
+
+class Column(Section):
+    """Where a name's values are in the file."""
+
+    shorthand = "header"
+    header: Text | None = None
+    """The header in the file, if it is not the name itself."""
+    occurrence: Ordinal | None = None
+    """Which one, counting from 1, where the header is repeated."""
+    position: Ordinal | None = None
+    """The column's place, counting from 1, for a column with no header."""
+    scale: Number = 1.0
+    """Multiplies each value, as 100 turns fractions into percentages."""
+    offset: Number = 0.0
+    """Added after scaling."""
+
+    @model_validator(mode="after")
+    def _one_place(self) -> Self:
+        if self.position is not None and (self.header is not None or self.occurrence is not None):
+            raise Misfit("Found `position` beside `header` or `occurrence`. Keep one or the other.")
+        if self.scale == 0:
+            raise Misfit("A scale of 0 would erase the column. Use 1 to leave it as it is.", "scale")
+        return self
+
+
+class Clean(Section):
+    """Optional cleaning of a model's inputs, learned from its training rows only."""
+
+    blanks: Literal["keep", "drop", "median"] = "keep"
+    """Leave blank inputs to the model, drop their rows from training, or fill in the median."""
+    outliers: Literal["keep", "drop", "mean", "median", "clip"] = "keep"
+    """What to do with inputs beyond the box-plot fences."""
+    fence: Positive = 1.5
+    """How many interquartile ranges the fences lie beyond the quartiles."""
+
+
+class Layout(Section):
+    """How a file was saved. Each is worked out from the file if left out."""
+
+    encoding: Text | None = None
+    """The text encoding, such as utf-8, cp1251 or gb18030."""
+    separator: Annotated[Text, Field(pattern=r"^[\t !#-~]$")] | None = None
+    """The character between the cells of a text file."""
+    decimal: Literal[".", ","] | None = None
+    """The decimal mark, which settles numbers such as 1,234."""
+    dates: Literal["day_first", "month_first"] | None = None
+    """Settles dates such as 01/02/2026."""
+    sheet: Texts = ()
+    """The workbook's sheet, or several to be read one after another."""
+    header: Ordinal | None = None
+    """The row that holds the headers, counting from 1."""
+
+
+class Data(Layout):
+    """The plant's history."""
+
+    shorthand = "path"
+    path: Texts = ()
+    """A file or a list of files, relative to the scenario: csv, tsv, xlsx, xls, ods or parquet."""
+    columns: dict[str, Column] = Field(default={})
+    """Name used here -> header in the file."""
+    id: Text | None = None
+    """The column that names each row."""
+    time: Text | None = None
+    """The column that dates each row. Models are then also validated on the latest rows."""
+    group: Texts = ()
+    """Rows that share these columns stay in one fold."""
+    where: dict[str, Condition] = Field(default={})
+    """Only the rows that match are used."""
+    valid: dict[str, Range] = Field(default={})
+    """Ranges of columns or formulas. Outside is a bad reading."""
+    categories: Texts = ()
+    """Context columns whose numbers are labels, such as a furnace's number."""
+    missing: Texts = ()
+    """Further cell values that mean "no reading", such as -999."""
+    trust: Texts = ()
+    """Columns whose extreme values and zeros are real, and are never set aside."""
+    clean: Clean = Clean()
+
+
+class OrderFile(Layout):
+    """A file of orders."""
+
+    shorthand = "path"
+    path: Text
+
+
+class Method(Section):
+    """A name, alone or with its options beside it."""
+
+    shorthand = "name"
+    name: Text = "auto"
+    options: dict[str, Any] = Field(default={})
+
+    @classmethod
+    def arranged(cls, given: Mapping[str, Any]) -> Mapping[str, Any]:
+        options = {key: value for key, value in given.items() if key != "name"}
+        if isinstance(options.get("options"), Mapping):
+            options |= options.pop("options")
+        return {"name": given.get("name"), "options": plain(options)}
+
+
+class Setpoint(Range):
+    """Something that the engineer can change. Bounds default to the range in history."""
+
+    step: Positive | None = None
+    """Values are whole multiples of this, counted from 0."""
+    unit: Text | None = None
+    price: Number | None = None
+    """The cost of one unit. `priced` is the sum of price x setpoint."""
+    min_if_used: Positive | None = None
+    """The value is either 0 or at least this."""
+    max_move: Annotated[Number, Field(ge=0)] | None = None
+    """The furthest that a recommendation may move from the order's plan."""
+    choices: Annotated[Texts, Field(min_length=1)] | None = None
+    """The categories to choose among, for a setpoint that is not a number."""
+
+
+class Tune(Section):
+    """A search for the model's options, on inner folds."""
+
+    shorthand = "trials"
+    trials: Ordinal = 30
+
+
+def _switch(value: object) -> object:
+    return ({} if value else None) if isinstance(value, bool) else value
+
+
+class Outcome(Section):
+    """Something measured, which a model learns from history."""
+
+    model: Method = Method()
+    inputs: Texts | None = None
+    """What the model learns from; all context and setpoints if left out."""
+    baseline: Arithmetic | None = None
+    """Known physics. The model learns only the remainder, without this formula's setpoints."""
+    tolerance: Positive | None = None
+    """A prediction this close counts as a hit."""
+    unit: Text | None = None
+    tune: Annotated[Tune | None, BeforeValidator(_switch, json_schema_input_type=Tune | bool | None)] = None
+    rises_with: Texts = ()
+    """Inputs that can only raise the outcome."""
+    falls_with: Texts = ()
+    """Inputs that can only lower the outcome."""
+
+
+class RegionChoice(Section):
+    """Where recommendations may lie."""
+
+    shorthand = "kind"
+    kind: Literal["similar", "hull", "box"] = "similar"
+    in_spec: bool = False
+    """Keep only the rows that met the limits."""
+    rows: Ordinal = 200
+    """About how many similar rows make the region."""
