@@ -61,8 +61,13 @@ def register_optimizer(
     """Make `optimizer(evaluator, rng)` available by name. Its keyword-only parameters are its options."""
     if name in _BUILT_IN:
         raise SetpointError(f"The optimizer '{name}' is built in. Register yours under another name.")
-    if not callable(optimizer):
-        raise SetpointError(f"The optimizer '{name}' must be a function of an evaluator and a generator.")
+    try:
+        inspect.signature(optimizer).bind(None, None)
+    except TypeError:
+        raise SetpointError(
+            f"The optimizer '{name}' must be a function of an evaluator and a generator, "
+            "with a default for each option."
+        ) from None
     _check_value(name, "objectives", Objectives, objectives)
     _check_value(name, "evaluations", Budget, evaluations)
     _registered[name] = Optimizer(name, optimizer, evaluations, objectives)

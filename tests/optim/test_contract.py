@@ -124,5 +124,5 @@ def test_with_no_feasible_point_gives_the_least_violating(name):
 @every_optimizer
 def test_an_unknown_option_is_an_error(name):
     problem = Problem(cube(1), None, (False,) * (1 if name in optimizer_names(1) else 2))
-    with pytest.raises(SetpointError, match="no option 'evaluation'. Did you mean 'evaluations'"):
+    with pytest.raises(SetpointError, match=r"no option 'evaluation'\. Did you mean 'evaluations'"):
         solve(problem, name, {"evaluation": 5}, seed=0)

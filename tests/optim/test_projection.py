@@ -17,8 +17,9 @@ TABLES = {
     "one row": lambda rng: correlated(rng, 1, 3),
     "0.01 beside 1600": lambda rng: correlated(rng, 100, 4) * [1e-3, 20, 1e-4, 5] + [0.01, 1600, 0.01, 1600],
     "repeated rows on a grid": lambda rng: rng.integers(3, size=(300, 5)).astype(float),
-    "nearly flat": lambda rng: rng.normal(size=(80, 2)) @ rng.normal(size=(2, 6))
-    + 1e-7 * rng.normal(size=(80, 6)),
+    "nearly flat": lambda rng: (
+        rng.normal(size=(80, 2)) @ rng.normal(size=(2, 6)) + 1e-7 * rng.normal(size=(80, 6))
+    ),
     "more rows than the shortlist": lambda rng: correlated(rng, 3000, 12),
 }
 

@@ -17,7 +17,9 @@ def near_hull(rows, point, slack):
 
 def scattered(space, count=60, seed=0):
     span = space.upper - space.lower
-    return np.random.default_rng(seed).uniform(space.lower - span / 4, space.upper + span / 4, (count, space.size))
+    return np.random.default_rng(seed).uniform(
+        space.lower - span / 4, space.upper + span / 4, (count, space.size)
+    )
 
 
 def repaired(space, count=60):
@@ -88,7 +90,9 @@ COALS = np.array([[8, 22, 1.5], [11, 30, 3.2], [9.5, 35, 2.6], [13, 18, 0.8], [7
 PROPERTIES = {
     "linear": lambda shares: shares @ COALS / 100,
     "ratio": lambda shares: shares @ COALS / shares.sum(axis=1, keepdims=True),
-    "log-additive": lambda shares: np.column_stack([shares @ COALS[:, :2] / 100, 10 ** (shares @ COALS[:, 2] / 100)]),
+    "log-additive": lambda shares: np.column_stack(
+        [shares @ COALS[:, :2] / 100, 10 ** (shares @ COALS[:, 2] / 100)]
+    ),
 }
 
 
@@ -98,7 +102,9 @@ def test_a_region_over_formulas_bounds_a_blend(formulas, step):
     derive = PROPERTIES[formulas]
     rows = derive(100 * np.random.default_rng(0).dirichlet([9, 6, 3, 3, 3], 60))
     region = Region(rows, np.empty(0, int), derive)
-    points = repaired(Space(np.zeros(5), np.full(5, 70), np.full(5, step), region=region, equalities=total(5)), 20)
+    points = repaired(
+        Space(np.zeros(5), np.full(5, 70), np.full(5, step), region=region, equalities=total(5)), 20
+    )
     assert np.abs(points.sum(axis=1) - 100).max() < 1e-6
     assert len(np.unique(points, axis=0)) > 15
     for point in points:

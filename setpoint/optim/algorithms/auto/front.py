@@ -6,10 +6,10 @@ import numpy as np
 
 from setpoint.arrays import Floats
 from setpoint.optim.algorithms.auto.descent import descend
-from setpoint.optim.algorithms.auto.model import Model, measure
-from setpoint.optim.algorithms.auto.trail import Trail
 from setpoint.optim.algorithms.auto.lattice import all_points
+from setpoint.optim.algorithms.auto.model import Model, measure
 from setpoint.optim.algorithms.auto.single import ENUMERATED, SURVEY, search
+from setpoint.optim.algorithms.auto.trail import Trail
 from setpoint.optim.algorithms.auto.variants import held
 from setpoint.optim.algorithms.de import binomial
 from setpoint.optim.batch import Batch

@@ -55,8 +55,11 @@ class LocalSearch:
 
     def _first_model(self, piece: Piece, point: Floats) -> Model:
         model = Model.first(piece, point, *self._measure(piece, point, self._moving))
-        matters = np.concatenate([[True], model.values[1:] > -1])
-        if not self.rough and (self._varies & matters & ~model.slopes.any(axis=1)).any():
+        flat = self._varies & ~model.slopes.any(axis=1)
+        levels, broken = model.values[1:], model.values[1:] > 0
+        # A limit that is far out may be flat without harm, if another still shows the way.
+        stuck = flat[0] or flat[1:][np.abs(levels) < 1].any() or (broken.any() and flat[1:][broken].all())
+        if stuck and not self.rough:
             self.rough = True
             return self._first_model(piece, point)
         return model

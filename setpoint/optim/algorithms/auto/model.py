@@ -45,7 +45,7 @@ class Model:
         """The BFGS update for slopes that `change` over `move`, damped as by Powell to stay positive."""
         along, curvature = move @ change, self.curvature
         if not self.learnt:
-            curvature = max(along / (move @ move), 0.02) * np.eye(len(move))
+            curvature = max(float(along) / float(move @ move), 0.02) * np.eye(len(move))
         pushed = curvature @ move
         expected = move @ pushed
         if along < 0.2 * expected:

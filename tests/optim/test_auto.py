@@ -1,0 +1,105 @@
+import itertools
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from scipy.optimize import linprog, minimize
+
+from setpoint.optim import Problem, Region, Space, solve
+
+
+def linear(costs, weights, least):
+    """Least cost with `weights @ x >= least`."""
+    return lambda points: (points @ costs[:, None], 1 - points @ weights.T / least)
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_solves_a_linear_programme_over_a_hull(seed):
+    rng = np.random.default_rng(seed)
+    rows, costs, weights = rng.uniform(1, 9, (150, 8)), rng.random(8), rng.random((3, 8))
+    least = weights @ rows.mean(axis=0)
+    space = Space(np.zeros(8), np.full(8, 7), region=Region(rows, np.arange(8)))
+    solution = solve(Problem(space, linear(costs, weights, least), starts=rows), seed=0)
+    limits = np.vstack([-weights @ rows.T, rows.T]), np.append(-least, np.full(8, 7))
+    assert solution.feasible
+    assert solution.objectives[0] == pytest.approx(linprog(rows @ costs, *limits, [[1] * 150], [1]).fun)
+    assert solution.evaluations < 1000
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_a_local_polish_matches_slsqp_on_curved_limits(seed):
+    rng = np.random.default_rng(seed)
+    costs, centres = rng.normal(size=6), rng.normal(0, 0.2, (3, 6))
+
+    def evaluate(points):
+        return points @ costs[:, None], ((points[:, None] - centres) ** 2).sum(axis=2) - 1
+
+    inside = {"type": "ineq", "fun": lambda point: -evaluate(point[None])[1][0]}
+    expected = minimize(lambda point: point @ costs, np.zeros(6), method="SLSQP", constraints=inside).fun
+    problem = Problem(Space(np.full(6, -2), np.full(6, 2)), evaluate, starts=np.zeros((1, 6)))
+    solution = solve(problem, "auto", {"local": True}, seed=0)
+    assert solution.feasible
+    assert solution.objectives[0] == pytest.approx(expected, rel=2e-3)
+    assert solution.evaluations < 120
+
+
+@pytest.mark.parametrize("rule", ["none", "sum", "additions", "changes"])
+@pytest.mark.parametrize("seed", range(4))
+def test_finds_the_enumerated_optimum_on_steps(rule, seed):
+    rng = np.random.default_rng(seed)
+    rules = {
+        "none": {},
+        "sum": {"equalities": (np.ones((1, 4)), np.array([24]))},
+        "additions": {"min_if_used": np.full(4, 4), "max_used": 3},
+        "changes": {"plan": np.full(4, 8), "max_changes": 2},
+    }
+    space = Space(np.zeros(4), np.full(4, 14), np.ones(4), **rules[rule])
+    weights = rng.random((2, 4))
+    evaluate = linear(weights.sum(axis=0) + rng.random(4), weights, 5.5 * weights.sum(axis=1))
+    everything = np.array(list(itertools.product(range(15), repeat=4)), float)
+    costs, constraints = evaluate(everything[space.contains(everything)])
+    expected = costs[(constraints <= 0).all(axis=1)].min()
+    assert solve(Problem(space, evaluate), seed=0).objectives[0] == pytest.approx(expected)
+
+
+def test_looks_into_each_choices_own_hull():
+    rng = np.random.default_rng(0)
+    rows = np.column_stack([np.arange(90) % 3, rng.uniform(-1, 1, (90, 3))])
+    space = Space([0, -1, -1, -1], [2, 1, 1, 1], choices=[3, 0, 0, 0], region=Region(rows, np.arange(4)))
+
+    def evaluate(points):
+        """The last choice is the worst nearly everywhere, and the best at its centre."""
+        depth, width = np.array([[0, 1], [1, 1], [-1, 80]])[points[:, 0].astype(int)].T
+        return (depth + width * (points[:, 1:] ** 2).sum(axis=1))[:, None], np.empty((len(points), 0))
+
+    assert solve(Problem(space, evaluate, starts=rows), seed=0).point == pytest.approx([2, 0, 0, 0], abs=1e-3)
+
+
+def test_sees_through_terraces():
+    def evaluate(points):
+        return points.sum(axis=1, keepdims=True), 2.0 - np.floor(10 * points) @ np.arange(1, 6)[:, None] / 40
+
+    solution = solve(Problem(Space(np.zeros(5), np.ones(5)), evaluate), seed=0)
+    assert solution.feasible
+    assert solution.objectives[0] < 1.81  # Sixteen terraces make at most 78 of the 80 needed, so 1.7 is best.
+
+
+def test_between_conflicting_limits_it_finds_the_least_violation():
+    def evaluate(points):
+        return points[:, :1], np.column_stack([3 - points.sum(axis=1), 2 * (points.sum(axis=1) - 1)])
+
+    solution = solve(Problem(Space(np.zeros(4), np.ones(4)), evaluate), seed=0)
+    assert not solution.feasible
+    assert solution.constraints == pytest.approx([1.6, 0.8], abs=1e-4)
+
+
+def test_the_default_search_imports_nothing_heavy():
+    script = """
+import sys
+from setpoint.optim import Problem, Space, solve
+for maximize in [(False,), (False, True)]:
+    solve(Problem(Space([0, 0], [1, 1]), lambda x: (x[:, : len(maximize)], x - 1), maximize), seed=0)
+print([name for name in ("pymoo", "optuna", "scipy.optimize", "scipy.stats") if name in sys.modules])
+"""
+    assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "[]"
