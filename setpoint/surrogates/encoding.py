@@ -19,7 +19,7 @@ class Encoding:
     rules: Floats
 
     def __call__(self, x: Floats) -> Floats:
-        return encode(np.require(x, np.float64, "WCE"), self.source, self.rules)
+        return encode(np.require(x, np.float64, ("W", "C", "E")), self.source, self.rules)
 
     def around(self, form: Form) -> Form:
         """A form over the features, as a form over the columns."""
@@ -29,6 +29,12 @@ class Encoding:
     def numeric(self) -> Bools:
         """Which features are measurements, and not flags for a category or a blank."""
         return np.asarray(np.isnan(self.rules[:, LEVEL]) & (self.rules[:, SCALE] != 0))
+
+    @property
+    def labels(self) -> list[tuple[int, str]]:
+        """What tells each feature from the others, also in an encoding of other rows."""
+        kinds = np.where(self.numeric, "number", self.rules[:, LEVEL].astype(str))
+        return list(zip(self.source.tolist(), kinds.tolist(), strict=True))
 
     def directions(self, sample: Sample) -> Ints:
         return np.where(self.numeric, sample.directions[self.source], 0)
@@ -41,10 +47,13 @@ class Encoding:
         rules[:, BLANK] += shift
         return Encoding(self.source, rules)
 
+    def spreads(self, features: Floats) -> Floats:
+        """Each measurement's standard deviation. A flag counts a half, or a rare one would blow up."""
+        return np.where(self.numeric, features.std(axis=0), 0.5)
+
     def standardised(self, x: Floats) -> "Encoding":
-        """Centred on these rows, and measurements at unit variance. A rare flag is not blown up."""
         features = self(x)
-        factor = 1 / np.where(self.numeric, features.std(axis=0), 0.5)
+        factor = 1 / self.spreads(features)
         return self.rescaled(factor, -features.mean(axis=0) * factor)
 
     def bent(self, origins: Floats, bends: Floats) -> "Encoding":

@@ -1,7 +1,7 @@
 """What a recipe is: validated options, and a way to fit a form to rows."""
 
 from abc import abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, ClassVar
 
@@ -46,8 +46,8 @@ class Fitted:
     form: Form  # Over the sample's columns as they are.
     details: Mapping[str, Any] = field(default_factory=dict)  # JSON values.
     notes: tuple[str, ...] = ()
-    # Simpler models of the same rows, which are scored beside this one as details["comparison"].
-    rivals: Mapping[str, Form] = field(default_factory=dict)
+    # Fits simpler models to the same rows, which are scored beside this one as details["comparison"].
+    rivals: Callable[[], Mapping[str, Form]] = dict
 
 
 @dataclass(frozen=True)
@@ -77,14 +77,23 @@ class Recipe(BaseModel):
         It has at least two rows, and neither its outcome nor all of its columns are constant.
         """
 
-    def fit_folds(self, sample: Sample, folds: Ints, seed: int) -> Iterator[Fitted]:
-        """A model without each fold in turn, in rising order, and last the model of all rows."""
-        for fold in np.unique(folds):
-            yield fit_safely(self, sample.take(folds != fold), seed)
-        yield fit_safely(self, sample, seed)
+    def fit_subsets(
+        self, sample: Sample, subsets: Sequence[Bools], folds: Ints, seed: int
+    ) -> Iterator[Fitted]:
+        """A model of each subset of the rows. The first leave out each of the `folds` in rising order.
+
+        A recipe that needs out-of-fold predictions itself can share this work instead of nesting it.
+        """
+        for rows in subsets:
+            yield fit_safely(self, sample.take(rows), seed)
 
     def check(self, scenario: "Scenario", outcome: str) -> None:
         """Raise `scenario.error` if the options do not suit this scenario."""
+
+    def describe(self, comparison: Mapping[str, Mapping[str, float]]) -> str:
+        """A note on the held-out scores of the "model" and of each of its rivals."""
+        listed = ", ".join(f"{name} {score['rmse']:.4g}" for name, score in comparison.items())
+        return f"RMSE on rows that they did not see: {listed}."
 
 
 def nothing_to_learn(sample: Sample) -> bool:

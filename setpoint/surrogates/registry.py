@@ -23,6 +23,15 @@ RECIPES = {
     "svr": "scaled.SupportVectors",
     "gp": "gaussian.GaussianProcess",
     "mlp": "scaled.Perceptron",
+    "cnn": "studies.coke.Convolutional",
+    "ensemble": "studies.coke.Ensemble",
+    "lce": "studies.lce.LocalCascades",
+    "lce_layers": "studies.lce_layers.LocalLayers",
+    "drboost": "studies.drboost.DRBoost",
+    "ggo_svr": "studies.ggo_svr.GooseSVR",
+    "total_energy": "studies.energy.TotalEnergy",
+    "lime": "studies.flux.Lime",
+    "dolomite": "studies.flux.Dolomite",
 }
 
 

@@ -46,7 +46,7 @@ class Form(ABC):
         def own(value: Any) -> Any:
             if isinstance(value, tuple):
                 return tuple(map(own, value))
-            return np.require(value, requirements="WCE") if isinstance(value, np.ndarray) else value
+            return np.require(value, requirements=("W", "C", "E")) if isinstance(value, np.ndarray) else value
 
         self.__dict__.update({name: own(value) for name, value in state.items()})
 

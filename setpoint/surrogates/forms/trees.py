@@ -63,7 +63,7 @@ class Trees(Form):
     def predict(self, x: Floats, each: Floats = _NOT_KEPT) -> Moments:
         """`each`, if given, receives every tree's own answer: trees by rows."""
         mean, variance = np.empty(len(x)), np.empty(len(x))
-        _descend(
+        descend(
             x, self.roots, self.depths, self.slot, self.threshold, self.left, self.value,
             self.offset, self.averaged, mean, variance, each,
         )  # fmt: skip
@@ -169,7 +169,7 @@ def _lay_out(tree: Tree) -> tuple[Indices, Singles, Indices, Floats]:
 
 
 @compiled
-def _descend(
+def descend(
     x: Floats, roots: Indices, depths: Indices, slot: Indices, threshold: Singles, left: Indices,
     value: Floats, offset: float, averaged: bool, mean: Floats, variance: Floats, each: Floats,
 ) -> None:  # fmt: skip

@@ -16,13 +16,13 @@ from setpoint.surrogates.recipes.trees import MOST_TREES
 
 
 class XGBoost(Recipe):
-    trees: int = Field(100, ge=1, le=MOST_TREES)
-    depth: int = Field(6, ge=1, le=30)
-    rate: float = Field(0.1, gt=0, le=1)
-    subsample: float = Field(0.8, gt=0, le=1)
-    features: float = Field(1.0, gt=0, le=1)
-    leaf: int = Field(1, ge=1, le=10**9)
-    l2: float = Field(1.0, ge=0, le=1e9)
+    trees: int = Field(default=100, ge=1, le=MOST_TREES)
+    depth: int = Field(default=6, ge=1, le=30)
+    rate: float = Field(default=0.1, gt=0, le=1)
+    subsample: float = Field(default=0.8, gt=0, le=1)
+    features: float = Field(default=1.0, gt=0, le=1)
+    leaf: int = Field(default=1, ge=1, le=10**9)
+    l2: float = Field(default=1.0, ge=0, le=1e9)
 
     space: ClassVar[Mapping[str, Range]] = {
         "trees": Range(50, 600, log=True),

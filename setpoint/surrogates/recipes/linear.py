@@ -6,56 +6,56 @@ from typing import ClassVar
 import numpy as np
 from pydantic import Field
 
-from setpoint.arrays import Floats, Ints
+from setpoint.arrays import Floats
 from setpoint.surrogates.encoding import standard_encoding
 from setpoint.surrogates.forms import Dense, Form, Sum
 from setpoint.surrogates.recipe import Fitted, Range, Recipe, Sample
 
 
 class Linear(Recipe):
-    alpha: float | None = Field(None, gt=0)  # Left out, it is chosen by leave-one-out error.
+    alpha: float | None = Field(default=None, gt=0)  # Left out, it is chosen by leave-one-out error.
 
     space: ClassVar[Mapping[str, Range]] = {"alpha": Range(1e-3, 1e4, log=True)}
     monotone = True
 
     def fit(self, sample: Sample, seed: int) -> Fitted:
-        from sklearn.linear_model import RidgeCV
-
-        encoding = standard_encoding(sample)
-        features, level = encoding(sample.x), sample.y.mean()
-        alpha = self.alpha or float(RidgeCV(np.logspace(-4, 4, 17)).fit(features, sample.y).alpha_)
-        precision = features.T @ features + alpha * np.eye(features.shape[1])
-        slopes = solve_signed(precision, features.T @ (sample.y - level), encoding.directions(sample))
-        scatter = float(np.std(sample.y - level - features @ slopes, ddof=1))
-        return Fitted(
-            encoding.around(_plane(slopes, level, precision, scatter, len(features))), {"alpha": alpha}
-        )
+        ridge = Ridge(sample, self.alpha)
+        return Fitted(ridge.with_doubt(ridge.slopes, ridge.level), {"alpha": ridge.alpha})
 
 
 def with_standard_error(form: Form, sample: Sample) -> Form:
     """`form`, its doubt widened by the standard error of a plane through the same rows."""
-    encoding = standard_encoding(sample)
-    features, centred = encoding(sample.x), sample.y - sample.y.mean()
-    precision = features.T @ features + np.eye(features.shape[1])
-    scatter = float(np.std(centred - features @ np.linalg.solve(precision, features.T @ centred)))
-    doubt = _plane(np.zeros(len(precision)), 0.0, precision, scatter, len(features))
-    return Sum((form, encoding.around(doubt)), np.ones(2))
+    ridge = Ridge(sample, 1.0)
+    return Sum((form, ridge.with_doubt(np.zeros_like(ridge.slopes), 0.0)), np.ones(2))
 
 
-def solve_signed(precision: Floats, target: Floats, signs: Ints) -> Floats:
-    """Minimise w'Pw / 2 - w't, where each w has its sign in `signs`, or any if that is 0."""
-    if not signs.any():
-        return np.linalg.solve(precision, target)
-    from scipy.optimize import lsq_linear
+class Ridge:
+    """A plane through standardised features, whose slopes obey the sample's directions."""
 
-    root = np.linalg.cholesky(precision)
-    lower, upper = np.where(signs > 0, 0, -np.inf), np.where(signs < 0, 0, np.inf)
-    solution = lsq_linear(root.T, np.linalg.solve(root, target), (lower, upper), method="bvls").x
-    return np.asarray(np.clip(solution, lower, upper))
+    def __init__(self, sample: Sample, alpha: float | None = None) -> None:
+        from setpoint.surrogates.smooth.algebra import cholesky, inverse_root, solve_signed
+
+        self.encoding, self.level = standard_encoding(sample), float(sample.y.mean())
+        features, centred = self.encoding(sample.x), sample.y - self.level
+        products = features.T @ features
+        self.alpha = alpha or _best_alpha(features, products, centred)
+        root = cholesky(products + self.alpha * np.eye(len(products)))
+        self.slopes = solve_signed(root, features.T @ centred, self.encoding.directions(sample))
+        scatter = float(np.std(centred - features @ self.slopes, ddof=1))
+        self._slope_doubt, self._level_doubt = scatter * inverse_root(root), scatter / np.sqrt(len(centred))
+
+    def with_doubt(self, slopes: Floats, level: float) -> Form:
+        """The given plane, with this fit's standard error."""
+        weights = np.ascontiguousarray(np.vstack([slopes, np.zeros_like(slopes), self._slope_doubt]))
+        bias = np.append([level, self._level_doubt], np.zeros_like(slopes))
+        return self.encoding.around(Dense((weights,), (bias,)))
 
 
-def _plane(slopes: Floats, level: float, precision: Floats, scatter: float, rows: int) -> Dense:
-    doubt = scatter * np.linalg.inv(np.linalg.cholesky(precision))
-    weights = np.vstack([slopes, np.zeros_like(slopes), doubt])
-    bias = np.concatenate([[level, scatter / np.sqrt(rows)], np.zeros_like(slopes)])
-    return Dense((np.ascontiguousarray(weights),), (bias,))
+def _best_alpha(features: Floats, products: Floats, centred: Floats) -> float:
+    """By leave-one-out error, as `RidgeCV` chooses, without the seconds that importing it takes."""
+    alphas = np.logspace(-4, 4, 17)
+    strengths, axes = np.linalg.eigh(products)
+    rotated, shrink = features @ axes, 1 / (np.maximum(strengths, 0)[:, None] + alphas)
+    errors = centred[:, None] - rotated @ (shrink * (centred @ rotated)[:, None])
+    freedom = np.maximum(1 - 1 / len(centred) - rotated**2 @ shrink, 1e-12)
+    return float(alphas[((errors / freedom) ** 2).sum(axis=0).argmin()])

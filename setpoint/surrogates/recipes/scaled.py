@@ -18,7 +18,7 @@ MOST_SVR_ROWS = 10_000
 
 
 class NearestNeighbours(Recipe):
-    neighbours: int = Field(5, ge=1, le=1000)
+    neighbours: int = Field(default=5, ge=1, le=1000)
 
     space: ClassVar[Mapping[str, Range]] = {"neighbours": Range(1, 50, log=True)}
 
@@ -31,9 +31,9 @@ class NearestNeighbours(Recipe):
 class SupportVectors(Recipe):
     """`C` and `epsilon` apply to the standardised outcome."""
 
-    C: float = Field(1.0, gt=0, le=1e6)
-    gamma: float | None = Field(None, gt=0)  # Left out, 1 / the number of features.
-    epsilon: float = Field(0.1, ge=0)
+    C: float = Field(default=1.0, gt=0, le=1e6)
+    gamma: float | None = Field(default=None, gt=0)  # Left out, 1 / the number of features.
+    epsilon: float = Field(default=0.1, ge=0)
     kernel: Literal["rbf", "linear"] = "rbf"
 
     space: ClassVar[Mapping[str, Range]] = {
@@ -58,11 +58,13 @@ class SupportVectors(Recipe):
 
 
 class Perceptron(Recipe):
-    layers: tuple[Annotated[int, Field(ge=1, le=1024)], ...] = Field((64, 32), min_length=1, max_length=8)
+    layers: tuple[Annotated[int, Field(ge=1, le=1024)], ...] = Field(
+        default=(64, 32), min_length=1, max_length=8
+    )
     activation: Literal["relu", "tanh"] = "relu"
-    alpha: float = Field(1.0, ge=0)
-    rate: float = Field(0.003, gt=0, le=1)
-    epochs: int = Field(200, ge=1, le=100_000)
+    alpha: float = Field(default=1.0, ge=0)
+    rate: float = Field(default=0.003, gt=0, le=1)
+    epochs: int = Field(default=200, ge=1, le=100_000)
 
     space: ClassVar[Mapping[str, Range | Sequence[Any]]] = {
         "alpha": Range(1e-3, 10.0, log=True),

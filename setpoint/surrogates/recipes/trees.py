@@ -5,9 +5,9 @@ from typing import Any, ClassVar
 
 from pydantic import Field
 
-from setpoint.surrogates.encoding import plain_encoding
+from setpoint.surrogates.encoding import Encoding, plain_encoding
 from setpoint.surrogates.exporters import export_adaboost, export_forest
-from setpoint.surrogates.forms import Form
+from setpoint.surrogates.forms import Form, Trees
 from setpoint.surrogates.recipe import Fitted, Range, Recipe, Sample
 from setpoint.surrogates.recipes.linear import with_standard_error
 
@@ -17,13 +17,17 @@ MOST_LEAVES = 8192
 
 
 class _Grown(Recipe):
-    depth: int | None = Field(None, ge=1, le=1000)
-    leaf: int = Field(1, ge=1, le=10**9)  # The fewest rows in a leaf.
-    features: float = Field(1.0, gt=0, le=1)  # The share of the inputs that each split chooses from.
+    depth: int | None = Field(default=None, ge=1, le=1000)
+    leaf: int = Field(default=1, ge=1, le=10**9)  # The fewest rows in a leaf.
+    features: float = Field(default=1.0, gt=0, le=1)  # The share of the inputs that each split chooses from.
 
     monotone = True
 
     def grow(self, estimator: Any, sample: Sample, seed: int, **settings: Any) -> Form:
+        encoding, trees = self.grow_bare(estimator, sample, seed, **settings)
+        return encoding.around(trees)
+
+    def grow_bare(self, estimator: Any, sample: Sample, seed: int, **settings: Any) -> tuple[Encoding, Trees]:
         constrained = bool(sample.directions.any())
         # scikit-learn can't keep a tree monotone across blanks.
         encoding = plain_encoding(sample, fill=constrained)
@@ -37,12 +41,12 @@ class _Grown(Recipe):
             random_state=seed,
             **settings,
         )
-        return encoding.around(export_forest(model.fit(encoding(sample.x), sample.y)))
+        return encoding, export_forest(model.fit(encoding(sample.x), sample.y))
 
 
 class DecisionTree(_Grown):
-    depth: int | None = Field(13, ge=1, le=1000)
-    leaf: int = Field(5, ge=1, le=10**9)
+    depth: int | None = Field(default=13, ge=1, le=1000)
+    leaf: int = Field(default=5, ge=1, le=10**9)
 
     space: ClassVar[Mapping[str, Range]] = {"depth": Range(2, 30), "leaf": Range(1, 50, log=True)}
 
@@ -53,8 +57,8 @@ class DecisionTree(_Grown):
 
 
 class Forest(_Grown):
-    trees: int = Field(100, ge=1, le=MOST_TREES)
-    depth: int | None = Field(10, ge=1, le=1000)
+    trees: int = Field(default=100, ge=1, le=MOST_TREES)
+    depth: int | None = Field(default=10, ge=1, le=1000)
 
     space: ClassVar[Mapping[str, Range]] = {
         "depth": Range(4, 24),
@@ -69,8 +73,8 @@ class Forest(_Grown):
 
 
 class ExtraTrees(Forest):
-    depth: int | None = Field(16, ge=1, le=1000)
-    leaf: int = Field(2, ge=1, le=10**9)
+    depth: int | None = Field(default=16, ge=1, le=1000)
+    leaf: int = Field(default=2, ge=1, le=10**9)
 
     def fit(self, sample: Sample, seed: int) -> Fitted:
         from sklearn.ensemble import ExtraTreesRegressor
@@ -79,9 +83,9 @@ class ExtraTrees(Forest):
 
 
 class AdaBoost(Recipe):
-    trees: int = Field(71, ge=1, le=MOST_TREES)
-    depth: int = Field(13, ge=1, le=1000)
-    rate: float = Field(1.0, gt=0, le=10)
+    trees: int = Field(default=71, ge=1, le=MOST_TREES)
+    depth: int = Field(default=13, ge=1, le=1000)
+    rate: float = Field(default=1.0, gt=0, le=10)
 
     space: ClassVar[Mapping[str, Range]] = {
         "trees": Range(20, 150),

@@ -1,0 +1,40 @@
+"""How near predictions are to measurements."""
+
+import math
+
+import numpy as np
+
+from setpoint.arrays import Floats
+
+
+def scores(measured: Floats, predicted: Floats, tolerance: float | None = None) -> dict[str, float]:
+    """Scores over the rows that have both values. One that is not defined there is NaN.
+
+    `mbe` is measured less predicted. `mape` is in percent, over the rows that did not measure 0.
+    `hit_rate` is the share of rows within `tolerance`.
+    """
+    both = np.isfinite(measured) & np.isfinite(predicted)
+    measured = measured[both]
+    error = measured - predicted[both]
+    mse, nonzero = _mean(error**2), measured != 0
+    varies = len(measured) > 0 and np.ptp(measured) > 0
+    return {
+        "rows": len(measured),
+        "rmse": math.sqrt(mse),
+        "mae": _mean(np.abs(error)),
+        "mbe": _mean(error),
+        "mape": 100 * _mean(np.abs(error[nonzero] / measured[nonzero])),
+        "r2": 1 - mse / float(measured.var()) if varies else math.nan,
+        "hit_rate": math.nan if tolerance is None else _mean((np.abs(error) <= tolerance).astype(float)),
+    }
+
+
+def shares_within(measured: Floats, predicted: Floats) -> dict[str, float]:
+    """The shares of rows that are predicted to within 5% and 10% of what they measured."""
+    both = np.isfinite(measured) & np.isfinite(predicted)
+    error, size = np.abs(measured - predicted)[both], np.abs(measured[both])
+    return {f"within_{percent}": _mean(1.0 * (error <= size * percent / 100)) for percent in (5, 10)}
+
+
+def _mean(values: Floats) -> float:
+    return float(values.mean()) if len(values) else math.nan

@@ -1,0 +1,1 @@
+"""Bayesian fitting of smooth models, whose slopes an optimizer can trust."""

@@ -1,0 +1,72 @@
+"""A fitted model of one outcome, by column name, with the record of how it did on unseen rows."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from setpoint.arrays import Columns, Floats, Ints
+from setpoint.surrogates.forms import Explained, Form
+
+
+@dataclass(frozen=True)
+class HeldOut:
+    """Out-of-fold predictions, baseline included, aligned with history's rows: NaN and -1 where unusable."""
+
+    measured: Floats
+    mean: Floats
+    spread: Floats
+    fold: Ints
+
+
+@dataclass(frozen=True)
+class Bound:
+    """A surrogate with some inputs held, called on a C-ordered array of the rest."""
+
+    inputs: tuple[str, ...]
+    form: Form
+
+    def __call__(self, x: Floats) -> tuple[Floats, Floats]:
+        # The kernels trust the width that they are given.
+        if x.shape[1] != len(self.inputs):
+            raise ValueError(f"Expected {len(self.inputs)} columns, not {x.shape[1]}.")
+        mean, variance = self.form.predict(x)
+        return mean, np.sqrt(variance)
+
+
+@dataclass(frozen=True)
+class Surrogate:
+    """Predictions leave out the outcome's baseline. The spread is the model's doubt, not process scatter."""
+
+    outcome: str
+    model: str
+    inputs: tuple[str, ...]
+    key: str
+    form: Form
+    held_out: HeldOut
+    metrics: dict[str, float]
+    details: dict[str, Any]
+    notes: tuple[str, ...]
+    in_memory: bool  # It is, or learns from, a user's own model: its key never comes again.
+
+    def predict(self, columns: Columns) -> tuple[Floats, Floats]:
+        return Bound(self.inputs, self.form)(stack(columns, self.inputs))
+
+    def terms(self, columns: Columns) -> dict[str, Floats]:
+        """What a model shows of its working for these rows: group contributions, a band, a slag balance."""
+        return self.form.explain(stack(columns, self.inputs)) if isinstance(self.form, Explained) else {}
+
+    def bind(self, fixed: Mapping[str, float]) -> Bound:
+        free = np.array([name not in fixed for name in self.inputs], dtype=bool)
+        values = np.array([fixed.get(name, 0.0) for name in self.inputs], dtype=np.float64)
+        return Bound(tuple(name for name in self.inputs if name not in fixed), self.form.bind(values, free))
+
+
+def stack(columns: Columns, names: tuple[str, ...]) -> Floats:
+    """The named columns side by side. A formula's infinite value counts as a blank."""
+    x = np.empty((max(map(np.size, columns.values()), default=0), len(names)))
+    for index, name in enumerate(names):
+        x[:, index] = columns[name]
+    x[np.isinf(x)] = np.nan
+    return x

@@ -1,0 +1,128 @@
+"""Fitting one outcome: without each fold, without the latest rows, and on everything."""
+
+import time
+import warnings
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from setpoint.arrays import Bools, Floats, Ints
+from setpoint.surrogates.forms import Form
+from setpoint.surrogates.forms.base import from_content, require, require_array, require_number, to_content
+from setpoint.surrogates.recipe import Recipe, Sample
+from setpoint.surrogates.tuning import fit_tuned
+
+TIMED_ROWS = 50
+
+
+@dataclass(frozen=True)
+class Exam:
+    """All of history's rows as a model meets them in use, with other outcomes predicted, not measured."""
+
+    x: Floats
+    baseline: Floats
+
+
+@dataclass(frozen=True)
+class Job:
+    recipe: Recipe
+    sample: Sample  # The usable rows.
+    usable: Bools
+    folds: Ints  # This and the next two cover all of history's rows.
+    earlier: Bools  # All false where the latest rows are not to be scored.
+    latest: Bools
+    by_fold: Exam
+    by_time: Exam
+    trials: int = 0  # Of tuning.
+
+
+@dataclass(frozen=True)
+class Validated:
+    """What the store keeps of an outcome. Predictions cover every row and include the baseline."""
+
+    form: Form
+    details: dict[str, Any]
+    notes: list[str]
+    mean: Floats
+    spread: Floats
+    latest: Floats  # NaN but for the latest rows.
+    rivals: dict[str, Floats]
+    fit_seconds: float
+    predict_seconds: float
+
+    def content(self) -> dict[str, Any]:
+        return {field.name: to_content(getattr(self, field.name)) for field in fields(self)}
+
+    @classmethod
+    def from_content(cls, content: Mapping[str, Any], rows: int, width: int) -> "Validated":
+        made = cls(**{**content, "form": from_content(content["form"], width)})
+        for predictions in made.mean, made.spread, made.latest, *made.rivals.values():
+            require_array(predictions, np.float64, rows, finite=False)
+        require(np.isfinite(made.mean).any() and not (made.spread < 0).any(), "its scores are impossible")
+        require_number(made.fit_seconds)
+        require_number(made.predict_seconds)
+        require(isinstance(made.details, dict) and isinstance(made.notes, list), "its description is missing")
+        require(all(isinstance(note, str) for note in made.notes), "its notes are not text")
+        return made
+
+
+def validate(seed: int, job: Job) -> Validated:
+    # The held-out scores say how well a fit went; a library's warnings would only alarm.
+    with warnings.catch_warnings(action="ignore"):
+        return _validate(seed, job)
+
+
+def _validate(seed: int, job: Job) -> Validated:
+    started = time.process_time()
+    folds = job.folds[job.usable]
+    held = np.unique(folds)
+    subsets = [folds != fold for fold in held]
+    if job.earlier.any():
+        subsets.append(job.earlier[job.usable])
+    subsets.append(np.ones(len(folds), dtype=bool))
+    fit = partial(fit_tuned, job.recipe, job.trials) if job.trials else job.recipe.fit_subsets
+    fits = fit(job.sample, subsets, folds, seed)
+
+    mean, variance, latest = np.full((3, len(job.folds)), np.nan)
+    rivals: dict[str, Floats] = {}
+
+    def examine(form: Form, rows: Bools, exam: Exam = job.by_fold) -> tuple[Floats, Floats]:
+        remainder, doubt = form.predict(exam.x[rows])
+        return remainder + exam.baseline[rows], doubt
+
+    for fold in held:
+        fitted, rows = next(fits), job.folds == fold
+        mean[rows], variance[rows] = examine(fitted.form, rows)
+        for name, rival in fitted.rivals().items():
+            rivals.setdefault(name, np.full(len(mean), np.nan))[rows] = examine(rival, rows)[0]
+    if job.earlier.any():
+        latest[job.latest] = examine(next(fits).form, job.latest, job.by_time)[0]
+    final = next(fits)
+    # Where this outcome was never measured in some fold, the final model has not seen that fold either.
+    unseen = ~np.isin(job.folds, held)
+    mean[unseen], variance[unseen] = examine(final.form, unseen)
+    return Validated(
+        final.form,
+        dict(final.details),
+        list(final.notes),
+        mean,
+        np.sqrt(variance),
+        latest,
+        rivals,
+        fit_seconds=time.process_time() - started,
+        predict_seconds=_prediction_time(final.form, job.sample.x),
+    )
+
+
+def _prediction_time(form: Form, x: Floats) -> float:
+    batch = x[np.arange(TIMED_ROWS) % len(x)]
+
+    def once() -> float:
+        started = time.perf_counter()
+        form.predict(batch)
+        return time.perf_counter() - started
+
+    return min(once() for _ in range(3))
