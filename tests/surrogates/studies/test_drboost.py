@@ -12,7 +12,7 @@ RNG = np.random.default_rng(0)
 X = RNG.uniform(size=(400, 4))
 SULFUR = 0.013 + 0.004 * X[:, 0] - 0.002 * X[:, 2] + RNG.normal(0, 0.0002, 400)
 FRAME = pd.DataFrame(X, columns=["scrap", "pig", "coke", "ore"]).assign(S=SULFUR)
-GROUPS = {"iron": ["scrap", "pig"], "carbon": ["coke"]}
+GROUPS = {"iron": ["scrap", "pig"], "carbon": "coke"}
 
 
 @pytest.mark.parametrize(
@@ -54,6 +54,12 @@ def test_contributions_recover_each_groups_effect_on_a_small_outcome(train):
     assert np.std(terms["iron"] - 0.004 * X[:, 0]) < 0.0003
     assert np.std(terms["carbon"] + 0.002 * X[:, 2]) < 0.0003
     assert model.metrics["r2"] > 0.85
+
+
+def test_a_group_that_varies_only_by_rounding_contributes_nothing():
+    x = np.column_stack([X[:, 0], np.where(X[:, 1] > 0.5, 0.1 + 0.2, 0.3)])
+    fitted = DRBoost(groups={"still": ["x1"]}, trees=2).fit(Sample.of(x, SULFUR), 0)
+    assert fitted.details["groups"]["still"]["contribution"] == 0
 
 
 def test_groups_do_not_undo_a_baseline(train):

@@ -8,12 +8,13 @@ from setpoint.surrogates.recipes.studies.energy import TotalEnergy
 
 
 def test_a_worked_example():
-    # Remainders 1 and 2: alpha = (8 + 20) / (64 + 100), beta = (1 + 4) / (1 + 4). The third row lacks a meter.
+    # Remainders 1 and 2: alpha = (8 + 20) / (64 + 100), beta = (1 + 4) / (1 + 4). Row 3 lacks a meter.
     sample = Sample.of(np.array([[8.0, 1.0], [10.0, 2.0], [9.0, np.nan]]), np.array([10.0, 14.0, 99.0]))
     fitted = TotalEnergy(gas="x0", electricity="x1", weight=0.25).fit(sample, 0)
 
     assert fitted.details == pytest.approx({"alpha": 28 / 164, "beta": 1.0, "weight": 0.25})
-    assert fitted.form.predict(np.array([[12.0, 3.0]]))[0] == pytest.approx(12 * (1 + 7 / 164) + 3 * 1.75)
+    totals = fitted.form.predict(np.array([[12.0, 3.0], [12.0, np.nan]]))[0]
+    assert totals == pytest.approx(12 * (1 + 7 / 164) + np.array([3, 1.5]) * 1.75)
 
 
 def mill():

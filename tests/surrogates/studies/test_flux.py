@@ -96,7 +96,7 @@ def test_base_and_enhanced_are_compared_on_unseen_rows(fitted):
     [
         ({"silicon": "Si"}, "Did you mean 'si'"),
         ({"basicity": 30}, "no amount of it"),
-        ({"scrap_silicon": -1}, "scrap_silicon"),
+        ({"scrap_silicon": -1}, "scrap_silicon: Give a column's name, or a percentage"),
         ({"compositions": {"lime": {"CaO": 0.9, "SiO2": 0.02, "MgO": 0.03, "Al2O3": 0.01}}}, "in percent"),
         ({"compositions": {"lime": {"Cao": 90}}}, "Cao"),
     ],

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Self
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import BaseModel, ConfigDict, Field, PlainValidator, model_validator
 
 Percent = Annotated[float, Field(ge=0, le=100, strict=True)]
 # A term of the balance: kg of lime for each unit of the product of these quantities.
@@ -10,6 +10,21 @@ Term = tuple[float, tuple[str | float, ...]]
 
 _SILICA_PER_SILICON = 60 / 28
 _KG_PER_TONNE_PERCENT = 10
+
+
+def _name_or_number(most: float, what: str) -> PlainValidator:
+    def checked(given: object) -> str | float:
+        if isinstance(given, str):
+            return given
+        if isinstance(given, int | float) and not isinstance(given, bool) and 0 <= given < most:
+            return float(given)
+        raise ValueError(f"Give a column's name, or {what}")
+
+    return PlainValidator(checked)
+
+
+NameOrPercent = Annotated[str | float, _name_or_number(100, "a percentage")]
+NameOrMass = Annotated[str | float, _name_or_number(float("inf"), "a mass of 0 or more")]
 
 
 class Oxides(BaseModel):
@@ -26,7 +41,7 @@ class Oxides(BaseModel):
     def _in_percent(self) -> Self:
         total = self.CaO + self.SiO2 + self.MgO + self.Al2O3
         if not 1.01 < total <= 101:
-            raise ValueError(f"the oxides add up to {total:g}. Give them in percent, 100 at most in all")
+            raise ValueError(f"The oxides add up to {total:g}. Give them in percent, 100 at most in all")
         return self
 
     def surplus(self, basicity: float) -> float:
@@ -59,10 +74,10 @@ class SlagBalance(BaseModel):
     """Each quantity is a column's name or a number. Basicity is (CaO + MgO) / (SiO2 + Al2O3)."""
 
     hot_metal: str  # t
-    silicon: str | Percent  # oxidised, in percent of the hot metal
-    dolomite: str | Annotated[float, Field(ge=0)] = 0.0  # kg
-    scrap: str | Annotated[float, Field(ge=0)] = 0.0  # t
-    scrap_silicon: str | Percent = 0.249
+    silicon: NameOrPercent  # oxidised, in percent of the hot metal
+    dolomite: NameOrMass = 0.0  # kg
+    scrap: NameOrMass = 0.0  # t
+    scrap_silicon: NameOrPercent = 0.249
     basicity: float = Field(default=3.3, gt=0)
     wear: float = Field(default=0.3, ge=0, le=100)  # of the lining, in percent of the hot metal
     utilisation: float = Field(default=0.9, gt=0, le=1)

@@ -6,24 +6,27 @@ from functools import partial
 from typing import Annotated, ClassVar, Literal
 
 import numpy as np
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
 from setpoint.arrays import Floats, Ints
 from setpoint.scenarios import Scenario
+from setpoint.surrogates.encoding import plain_encoding
 from setpoint.surrogates.forms import Explained, Form, Sum, constant
-from setpoint.surrogates.recipe import Fitted, Range, Recipe, Sample, nothing_to_learn
+from setpoint.surrogates.recipe import Fitted, Range, Recipe, Sample
 from setpoint.surrogates.recipes.linear import with_standard_error
 from setpoint.surrogates.recipes.studies.options import require_input
 from setpoint.surrogates.recipes.studies.samples import inner_folds, narrowed, out_of_fold, reading
 from setpoint.surrogates.recipes.trees import MOST_TREES, Forest
 
 _PENALTIES = (1e-5, 1e-4, 1e-3, 1e-2, 1e-1)
+# A lone name stands for a list of one.
+Members = Annotated[list[str], BeforeValidator(lambda given: [given] if isinstance(given, str) else given)]
 
 
 class DRBoost(Recipe):
     """`gain` and `penalty` apply to the standardised outcome. Inputs in no group make one more group."""
 
-    groups: dict[str, Annotated[tuple[str, ...], Field(min_length=1)]] = Field(default_factory=dict)
+    groups: dict[str, Members] = Field(default_factory=dict)
     level: Literal["tree", "forest", "weighted"] = "weighted"
     trees: int = Field(default=8, ge=1, le=MOST_TREES)
     depth: int = Field(default=31, ge=1, le=1000)
@@ -95,7 +98,7 @@ class DRBoost(Recipe):
         from sklearn.tree import DecisionTreeRegressor
 
         own = narrowed(sample, columns)
-        if nothing_to_learn(own):
+        if not len(plain_encoding(own).source):
             return constant(0.0)
         bagged = partial(RandomForestRegressor, n_estimators=self.trees)
         estimator = DecisionTreeRegressor if self.level == "tree" else bagged

@@ -51,5 +51,6 @@ class TotalEnergy(Recipe):
             notes = (
                 f"'{self.gas}' and '{self.electricity}' add up to more than the total: check their units.",
             )
-        form = with_standard_error(reading(columns, Dense.linear(slopes, 0.0)), sample)
+        total = reading(columns, Dense.linear(slopes, 0.0), for_blanks=np.median(parts, axis=0))
+        form = with_standard_error(total, sample)
         return Fitted(form, {"alpha": alpha, "beta": beta, "weight": self.weight}, notes)

@@ -8,7 +8,7 @@ import numpy as np
 from setpoint.arrays import Floats, Ints
 from setpoint.surrogates.folds import assign_folds
 from setpoint.surrogates.forms import Encoded, Form
-from setpoint.surrogates.forms.encoded import AS_IS
+from setpoint.surrogates.forms.encoded import AS_IS, BLANK
 from setpoint.surrogates.recipe import Sample
 
 
@@ -22,9 +22,11 @@ def narrowed(sample: Sample, columns: Sequence[int]) -> Sample:
     )
 
 
-def reading(columns: Sequence[int], form: Form) -> Form:
+def reading(columns: Sequence[int], form: Form, for_blanks: Floats | float = np.nan) -> Form:
     """A form over some columns, as a form over all of them."""
-    return Encoded(np.array(columns, dtype=np.int64), np.tile(AS_IS, (len(columns), 1)), form)
+    rules = np.tile(AS_IS, (len(columns), 1))
+    rules[:, BLANK] = for_blanks
+    return Encoded(np.array(columns, dtype=np.int64), rules, form)
 
 
 def widened(sample: Sample, name: str, column: Floats) -> Sample:
