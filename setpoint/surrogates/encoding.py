@@ -7,7 +7,7 @@ import numpy as np
 from setpoint.arrays import Bools, Floats, Ints
 from setpoint.surrogates.forms import Encoded, Form
 from setpoint.surrogates.forms.encoded import AS_IS, BEND, BLANK, LEVEL, ORIGIN, SCALE, SHIFT, encode
-from setpoint.surrogates.recipe import Sample
+from setpoint.surrogates.recipe import Sample, varies
 
 # Only a column's commonest categories get a feature each. The rest are learned together.
 MOST_LEVELS = 40
@@ -92,11 +92,9 @@ def _rule(changes: dict[int, float]) -> Floats:
 def _number_rules(column: Floats, fill: bool) -> list[Floats]:
     known = column[~np.isnan(column)]
     rules = []
-    # A computed column can differ from a constant by rounding alone.
-    varies = len(known) > 0 and np.ptp(known) > 1e-12 * np.abs(known).max()
-    if varies:
+    if varies(known):
         rules.append(_rule({BLANK: float(np.median(known)) if fill else np.nan}))
-    if 0 < len(known) < len(column) and (fill or not varies):
+    if 0 < len(known) < len(column) and (fill or not varies(known)):
         rules.append(_rule({SCALE: 0.0, BLANK: 1.0}))
     return rules
 

@@ -96,16 +96,24 @@ class Recipe(BaseModel):
         return f"RMSE on rows that they did not see: {listed}."
 
 
+def varies(values: Floats) -> bool:
+    """Whether the values differ by more than the rounding that a computed constant can have."""
+    return len(values) > 0 and bool(np.ptp(values) > 1e-12 * np.abs(values).max())
+
+
 def nothing_to_learn(sample: Sample) -> bool:
-    first = sample.x[:1]
-    alike = (sample.x == first) | (np.isnan(sample.x) & np.isnan(first))
-    return bool(np.ptp(sample.y) == 0 or alike.all())
+    blank = np.isnan(sample.x)
+    informative = (
+        0 < missing.sum() < len(missing) or varies(column[~missing])
+        for column, missing in zip(sample.x.T, blank.T, strict=True)
+    )
+    return not (varies(sample.y) and any(informative))
 
 
 def fit_safely(recipe: Recipe, sample: Sample, seed: int) -> Fitted:
     """`recipe.fit`, or the mean where the outcome or all of the inputs never vary."""
     if nothing_to_learn(sample):
-        level = float(np.median(sample.y) if np.ptp(sample.y) == 0 else sample.y.mean())
+        level = float(sample.y.mean() if varies(sample.y) else sample.y[0])
         note = "The outcome, or every one of its inputs, never varies in history: the model is a constant."
         return Fitted(constant(level), notes=(note,))
     return recipe.fit(sample, seed)

@@ -64,9 +64,9 @@ class Surrogate:
 
 
 def stack(columns: Columns, names: tuple[str, ...]) -> Floats:
-    """The named columns side by side. A formula's infinite value counts as a blank."""
+    """The named columns side by side. Where a formula overflows, it counts as a blank."""
     x = np.empty((max(map(np.size, columns.values()), default=0), len(names)))
     for index, name in enumerate(names):
         x[:, index] = columns[name]
-    x[np.isinf(x)] = np.nan
+    x[np.abs(x) > 1e30] = np.nan
     return x

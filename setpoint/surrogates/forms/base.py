@@ -31,6 +31,7 @@ class Form(ABC):
         """The mean, and the variance of the model's doubt about it, for each row of C-ordered `x`.
 
         A row's answer must not depend on the rest of the batch, to the last bit: so no BLAS here.
+        The caller may write to both arrays.
         """
 
     @abstractmethod

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from setpoint.arrays import Bools, Floats
+from setpoint.compiled import compiled
 from setpoint.surrogates.forms.base import Form, Moments, require, require_array, require_number
 
 
@@ -42,14 +43,10 @@ class Blend(Sum):
         weights = self.weights.tolist()
         mean, variance = self.parts[0].predict(x)
         seen = weights[0]
-        # Merging one part at a time keeps the disagreement free of cancellation.
         for part, weight in zip(self.parts[1:], weights[1:], strict=True):
-            part_mean, part_variance = part.predict(x)
             seen += weight
-            share, gap = weight / seen, part_mean - mean
-            mean = mean + share * gap
-            variance = (1 - share) * (variance + share * gap * gap) + share * part_variance
-        return mean + self.offset, variance
+            _merge(mean, variance, *part.predict(x), weight / seen)
+        return mean + self.offset if self.offset else mean, variance
 
     def check(self, width: int) -> None:
         super().check(width)
@@ -60,3 +57,12 @@ class Blend(Sum):
 
 def constant(value: float) -> Form:
     return Sum((), np.empty(0), float(value))
+
+
+@compiled
+def _merge(mean: Floats, variance: Floats, part_mean: Floats, part_variance: Floats, share: float) -> None:
+    """Mixing in one part at a time keeps the disagreement free of cancellation."""
+    for row in range(len(mean)):
+        gap = part_mean[row] - mean[row]
+        mean[row] += share * gap
+        variance[row] = (1 - share) * (variance[row] + share * gap * gap) + share * part_variance[row]

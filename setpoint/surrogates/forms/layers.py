@@ -9,6 +9,7 @@ import numpy as np
 from setpoint.arrays import Floats
 from setpoint.compiled import vectorised
 from setpoint.surrogates.forms.base import Moments
+from setpoint.surrogates.forms.tile import LANES, UNITS, fill_tile
 
 CURVES = {"identity": 0, "relu": 1, "tanh": 2, "gaussian": 3, "cauchy": 4}
 IDENTITY = CURVES["identity"]
@@ -17,7 +18,7 @@ CHUNK = 128
 
 def as_lanes(x: Floats, spare: int = 0) -> Floats:
     """`spare` unset features, then the columns of `x`, then each point's squared length."""
-    lanes = np.empty((spare + x.shape[1] + 1, (len(x) + 7) & ~7))
+    lanes = np.empty((spare + x.shape[1] + 1, len(x) + -len(x) % LANES))
     _transpose(x, lanes[spare:])
     return lanes
 
@@ -69,23 +70,10 @@ def _decay(t: float) -> float:
 
 @vectorised
 def fill_layer(weights: Floats, bias: Floats, inputs: Floats, curve: int, out: Floats) -> None:
-    lanes, width = out.shape[1], weights.shape[1]
-    whole = width - width % 4
-    for unit in range(len(weights)):
-        start = bias[unit]
-        for lane in range(lanes):
-            out[unit, lane] = start
-        # Four inputs at a time, since the loop is bound by its loads and stores.
-        for block in range(width // 4):
-            i = 4 * block
-            a, b, c, d = weights[unit, i], weights[unit, i + 1], weights[unit, i + 2], weights[unit, i + 3]
-            for lane in range(lanes):
-                total = out[unit, lane] + a * inputs[i, lane] + b * inputs[i + 1, lane]
-                out[unit, lane] = total + c * inputs[i + 2, lane] + d * inputs[i + 3, lane]
-        for i in range(whole, width):
-            a = weights[unit, i]
-            for lane in range(lanes):
-                out[unit, lane] += a * inputs[i, lane]
+    """As `layer`. The number of lanes must be a multiple of LANES."""
+    for block in range(out.shape[1] // LANES):
+        for unit in range(0, len(weights), UNITS):
+            fill_tile(weights, bias, inputs, out, unit, block * LANES)
     flat = out.reshape(-1)
     if curve == 1:
         for i in range(len(flat)):

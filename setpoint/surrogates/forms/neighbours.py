@@ -7,20 +7,23 @@ import numpy as np
 from setpoint.arrays import Bools, Floats
 from setpoint.compiled import compiled
 from setpoint.surrogates.forms.base import Form, Moments, in_chunks, require, require_array
-from setpoint.surrogates.forms.layers import IDENTITY, layer
+from setpoint.surrogates.forms.layers import IDENTITY, as_lanes, layer
+from setpoint.surrogates.forms.tile import LANES
 
 
 @dataclass(frozen=True, eq=False)
 class Neighbours(Form):
     """Of equally near rows the earlier wins. The doubt is the standard error of the neighbours' mean."""
 
-    points: Floats  # A column for each row of history: -2 x its inputs, then its squared length.
+    points: Floats  # A column for each row of history: -2 x its inputs, then its squared length. Padded.
     values: Floats
     count: int
 
     @classmethod
     def of(cls, x: Floats, y: Floats, count: int) -> "Neighbours":
-        return cls(np.ascontiguousarray(np.vstack([-2 * x.T, (x * x).sum(axis=1)])), y.copy(), count)
+        points = as_lanes(x)
+        points[:-1] *= -2
+        return cls(points, y.copy(), count)
 
     def predict(self, x: Floats) -> Moments:
         return in_chunks(self._predict, x, max(1, 2**17 // len(self.values)))
@@ -34,13 +37,13 @@ class Neighbours(Form):
         return mean, variance
 
     def bind(self, values: Floats, free: Bools) -> Form:
-        points = self.points[np.append(free, True)]
+        points = self.points.compress(np.append(free, True), axis=0)
         points[-1] += (self.points[:-1][~free] * values[~free, None]).sum(axis=0)
         return replace(self, points=points)
 
     def check(self, width: int) -> None:
         require_array(self.values, np.float64, None)
-        require_array(self.points, np.float64, width + 1, len(self.values))
+        require_array(self.points, np.float64, width + 1, len(self.values) + -len(self.values) % LANES)
         require(type(self.count) is int and 0 < self.count <= len(self.values), "neighbours are missing")
 
 

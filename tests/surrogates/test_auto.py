@@ -1,0 +1,127 @@
+"""The default model, and the Bayesian fitting behind it."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from scipy.optimize import approx_fprime, lsq_linear
+from sklearn.gaussian_process import GaussianProcessRegressor
+from sklearn.gaussian_process.kernels import RationalQuadratic
+
+from setpoint.surrogates.blending import blend_weights
+from setpoint.surrogates.encoding import plain_encoding
+from setpoint.surrogates.recipe import Sample
+from setpoint.surrogates.recipes.auto import Auto
+from setpoint.surrogates.recipes.gaussian import GaussianProcess
+from setpoint.surrogates.smooth.algebra import cholesky, solve_signed
+from setpoint.surrogates.smooth.evidence import Evidence, Settings
+from setpoint.surrogates.smooth.process import Shape, fit_process, learn_shape
+from setpoint.surrogates.smooth.scatter import Scatter
+
+
+def rmse(errors):
+    return np.sqrt(np.mean(errors**2))
+
+
+def test_the_evidence_has_the_gradient_that_it_reports():
+    rng = np.random.default_rng(0)
+    x, every = rng.normal(size=(60, 3)), np.ones(3, dtype=bool)
+    scatter = Scatter(np.arange(60) // 3, rng.uniform(0.5, 1.5, 60))
+    evidence = Evidence(x, np.sin(x[:, 0]) + rng.normal(0, 0.1, 60), scatter, every, every)
+    evidence.centres = np.arange(15)
+    logs = evidence.start() + rng.normal(0, 0.3, 11)
+    np.testing.assert_allclose(
+        evidence(logs)[1], approx_fprime(logs, lambda v: evidence(v)[0], 1e-6), atol=1e-3
+    )
+
+
+def test_whitening_undoes_the_covariance():
+    groups, weights = np.array([4, 1, 4, 4, 1, 7]), np.array([1, 2, 0.5, 1, 3, 1.0])
+    covariance = np.diag(1 / weights) + 0.7 * (groups[:, None] == groups)
+    mixing = Scatter(groups, weights, 0.7).whiten(np.eye(6))
+    np.testing.assert_allclose(mixing @ covariance @ mixing.T, np.eye(6), atol=1e-12)
+
+
+def test_signed_weights_are_the_bounded_least_squares():
+    rng = np.random.default_rng(1)
+    table, y, signs = rng.normal(size=(20, 8)), rng.normal(size=20), np.array([1, 1, 1, -1, -1, -1, 0, 0])
+    bounds = np.where(signs > 0, 0, -np.inf), np.where(signs < 0, 0, np.inf)
+    expected = lsq_linear(table, y, bounds, method="bvls").x
+    assert (expected == 0).any()
+    np.testing.assert_allclose(
+        solve_signed(cholesky(table.T @ table), table.T @ y, signs), expected, atol=1e-10
+    )
+
+
+def test_with_a_centre_on_each_row_the_process_is_scikit_learns():
+    rng = np.random.default_rng(2)
+    x, new = rng.uniform(-2, 2, (2, 60, 2))
+    sample = Sample.of(x, np.sin(2 * x[:, 0]) + rng.normal(0, 0.2, 60))
+    settings = Settings(np.full(2, 0.8), np.full(2, 1e-12), np.zeros(2), 9.0, 0.0)
+    process = fit_process(sample, Shape(plain_encoding(sample), settings, {}), 60, rng)
+    mean, variance = process.kernel.predict(process.encoding(new))
+    kernel = 9.0 * RationalQuadratic(length_scale=1 / (0.8 * np.sqrt(2)), alpha=1.0) + 1e6
+    exact = GaussianProcessRegressor(kernel, alpha=1.0, optimizer=None).fit(x, sample.y)
+    expected, relative_doubt = exact.predict(new, return_std=True)
+    np.testing.assert_allclose(mean, expected, atol=1e-3)
+    assert rmse(np.sqrt(variance)) == pytest.approx(0.2 * rmse(relative_doubt), rel=0.3)
+
+
+def test_the_process_shrugs_off_wild_rows_and_straightens_a_logarithm():
+    rng = np.random.default_rng(3)
+    x = np.column_stack([10 ** rng.uniform(1, 5, 400), rng.normal(size=400)])
+    truth = np.log10(x[:, 0]) + 0.5 * x[:, 1]
+    y = truth + rng.normal(0, 0.1, 400)
+    y[:6] += [9, -9] * 3
+    form = GaussianProcess().fit(Sample.of(x[:200], y[:200]), 0).form
+    assert rmse(form.predict(x[200:])[0] - truth[200:]) < 0.1
+
+
+def test_the_process_takes_each_heats_own_offset_for_scatter():
+    rng = np.random.default_rng(4)
+    heat = np.arange(400) // 5
+    x = np.column_stack([rng.normal(size=(80, 4))[heat], rng.normal(size=400)])
+    y = x[:, 0] + x[:, 4] + rng.normal(0, 0.5, 80)[heat] + rng.normal(0, 0.25, 400)
+    settings = learn_shape(replace(Sample.of(x, y), groups=heat), rng).settings
+    assert settings.shared == pytest.approx((0.5 / 0.25) ** 2, rel=0.3)
+
+
+def test_auto_finds_a_smooth_truth_under_scatter_and_doubts_far_from_it():
+    rng = np.random.default_rng(5)
+    x = rng.uniform(-1, 1, (700, 6))
+    truth = 3 * np.tanh(2 * x[:, 0]) + 2 * x[:, 1] * x[:, 2] + x[:, 3]
+    fitted = Auto().fit(Sample.of(x[:300], truth[:300] + rng.normal(0, 0.5, 300)), 0)
+    mean, variance = fitted.form.predict(x[300:])
+    error = rmse(mean - truth[300:])
+    assert error < 0.2
+    assert 0.5 < np.sqrt(variance.mean()) / error < 2
+    assert fitted.form.predict(3 * x[300:])[1].mean() > 10 * variance.mean()
+    assert set(fitted.details["weights"]) <= {"gp", "networks"}
+
+
+def test_auto_takes_trees_for_steps():
+    rng = np.random.default_rng(6)
+    x = rng.uniform(-1, 1, (300, 3))
+    y = np.floor(2 * x[:, 0]) % 2 + (x[:, 1] > 0.3) + rng.normal(0, 0.05, 300)
+    weights = Auto(centres=60).fit(Sample.of(x, y), 0).details["weights"]
+    assert weights["boosted_trees"] > 0.5
+
+
+def test_auto_claims_nothing_of_pure_noise():
+    rng = np.random.default_rng(7)
+    sample, folds = Sample.of(rng.normal(size=(60, 15)), rng.normal(size=60)), np.arange(60) % 3
+    subsets = [folds != fold for fold in range(3)]
+    fits = Auto().fit_subsets(sample, subsets, folds, 0)
+    errors = [
+        f.form.predict(sample.x[~rows])[0] - sample.y[~rows] for f, rows in zip(fits, subsets, strict=True)
+    ]
+    assert 0.98 < rmse(np.concatenate(errors)) / sample.y.std() < 1.25
+
+
+def test_weights_follow_the_inverse_variances_and_drop_what_adds_nothing():
+    rng = np.random.default_rng(8)
+    first, second, extra = rng.normal(size=(3, 20_000))
+    errors = {"first": first, "second": 2 * second, "worse": first + extra}
+    assert blend_weights(errors, np.arange(20_000), {"first": 0.5, "second": 0.5}) == pytest.approx(
+        {"first": 0.8, "second": 0.2}, abs=0.02
+    )
