@@ -108,6 +108,10 @@ class Piece:
         good: Bools = self.recipes.hold(points) & within.all(axis=1) & summed.all(axis=1)
         return good
 
+    def relaxed(self, point: Floats, low: Floats, high: Floats) -> Floats:
+        """The nearest point of the polytope within the bounds, heedless of steps and recipes."""
+        return np.clip(self.polytope.project(point[None], low[None], high[None])[0], low, high).ravel()
+
     def bounds_at(self, points: Floats) -> tuple[Floats, Floats]:
         """Bounds within which the recipes hold, for the additions and changes that each point suggests."""
         low, high = self.lower[None], self.upper[None]

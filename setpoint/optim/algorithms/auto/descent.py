@@ -34,47 +34,62 @@ def descend(
     """
     piece, scale, moving = model.piece, model.piece.polytope.scale, low < high
     strides = piece.grid.steps / scale * moving
-    radius, penalty, restoring = FIRST_RADIUS, 1.0, False
-    errors = softness = np.zeros(len(model.values) - 1)
-    previous = model.values
+    radius, penalty = FIRST_RADIUS, 1.0
+    errors = np.zeros(len(model.multipliers))  # By how much each limit was last misjudged, per move squared.
     for _ in range(iterations if moving.any() and np.isfinite(model.values).all() else 0):
-        # Steps overshoot curved limits, so the real points keep back by what the last step overshot.
-        rounding = np.hypot.reduce(model.slopes[1:] * strides, axis=1) / 3
-        margins = softness + np.array([0 * errors, errors / 8, errors + rounding])
-        near = np.maximum(low, model.point - radius * scale), np.minimum(high, model.point + radius * scale)
-        ends, multipliers, _ = model.best_within(near[0][None], near[1][None], margins)
-        end, forces = ends[0], multipliers[0]
-        force = float(np.linalg.norm(forces))
-        if restoring != (force > RESTORING):
-            model, restoring, penalty = model.unlearnt(), not restoring, 1.0
-        penalty = max(2 * force, (penalty + 2 * force) / 2)
-        # The limits yield a little to their multipliers, which this margin gives back.
-        softness = 0 * errors if restoring else 1e-10 + 1.001 * forces / LIMIT_STIFFNESS**2
+        reach = radius * scale
+        near = np.maximum(low, model.point - reach)[None], np.minimum(high, model.point + reach)[None]
+        model, end = _step(model, *near)
+        move, force = model.moves(end), float(np.linalg.norm(model.multipliers))
+        restoring = force > RESTORING
+        penalty = max(2 * force, min(penalty / 2 + force, 1 + 10 * force))
+        before = float(model.merit(model.values, penalty))
+        length, promised = np.abs(move).max(), before - model.expected_merit(move, penalty)
 
-        move, before = model.moves(end), float(model.merit(model.values, penalty))
-        length, promised = np.abs(move).max(), before - model.expected_merit(end, penalty)
+        # Correct the step for the limits' bends. The real points keep further back, to be sure to pass.
+        doubt, rounding = errors * (move @ move), np.hypot.reduce(model.slopes[1:] * strides, axis=1) / 3
+        margins = np.array([0 * doubt, doubt / 2, 3 * doubt + rounding])
+        if not restoring:
+            margins += _give(model) + (0.0 if wide else model.bending(move[None])[:, 1:])
+        ends, multipliers, _ = model.best_within(*near, margins)
+        trail.evaluate(ends[1:] if len(doubt) else ends[:1])
         if abs(promised) < tolerance * (penalty if restoring else 1) or length < 1e-8:
-            margins = softness + errors * np.array([[1e-3], [0.03]])
-            trail.evaluate(np.vstack([model.best_within(near[0][None], near[1][None], margins)[0], ends[2]]))
             break
-        trail.evaluate(ends[1:] if margins[2].max(initial=0) > 1e-9 else ends[1:2])
+        if np.linalg.norm(multipliers[0]) < RESTORING and np.abs(model.moves(ends[0]) - move).max() < length:
+            end, move = ends[0], model.moves(ends[0])
+
         values, slopes = measure(trail.evaluator, goal, piece, end, moving, radius / 2 if wide else 0.0)
         if not np.isfinite(values).all():
             radius = length / 4
             continue
-        errors = 1.5 * np.maximum(values - model.predict(end), 0)[1:]
-        model = model.bent(
-            move, np.concatenate([[1 / model.unit], forces]) @ (slopes - model.slopes) * moving
-        )
-
+        expected = model.values + model.slopes @ move + model.bending(move[None])[0]
+        errors = np.maximum(np.abs(values - expected)[1:] / (move @ move), errors / 4)
+        model = model.taught(move, (slopes - model.slopes) * moving)
         gain = before - model.merit(values, penalty)
-        # A step along a curved limit may look worse for one iteration, so the one before also counts.
-        if gain > 0 or model.merit(values, penalty) < model.merit(previous, penalty) - 0.1 * promised:
-            previous, model = model.values, replace(model, point=end, values=values, slopes=slopes)
-        if gain < 0.1 * promised:
-            radius = length / 2 if model.point is end or wide else length / 3
+        if gain > 0:
+            model = replace(model, point=end, values=values, slopes=slopes)
+        if gain < 0.1 * abs(promised):
+            radius = length / 2
         elif gain > 0.6 * promised:
             radius = min(1.0, max(radius, 2 * length))
         if radius < (0.01 if wide else 1e-6) or model.lies_near(known):
             break
     return model
+
+
+def _step(model: Model, low: Floats, high: Floats) -> tuple[Model, Floats]:
+    """The model's optimum, found again while its multipliers differ much from those that shaped it."""
+    for _ in range(3):
+        ends, multipliers, _ = model.best_within(low, high, _give(model)[None])
+        change = np.abs(multipliers[0] - model.multipliers).sum()
+        model = replace(model, multipliers=multipliers[0])
+        if not model.learnt or change <= 0.5 * multipliers[0].sum():
+            break
+    return model, ends[0]
+
+
+def _give(model: Model) -> Floats:
+    """The margin that makes up for how far the limits yield to their multipliers."""
+    if np.linalg.norm(model.multipliers) > RESTORING:
+        return 0 * model.multipliers
+    return 1e-10 + 1.001 * model.multipliers / LIMIT_STIFFNESS**2

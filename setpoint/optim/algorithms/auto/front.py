@@ -17,8 +17,9 @@ from setpoint.optim.evaluator import Evaluator
 from setpoint.optim.fronts import normalised
 
 INNER_POINTS = 6
-GENERATIONS = 25
+GENERATIONS = 30
 OFFSPRING = 100
+PARENTS = 200
 # The weight of the other objectives in a descent on one, so that it does not end on a dominated point.
 TIE_BREAK = 1e-3
 
@@ -35,30 +36,40 @@ def search_front(evaluator: Evaluator, rng: np.random.Generator, brief: bool) ->
     if not len(evaluator.front()):
         return
 
-    known = survey[np.isfinite(survey.violation)].join(evaluator.front())
-    for objective in range(evaluator.objectives):
-        _descend(evaluator, known.costs, objective, np.full(evaluator.objectives, np.inf))
+    known, count = survey[np.isfinite(survey.violation)].join(evaluator.front()), evaluator.objectives
+    for objective in range(count):
+        _descend(evaluator, known.costs, _favouring(objective, count), np.full(count, np.inf))
     for place in range(0 if brief else INNER_POINTS):
         if evaluator.progress < 0.5:
-            ends = evaluator.front().costs
-            shares = rng.uniform(0.2, 1, evaluator.objectives)
-            shares[-1] = (place + 1) / (INNER_POINTS + 1)
-            shares[0] = np.inf
-            _descend(evaluator, ends, 0, shares)
+            caps = np.array([np.inf, *rng.uniform(0.2, 1, count - 2), (place + 1) / (INNER_POINTS + 1)])
+            _descend(evaluator, evaluator.front().costs, _favouring(0, count), caps)
+    if (weights := evaluator.problem.weights) is not None:
+        _descend(
+            evaluator, evaluator.front().costs, weights + TIE_BREAK * weights.max(), np.full(count, np.inf)
+        )
+    children = survey
     for _ in range(evaluator.budget if evaluator.exhaustive else 3 if brief else GENERATIONS):
-        evaluator.evaluate(_offspring(evaluator, known, rng))
+        front = evaluator.front()
+        front = front[rng.permutation(len(front))[:PARENTS]]
+        points = np.vstack(
+            [_onto_limits(evaluator, front, children), _offspring(evaluator, front, known, rng)]
+        )
+        children = evaluator.evaluate(points[:OFFSPRING])
 
 
-def _descend(evaluator: Evaluator, reference: Floats, objective: int, caps: Floats) -> None:
-    """Minimise one objective with the others capped, on the scale where `reference` runs from 0 to 1."""
-    weights = np.where(np.arange(len(caps)) == objective, 1.0, TIE_BREAK)
+def _favouring(objective: int, count: int) -> Floats:
+    return np.where(np.arange(count) == objective, 1.0, TIE_BREAK)
+
+
+def _descend(evaluator: Evaluator, reference: Floats, weights: Floats, caps: Floats) -> None:
+    """Minimise a weighted sum of capped objectives, on the scale where `reference` runs from 0 to 1."""
     goal = partial(_capped, reference=reference, weights=weights, caps=caps)
     front = evaluator.front()
     values = goal(front)
     start = front.points[np.argmin(values[:, 0] + 10 * np.maximum(values[:, 1:], 0).sum(axis=1))]
     piece = evaluator.space.piece_at(start)
     lows, highs = held(*piece.bounds_at(start[None]), start, evaluator.space.choices > 0)
-    point = np.clip(piece.polytope.project(start[None], lows, highs)[0], lows, highs)[0]
+    point = piece.relaxed(start, lows[0], highs[0])
     model = Model.first(piece, point, *measure(evaluator, goal, piece, point, lows[0] < highs[0]))
     descend(
         Trail(evaluator, evaluator.best), model, lows[0], highs[0], goal=goal, iterations=12, tolerance=1e-5
@@ -70,13 +81,30 @@ def _capped(batch: Batch, reference: Floats, weights: Floats, caps: Floats) -> F
     return np.column_stack([costs @ weights, batch.constraints, (costs - caps)[:, np.isfinite(caps)]])
 
 
-def _offspring(evaluator: Evaluator, known: Batch, rng: np.random.Generator) -> Floats:
+def _onto_limits(evaluator: Evaluator, front: Batch, children: Batch) -> Floats:
+    """For children that would join the front but for a limit, where the way to them from it meets the limit."""
+    beyond = children[np.isfinite(children.violation) & (children.violation > 0)]
+    beyond = beyond[~(front.costs <= beyond.costs[:, None]).all(axis=2).any(axis=1)][: OFFSPRING // 2]
+    inside = front[
+        _distances(evaluator.to_unit(beyond.points), evaluator.to_unit(front.points)).argmin(axis=1)
+    ]
+    shares = np.where(
+        beyond.constraints > 0, inside.constraints / (inside.constraints - beyond.constraints), 1
+    )
+    reach = 0.98 * shares.min(axis=1, initial=1.0)[:, None]
+    points: Floats = inside.points + reach * (beyond.points - inside.points)
+    return points[reach[:, 0] > 0.1]
+
+
+def _distances(points: Floats, others: Floats) -> Floats:
+    squares = (points**2).sum(axis=1)[:, None] + (others**2).sum(axis=1) - 2 * points @ others.T
+    return np.asarray(np.sqrt(np.maximum(squares, 0)))
+
+
+def _offspring(evaluator: Evaluator, front: Batch, known: Batch, rng: np.random.Generator) -> Floats:
     """Points between and beside the front's own, most of them where it is sparse."""
-    front = evaluator.front()
-    front = front[np.sort(rng.permutation(len(front))[:300])] if len(front) > 300 else front
     costs = normalised(front.costs, front.costs)
-    lengths = (costs**2).sum(axis=1)
-    gaps = np.sqrt(np.maximum(lengths[:, None] + lengths - 2 * costs @ costs.T, 0))
+    gaps = _distances(costs, costs)
     neighbours = np.argsort(gaps, axis=1)[:, :8]
     room = np.take_along_axis(gaps, neighbours, axis=1).mean(axis=1) + 1e-9
     picked = rng.choice(len(front), OFFSPRING, p=room / room.sum())

@@ -34,45 +34,46 @@ class Lattice:
 
     def __init__(self, evaluator: Evaluator, piece: Piece, rng: np.random.Generator):
         self.piece, self.rng = piece, rng
-        self._axes = piece.grid.stepped & (evaluator.space.choices == 0) & (piece.least < piece.most)
-        self._strides = np.diag(piece.grid.steps)[self._axes]
+        self._numeric_steps = piece.grid.stepped & (evaluator.space.choices == 0)
         self._seen: set[bytes] = set()
         self._normals, self._levels = np.empty((0, evaluator.size)), np.empty(0)
 
     def polish(self, trail: Trail, model: Model) -> None:
         """Score the untried points around the model's own that it expects to beat the trail's best."""
-        if not self._axes.any():
-            return
         best, piece = trail.best, self.piece
-        points = model.point + self._moves(model) @ self._strides
-        points = piece.grid.balanced(np.clip(points, piece.least, piece.most), piece.least, piece.most)
+        low, high = (np.clip(end, piece.least, piece.most) for end in piece.bounds_at(model.point[None]))
+        axes = self._numeric_steps & (low < high)[0]
+        if not axes.any():
+            return
+        strides = np.diag(piece.grid.steps)[axes]
+        points = piece.grid.balanced(
+            np.clip(model.point + self._moves(model, strides) @ strides, low, high), low, high
+        )
         points = points[self._may_be_inside(points)]
         moves = model.moves(points)
-        expected = model.values + moves @ model.slopes.T
-
-        # The model's bend is only roughly known, so each move takes its own chance on it.
-        luck = self.rng.random(len(points))
-        doubt = 0.05 * luck[:, None] * (np.abs(moves) @ np.abs(model.slopes[1:]).T)
+        # The bends are only roughly known, so each move takes its own chance on them.
+        luck = self.rng.random((len(points), 1))
+        expected = model.values + moves @ model.slopes.T + 1.5 * luck * model.bending(moves)
+        doubt = 0.05 * (1 - luck) * (np.abs(moves) @ np.abs(model.slopes[1:]).T)
         violation = np.sqrt((np.maximum(expected[:, 1:] - doubt, 0) ** 2).sum(axis=1))
         if best.violation[0] == 0:
             gains = np.where(violation == 0, (best.cost - expected[:, 0]) / model.unit, 0.0)
         else:
             gains = best.violation - violation
-        merits = gains - 2 * luck * ((moves @ model.curvature) * moves).sum(axis=1)
-        hopeful = points[gains > 0][np.argsort(-merits[gains > 0], kind="stable")]
+        hopeful = points[gains > 0][np.argsort(-gains[gains > 0], kind="stable")]
         chosen = self._first_inside(hopeful[piece.fits(hopeful, 1e-9)])
         if len(chosen):
             trail.evaluate(chosen)
 
-    def _moves(self, model: Model) -> Floats:
+    def _moves(self, model: Model, strides: Floats) -> Floats:
         """Whole steps: each single one, a few at a time, and long strides along the limits that bind."""
-        size, half = len(self._strides), MOVES // 2
+        size, half = len(strides), MOVES // 2
         chance = self.rng.uniform(min(1.5 / size, 0.5), min(5 / size, 1), (half, 1))
         luck = self.rng.uniform(-1, 1, (half, size))
         few = np.sign(luck) * ((np.abs(luck) < chance) + 1.0 * (np.abs(luck) < chance / 5))
-        slopes = model.slopes @ (self._strides / self.piece.polytope.scale).T
+        slopes = model.slopes @ (strides / self.piece.polytope.scale).T
         binding = np.concatenate([[True], model.values[1:] > -2 * np.abs(slopes[1:]).max(axis=1)])
-        normals = np.vstack([slopes[binding], self.piece.sums[0] @ self._strides.T])
+        normals = np.vstack([slopes[binding], self.piece.sums[0] @ strides.T])
         normals /= np.maximum(np.linalg.norm(normals, axis=1, keepdims=True), 1e-300)
         far = self.rng.uniform(-1, 1, (half, size)) * np.exp(self.rng.uniform(0, 2.5, (half, 1)))
         far -= far @ np.linalg.pinv(normals, rcond=0.2) @ normals

@@ -1,5 +1,6 @@
 """From one starting point to a local optimum that lies on the steps and meets the recipes."""
 
+from collections import Counter
 from dataclasses import replace
 from functools import cache
 
@@ -43,15 +44,42 @@ class LocalSearch:
             return
         trail, piece = Trail(self.evaluator, start), self.evaluator.space.piece_at(start.points[0])
         low, high = held(piece.lower, piece.upper, start.points[0], ~self._moving)
-        point = np.clip(piece.polytope.project(start.points, low[None], high[None])[0][0], low, high)
+        point = piece.relaxed(start.points[0], low, high)
         model = self._descend(
             trail, self._first_model(piece, point), low, high, [] if again else self._optima
         )
-        if not again and (model.lies_near(self._optima) or self._is_outclassed(model)):
+        is_new = not model.lies_near(self._optima)
+        if is_new:
+            self._optima.append(model.point)
+        if not again and (not is_new or self._is_outclassed(model)):
             return
-        self._optima.append(model.point)
         if piece.recipes.apply or self._stepped:
             self._settle(trail, model)
+
+    @property
+    def rugged(self) -> bool:
+        """Whether descents with the same choices have ended in three different places."""
+        return max(Counter(point[~self._moving].tobytes() for point in self._optima).values(), default=0) >= 3
+
+    def overlook(self, start: Batch) -> None:
+        """Follow the broad trend from `start`, heedless of small hollows, and then descend closely."""
+        trail, piece = Trail(self.evaluator, start), self.evaluator.space.piece_at(start.points[0])
+        low, high = held(piece.lower, piece.upper, start.points[0], ~self._moving)
+        point = piece.relaxed(start.points[0], low, high)
+        values, slopes = measure(
+            self.evaluator, first_objective, piece, point, self._moving, FIRST_RADIUS / 2
+        )
+        descend(
+            trail,
+            Model.first(piece, point, values, slopes),
+            low,
+            high,
+            iterations=10,
+            tolerance=1e-4,
+            wide=True,
+        )
+        if trail.best is not start:
+            self.improve(trail.best)
 
     def _first_model(self, piece: Piece, point: Floats) -> Model:
         model = Model.first(piece, point, *self._measure(piece, point, self._moving))
@@ -105,14 +133,18 @@ class LocalSearch:
             return
         lows, highs = lows[fresh], highs[fresh]
         ends, _, misses = model.best_within(lows, highs, np.full((1, len(model.values) - 1), 1e-5))
-        hopeful = np.lexsort((model.expected_merit(ends, 20.0), misses > 1e-3))[: 4 * self._patience]
+        hopeful = np.lexsort((model.expected_merit(model.moves(ends), 20.0), misses > 1e-3))[
+            : 4 * self._patience
+        ]
         merits = model.merit(first_objective(trail.evaluate(ends[hopeful])), 3.0)
         for row in hopeful[np.argsort(merits, kind="stable")[: self._patience]]:
             self._tried.add(keys[fresh[row]])
             if misses[row] <= 1e-3:
                 values, slopes = self._measure(model.piece, ends[row], lows[row] < highs[row])
                 start = replace(model, point=ends[row], values=values, slopes=slopes)
-                self._descend(trail, start, lows[row], highs[row], [])
+                reached = self._descend(trail, start, lows[row], highs[row], [])
+                if (model.piece.grid.stepped & (lows[row] < highs[row])).any():
+                    self._lattice(model.piece).polish(trail, reached)
 
     def _measure(
         self, piece: Piece, point: Floats, moving: Bools, reach: float = 1.0

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -14,7 +15,8 @@ from setpoint.optim.piece import Piece
 Goal = Callable[[Batch], Floats]
 
 NUDGE = 1e-6
-FIRST_CURVATURE = 0.5
+FIRST_BEND = 0.5
+LEAST_BEND = 1e-3
 
 
 def first_objective(batch: Batch) -> Floats:
@@ -23,65 +25,80 @@ def first_objective(batch: Batch) -> Floats:
 
 @dataclass(frozen=True, eq=False)
 class Model:
-    """The goal near `point`: values, slopes (a row each, per unit of the piece's scale) and curvature."""
+    """The goal near `point`: for each of its columns a value, slopes and bends, per unit of the piece's scale.
+
+    Each limit keeps its own bends, so what one step teaches holds whichever limits come to bind.
+    """
 
     piece: Piece
     point: Floats
     values: Floats
     slopes: Floats
-    curvature: Floats
+    bends: Floats
+    multipliers: Floats
     unit: float  # The cost that counts as 1 beside the constraints.
     learnt: bool = False
 
     @classmethod
     def first(cls, piece: Piece, point: Floats, values: Floats, slopes: Floats) -> "Model":
-        unit = float(np.linalg.norm(slopes[0])) or 1.0
-        return cls(piece, point, values, slopes, FIRST_CURVATURE * np.eye(len(point)), unit)
+        bends, unit = np.zeros((*slopes.shape, len(point))), float(np.linalg.norm(slopes[0])) or 1.0
+        return cls(piece, point, values, slopes, bends, np.zeros(len(values) - 1), unit)
 
-    def unlearnt(self) -> "Model":
-        return replace(self, curvature=FIRST_CURVATURE * np.eye(len(self.point)), learnt=False)
-
-    def bent(self, move: Floats, change: Floats) -> "Model":
-        """The BFGS update for slopes that `change` over `move`, damped as by Powell to stay positive."""
-        along, curvature = move @ change, self.curvature
+    def taught(self, move: Floats, changes: Floats) -> "Model":
+        """Update the bends for slopes that changed so over `move`: by rank one where that is safe."""
+        bends, length = self.bends, move @ move
         if not self.learnt:
-            curvature = max(float(along) / float(move @ move), 0.02) * np.eye(len(move))
-        pushed = curvature @ move
-        expected = move @ pushed
-        if along < 0.2 * expected:
-            change = pushed + 0.8 * expected / (expected - along) * (change - pushed)
-        bent = curvature + change[:, None] * change / (move @ change) - pushed[:, None] * pushed / expected
-        return replace(self, curvature=bent, learnt=True) if np.isfinite(bent).all() else self
+            bends = (changes @ move / length).clip(0)[:, None, None] * np.eye(len(move))
+        missed = changes - bends @ move
+        along = missed @ move
+        ways = np.where((along**2 > 0.01 * length * (missed**2).sum(axis=1))[:, None], missed, move)
+        ways /= (ways @ move)[:, None]
+        half = (missed - along[:, None] / 2 * ways)[:, :, None] * ways[:, None]
+        bends = bends + half + half.transpose(0, 2, 1)
+        return replace(self, bends=bends, learnt=True) if np.isfinite(bends).all() else self
+
+    @property
+    def weights(self) -> Floats:
+        """What each column counts for in the Lagrangian."""
+        return np.concatenate([[1 / self.unit], self.multipliers])
+
+    @cached_property
+    def root(self) -> Floats:
+        """Orthogonal rows that square to the Lagrangian's bends, made positive."""
+        size = len(self.point)
+        if not self.learnt:
+            return np.sqrt(FIRST_BEND) * np.eye(size)
+        bends, axes = np.linalg.eigh((self.weights @ self.bends.reshape(-1, size * size)).reshape(size, size))
+        floor = LEAST_BEND + 1e-9 * np.abs(bends).max()
+        root: Floats = (axes * np.sqrt(np.maximum(np.maximum(bends, -0.1 * bends), floor))).T
+        return root
+
+    def moves(self, points: Floats) -> Floats:
+        return (points - self.point) / self.piece.polytope.scale
 
     def lies_near(self, others: Sequence[Floats]) -> bool:
         return any(np.abs(self.moves(other)).max() < 0.03 for other in others)
 
-    def predict(self, points: Floats) -> Floats:
-        return self.values + self.moves(points) @ self.slopes.T
-
-    def moves(self, points: Floats) -> Floats:
-        return (points - self.point) / self.piece.polytope.scale
+    def bending(self, moves: Floats) -> Floats:
+        """What the bends add to each column over each move."""
+        added: Floats = ((moves @ self.bends) * moves).sum(axis=-1).T / 2
+        return added
 
     def merit(self, values: Floats, penalty: float) -> Floats:
         violation = np.hypot.reduce(np.maximum(values[..., 1:], 0), axis=-1, initial=0.0)
         merit: Floats = (values[..., 0] - self.values[0]) / self.unit + penalty * violation
         return merit
 
-    def expected_merit(self, points: Floats, penalty: float) -> Floats:
-        moves = self.moves(points)
-        bend: Floats = ((moves @ self.curvature) * moves).sum(axis=-1) / 2
-        return self.merit(self.predict(points), penalty) + bend
+    def expected_merit(self, moves: Floats, penalty: float) -> Floats:
+        bend: Floats = ((moves @ self.root.T) ** 2).sum(axis=-1) / 2
+        return self.merit(self.values + moves @ self.slopes.T, penalty) + bend
 
     def best_within(self, low: Floats, high: Floats, margins: Floats) -> tuple[Floats, Floats, Floats]:
         """For each row of bounds, or of margins on the limits: as `Polytope.descend`."""
-        # The floor keeps the step well conditioned along directions that have proved straight.
-        bends, axes = np.linalg.eigh(self.curvature)
-        roots = np.sqrt(np.maximum(bends, 1e-6 + 1e-10 * bends[-1]))
-        root, aim = (axes * roots).T, -self.slopes[0] / self.unit @ axes / roots
+        root, grid = self.root, self.piece.grid
+        aim = root @ self.slopes[0] / (root**2).sum(axis=1) / -self.unit
         # A stepped variable that is held on a step may lie half a step from the hull.
-        slack = np.where(
-            (low == high).all(axis=0) & ~self.piece.grid.in_sums, 0.4999 * self.piece.grid.steps, 0
-        )
+        slack = 0.4999 * grid.steps * ((low == high).all(axis=0) & ~grid.in_sums)
         room = -self.values[1:] - margins
         return self.piece.polytope.descend(self.point, low, high, slack, root, aim, self.slopes[1:], room)
 

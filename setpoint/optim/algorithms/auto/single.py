@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from setpoint.arrays import Floats
-from setpoint.optim.algorithms.auto.evolution import evolve
+from setpoint.optim.algorithms.auto.evolution import evolve, scan
 from setpoint.optim.algorithms.auto.lattice import all_points
 from setpoint.optim.algorithms.auto.local import LocalSearch
 from setpoint.optim.algorithms.cmaes import adapt
@@ -47,20 +47,34 @@ def _widen(evaluator: Evaluator, local: LocalSearch, rng: np.random.Generator) -
         local.improve(start)
 
     best = evaluator.best
-    if not local.rough:
+    if local.rugged and not local.rough:
+        local.overlook(best)
+    elif not local.rough:
         # Where slopes can be trusted, a short run tells whether the descents have missed anything.
-        until = evaluator.spent + 6 * POPULATION
+        until = evaluator.spent + 5 * POPULATION
         local.improve(evolve(evaluator, survey.best(POPULATION), rng, patience=4, until=until)[:1])
     if local.rough or evaluator.best.gains_on(best, 1e-3 * survey.cost_range()):
-        _spread_from_best(evaluator, local, rng, 0.15, 1800 if local.rough else 800)
+        _spread_from_best(evaluator, local, rng, 0.15, 1500 if local.rough else 600)
+    elif local.rugged:
+        _scan(evaluator, local, rng)
 
 
 def _spread_from_best(
     evaluator: Evaluator, local: LocalSearch, rng: np.random.Generator, sigma: float, evaluations: int
 ) -> None:
-    until = min(evaluator.spent + evaluations, evaluator.budget - 10 * evaluator.size)
-    adapt(evaluator, rng, evaluator.best.points[0], sigma, max(24, evaluations // 40), until)
+    until = min(evaluator.spent + evaluations, evaluator.budget - 20 * evaluator.size)
+    adapt(evaluator, rng, evaluator.best.points[0], sigma, max(20, evaluations // 40), until)
     local.improve(evaluator.best, again=True)
+    _scan(evaluator, local, rng)
+
+
+def _scan(evaluator: Evaluator, local: LocalSearch, rng: np.random.Generator) -> None:
+    for _ in range(4 if evaluator.span.any() else 0):
+        best = evaluator.best
+        scan(evaluator, rng)
+        if not evaluator.best.gains_on(best, 0.0):
+            return
+        local.improve(evaluator.best)
 
 
 def _restart(evaluator: Evaluator, local: LocalSearch, rng: np.random.Generator) -> None:

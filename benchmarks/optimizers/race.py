@@ -1,0 +1,76 @@
+"""Every optimizer on one problem, and the verdicts over all the problems."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import pandas as pd
+
+from benchmarks.optimizers.peers import PEERS
+from benchmarks.optimizers.standard import Instance
+from setpoint.optim import Optimizer, Solution, find_optimizer, optimizer_names, solve
+from setpoint.optim.statistics import Yardstick, quartiles, rank_test
+
+EVALUATIONS = 2000
+# Optuna's TPE takes milliseconds a proposal, so it stops here and is left out of the final values.
+TPE_EVALUATIONS = 150
+ENTRANTS = (*(find_optimizer(name) for name in optimizer_names(1) if name != "tpe"), *PEERS)
+STUDY_RIVALS = ("pso", "ga", "sa", "aco")
+
+
+def run(optimizer: Optimizer, instances: Sequence[Instance], seeds: int) -> list[Solution]:
+    """The seeds take the instances in turn."""
+    evaluations = TPE_EVALUATIONS if optimizer.name == "tpe" else EVALUATIONS
+    return [
+        solve(instances[seed % len(instances)].problem, optimizer, seed=seed, evaluations=evaluations)
+        for seed in range(seeds)
+    ]
+
+
+def scored(name: str, instances: Sequence[Instance], runs: Mapping[str, list[Solution]]) -> pd.DataFrame:
+    """A row for each run: its final gap, and the evaluations it took to close 99% of the gap."""
+    rows = []
+    for index, instance in enumerate(instances):
+        own = {
+            optimizer: list(enumerate(found))[index :: len(instances)] for optimizer, found in runs.items()
+        }
+        values = [run.objectives[0] for found in own.values() for _, run in found if run.feasible]
+        values += [] if instance.optimum is None else [instance.optimum]
+        problem = instance.problem
+        others = problem.evaluate(problem.starts)[0][:, 0]
+        yardstick = Yardstick.between(np.array(values), instance.usual, others, problem.maximize[0])
+        for optimizer, found in own.items():
+            for seed, solution in found:
+                gap = yardstick.gaps(np.where(solution.feasible, solution.objectives, np.nan))[0]
+                rows.append((name, optimizer, seed, gap, yardstick.evaluations_to(solution.trace, 0.01)))
+    return pd.DataFrame(rows, columns=["problem", "optimizer", "seed", "gap", "to_99"])
+
+
+def verdicts(runs: pd.DataFrame) -> pd.DataFrame:
+    """A row for each problem. A median run that never closes the gap is charged only the budget."""
+    rows = []
+    for name, own in runs.groupby("problem", sort=False):
+        by_optimizer = dict(list(own.sort_values("seed").groupby("optimizer")))
+        needed = {key: min(quartiles(part["to_99"])[1], EVALUATIONS) for key, part in by_optimizer.items()}
+        peer = min((peer.name for peer in PEERS), key=needed.get)
+        gaps = {key: part["gap"].to_numpy() for key, part in by_optimizer.items() if key != "tpe"}
+        # Each pair is tested alone: correcting over all the pairs would hide a loss.
+        lost = [key for key in gaps if key != "auto" and _winner(gaps, "auto", key) == key]
+        study = {rival: _winner(gaps, "diipso", rival) for rival in STUDY_RIVALS}
+        rows.append(
+            {
+                "problem": name,
+                "auto to 99%": needed["auto"],
+                "best peer": peer if needed[peer] < EVALUATIONS else "none",
+                "its evaluations": needed[peer],
+                "ratio": needed["auto"] / needed[peer],
+                "auto's final gap": quartiles(gaps["auto"])[1],
+                "auto loses to": " ".join(lost),
+                "diipso beats": " ".join(rival for rival in study if study[rival] == "diipso"),
+                "diipso loses to": " ".join(rival for rival in study if study[rival] == rival),
+            }
+        )
+    return pd.DataFrame(rows)
+
+
+def _winner(gaps: Mapping[str, np.ndarray], first: str, second: str) -> str | None:
+    return rank_test({first: gaps[first], second: gaps[second]})[0].winner
