@@ -1,4 +1,4 @@
-"""Searches that need no slopes: differential evolution towards the best few, and scans along each variable."""
+"""Searches that need no slopes: scans along each variable, and differential evolution."""
 
 import numpy as np
 
@@ -14,7 +14,8 @@ def scan(evaluator: Evaluator, rng: np.random.Generator) -> None:
     best, axes = evaluator.best, np.flatnonzero(evaluator.span > 0)
     shape, half = (len(axes), SCANNED), SCANNED // 2
     far = (np.arange(half) + rng.random((len(axes), half))) / half
-    near = evaluator.to_unit(best.points)[0, axes, None] + rng.normal(0, 0.1, far.shape)
+    nudges = rng.standard_normal(far.shape) * 10 ** rng.uniform(-2, -0.7, far.shape)
+    near = evaluator.to_unit(best.points)[0, axes, None] + nudges
     values = evaluator.lower[axes, None] + evaluator.span[axes, None] * np.hstack([far, near])
     points = np.tile(best.points, (values.size, 1))
     points[np.arange(values.size), np.repeat(axes, SCANNED)] = values.ravel()
@@ -28,9 +29,9 @@ def scan(evaluator: Evaluator, rng: np.random.Generator) -> None:
 def evolve(
     evaluator: Evaluator, parents: Batch, rng: np.random.Generator, *, patience: int, until: int
 ) -> Batch:
-    """Evolve until `patience` generations bring no gain to speak of, or `until` evaluations are spent.
+    """Evolve towards the best few, until `patience` generations gain next to nothing or `until` is spent.
 
-    The population shrinks as they are, from a wide search to a close one.
+    The population shrinks on the way, from a wide search to a close one.
     """
     first, began, stalled = len(parents), evaluator.spent, 0
     least_gain = 1e-5 * parents.cost_range()

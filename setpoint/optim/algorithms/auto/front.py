@@ -82,7 +82,7 @@ def _capped(batch: Batch, reference: Floats, weights: Floats, caps: Floats) -> F
 
 
 def _onto_limits(evaluator: Evaluator, front: Batch, children: Batch) -> Floats:
-    """For children that would join the front but for a limit, where the way to them from it meets the limit."""
+    """Where the limits cross the way from the front to each child that would join it but for them."""
     beyond = children[np.isfinite(children.violation) & (children.violation > 0)]
     beyond = beyond[~(front.costs <= beyond.costs[:, None]).all(axis=2).any(axis=1)][: OFFSPRING // 2]
     inside = front[

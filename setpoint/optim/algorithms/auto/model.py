@@ -25,7 +25,7 @@ def first_objective(batch: Batch) -> Floats:
 
 @dataclass(frozen=True, eq=False)
 class Model:
-    """The goal near `point`: for each of its columns a value, slopes and bends, per unit of the piece's scale.
+    """The goal near `point`: each column's value, slopes and bends, per unit of the piece's scale.
 
     Each limit keeps its own bends, so what one step teaches holds whichever limits come to bind.
     """
