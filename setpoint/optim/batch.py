@@ -34,6 +34,12 @@ class Batch:
     def best(self, count: int = 1) -> "Batch":
         return self[self.order()[:count]]
 
+    def or_better(self, other: "Batch") -> "Batch":
+        """This batch of one, unless the other's best row beats it."""
+        row = other.order()[0]
+        better = (other.violation[row], other.costs[row, 0]) < (self.violation[0], self.costs[0, 0])
+        return other[np.array([row])] if better else self
+
     def beats(self, other: "Batch") -> Bools:
         """Row by row, whether this is strictly better."""
         return np.where(
@@ -51,15 +57,16 @@ class Batch:
         known = self.cost[np.isfinite(self.cost)]
         return float(np.ptp(known) if len(known) else 0) or 1.0
 
-    def where(self, chosen: Bools, other: "Batch") -> "Batch":
-        """This batch's rows where `chosen`, and else the other's."""
-        rows = chosen[:, None]
-        return Batch(
-            np.where(rows, self.points, other.points),
-            np.where(rows, self.costs, other.costs),
-            np.where(rows, self.constraints, other.constraints),
-            np.where(chosen, self.violation, other.violation),
-        )
+    def update(self, rows: Bools, other: "Batch") -> None:
+        """Replace some rows by the other batch's."""
+        whole = rows[:, None]
+        np.copyto(self.points, other.points, where=whole)
+        np.copyto(self.costs, other.costs, where=whole)
+        np.copyto(self.constraints, other.constraints, where=whole)
+        np.copyto(self.violation, other.violation, where=rows)
+
+    def copy(self) -> "Batch":
+        return self[np.arange(len(self))]
 
     def join(self, *others: "Batch") -> "Batch":
         batches = (self, *others)

@@ -1,5 +1,7 @@
 """The one gate between optimizers and a problem. Optimizers only propose."""
 
+import math
+
 import numpy as np
 
 from setpoint.arrays import Floats
@@ -32,7 +34,7 @@ class Evaluator:
         self.starts = np.array(problem.starts, float).reshape(-1, self.size)
         self._signs = np.where(problem.maximize, -1.0, 1.0)
         self._best: Batch | None = None
-        self._gains: list[tuple[int, Batch]] = []
+        self._gains: list[tuple[int, Floats]] = []
         self._feasible: list[Batch] = []
 
     @property
@@ -67,10 +69,10 @@ class Evaluator:
         """Move each point into the space and score it there. Raises `BudgetSpent` past the budget."""
         before = self.spent
         batch = self._score(self.space.repair(self._affordable(points))[0])
-        leader = batch.best()
-        if self._best is None or leader.beats(self._best)[0]:
-            self._best = leader
-            self._gains.append((before, batch[np.arange(len(batch))]))
+        best = batch.best() if self._best is None else self._best.or_better(batch)
+        if best is not self._best:
+            self._best = best
+            self._gains.append((before, np.where(batch.violation == 0, batch.cost, np.inf)))
         if self.objectives > 1:
             self._feasible.append(batch[batch.violation == 0])
         if len(batch) < len(points):
@@ -128,15 +130,14 @@ class Evaluator:
         costs = objectives * self._signs
         over = np.maximum(constraints, 0.0)
         violation = np.hypot.reduce(over, axis=1, initial=0.0)
-        if not np.isfinite(costs.sum() + violation.sum()):
+        if not math.isfinite(costs.sum() + violation.sum()):
             unknown = ~np.isfinite(costs)
             costs[unknown] = np.inf
             violation[unknown.any(axis=1) | np.isnan(violation)] = np.inf
         return Batch(points, costs, constraints, violation)
 
     def _trace(self) -> Trace:
-        counts = np.concatenate([before + 1 + np.arange(len(batch)) for before, batch in self._gains])
-        scored = Batch.join(*(batch for _, batch in self._gains))
-        running = np.minimum.accumulate(np.where(scored.violation == 0, scored.cost, np.inf))
+        counts = np.concatenate([before + 1 + np.arange(len(costs)) for before, costs in self._gains])
+        running = np.minimum.accumulate(np.concatenate([costs for _, costs in self._gains]))
         gained = running < np.concatenate([[np.inf], running[:-1]])
         return Trace(counts[gained], running[gained] * self._signs[0])

@@ -18,6 +18,7 @@ class Grid:
         self.steps = steps
         self.stepped = steps > 0
         self.has_steps = bool(self.stepped.any())
+        self._all_stepped = bool(self.stepped.all())
         self._unit = np.where(self.stepped, steps, 1.0)
         ratios = {step: Fraction(step).limit_denominator(10**12) for step in set(self._unit.tolist())}
         self._numerators = np.array([float(ratios[step].numerator) for step in self._unit])
@@ -54,8 +55,8 @@ class Grid:
         return self._values(counts, points)
 
     def _values(self, counts: Floats, points: Floats) -> Floats:
-        # Adding zero turns -0.0 into 0.0.
-        return np.where(self.stepped, counts * self._numerators / self._denominators, points) + 0.0
+        values = counts * self._numerators / self._denominators + 0.0  # Adding zero turns -0.0 into 0.0.
+        return values if self._all_stepped else np.where(self.stepped, values, points)
 
 
 def _sums_left_to_steps(steps: Floats, weights: Floats, totals: Floats) -> tuple[Floats, Floats]:

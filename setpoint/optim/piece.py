@@ -53,7 +53,7 @@ class Piece:
         points, misses = self._attempt(middle, 0 * self.slack)
         if not misses[0]:
             return np.array(points[0])
-        widest = self.lower[None] - self.slack, self.upper[None] + self.slack
+        widest = self.polytope.low - self.slack, self.polytope.high + self.slack
         if self.region.derive is None and self.polytope.project(middle, *widest)[1][0] > NOISE:
             return None
         tries = np.random.default_rng(0).uniform(self.least, self.most, (64, len(self.least)))
@@ -73,8 +73,8 @@ class Piece:
         repaired, misses = self._attempt(points, None)
         if self.grid.has_steps:
             # A good point on the steps may lie just outside the hull, and must not be moved for it.
-            rounded = self.grid.nearest(points)
-            moved = np.flatnonzero(((rounded == points).all(axis=1)) & (repaired != points).any(axis=1))
+            unrounded = self.grid.nearest(points) != points
+            moved = np.flatnonzero(~unrounded.any(axis=1) & (repaired != points).any(axis=1))
             if len(moved):
                 good = moved[self.holds(points[moved], NOISE)]
                 repaired[good], misses[good] = points[good], False
@@ -82,7 +82,7 @@ class Piece:
             return repaired
         assert self.anchor is not None
         failed = np.flatnonzero(misses)
-        near = self.polytope.project(points[failed], self.lower[None], self.upper[None])[0]
+        near = self.polytope.project(points[failed], self.polytope.low, self.polytope.high)[0]
         for retreat in RETREATS:
             repaired[failed], misses = self._attempt(near + retreat * (self.anchor - near), self.slack)
             failed, near = failed[misses], near[misses]
@@ -114,7 +114,7 @@ class Piece:
 
     def bounds_at(self, points: Floats) -> tuple[Floats, Floats]:
         """Bounds within which the recipes hold, for the additions and changes that each point suggests."""
-        low, high = self.lower[None], self.upper[None]
+        low, high = self.polytope.low, self.polytope.high
         if not self._has_recipes:
             return low, high
         return self.recipes.bounds(points, low, high, self.polytope.scale, self._needed, self._must_change)
@@ -127,7 +127,7 @@ class Piece:
             reached, misses = self.polytope.project(targets, *ends)
             return np.minimum(np.maximum(reached, low), high), misses
 
-        low, high = self.lower[None], self.upper[None]
+        low, high = self.polytope.low, self.polytope.high
         points, misses = project(points, low, high)
         if self._has_recipes:
             low, high = self.bounds_at(points)

@@ -61,6 +61,8 @@ class Polytope:
         self._pull = (np.arange(len(self._linear)) < size).astype(float)
         self._stiffness = np.full(len(self._linear), STIFFNESS)
         self._is_box = hulled == 0 and len(self._linear) == size
+        self.low, self.high = lower[None], upper[None]
+        self._own_ends = self._ends(self.low, self.high)
         self._assemble()
 
         self.middle = self._centre.copy()
@@ -72,20 +74,18 @@ class Polytope:
         """The nearest points within the bounds (one row of them, or one for each point), and by how far
         each misses, as a share of a column's range."""
         if self._is_box:
-            return np.clip(points, low, high), np.zeros(len(points))
-        targets = self._targets(points)
-        reached, ends = np.clip(points, low, high), self._ends(low, high)
-        for _ in range(FORMULA_ROUNDS):
-            ends = self._tied(ends, reached)
+            return np.minimum(np.maximum(points, low), high), np.zeros(len(points))
+        targets, reached = self._targets(points), points
+        ends = self._own_ends if low is self.low and high is self.high else self._ends(low, high)
+        for attempt in range(1 if self._derive is None else FORMULA_ROUNDS):
+            if self._derive is not None:
+                before, ends = ends, self._tied(ends, np.clip(reached, low, high))
+                if attempt and np.abs(ends[0] - before[0]).max() < NOISE:
+                    break
             values = self._nearest(targets, *ends, self._pull).values
             moves = (values - targets)[:, : self._size]
             moves[np.abs(moves) < 1e-11] = 0.0  # A point that is already inside stays exactly as it is.
             reached = points + moves * self.scale
-            if self._derive is None:
-                break
-            offsets = self._offsets(np.clip(reached, low, high))
-            if np.abs(offsets - ends[0][:, self._derived]).max() < NOISE:
-                break
         return reached, _misses(values, *ends)
 
     def distance(self, points: Floats, slack: Floats) -> Floats:
@@ -144,7 +144,7 @@ class Polytope:
         free = np.concatenate([self._free, extra[:, self._unhulled].T], axis=1)
         targets, pull = np.zeros((max(len(low), len(room)), len(atoms))), np.zeros(len(atoms))
         targets[:, own:first_limit], pull[own:first_limit] = origins[:, : len(root)] + aim, 1.0
-        below, above = np.full_like(targets, -np.inf), np.full_like(targets, np.inf)
+        below, above = targets - np.inf, targets + np.inf
         tied_at = np.repeat(point[None], len(low), axis=0)
         below[:, :own], above[:, :own] = self._tied(self._ends(low - slack, high + slack), tied_at)
         above[:, first_limit:] = origins[:, len(root) :] + room
@@ -170,7 +170,7 @@ class Polytope:
     def _assemble(self) -> None:
         self._atoms = self._linear[:, self._hulled] @ self._blends
         self._atoms[self._size : self._sums.start] += self._ties
-        self._free = self._linear[:, self._unhulled].T
+        self._free = self._linear[:, self._unhulled].T.copy()
 
     def _linearise(self, lower: Floats, upper: Floats) -> None:
         """Take the formulas' slopes at a point of the region. What they miss is corrected point by point."""
@@ -202,9 +202,8 @@ class Polytope:
         return self._derived_at(points) + linear
 
     def _targets(self, points: Floats) -> Floats:
-        targets = np.zeros((len(points), len(self._linear)))
-        targets[:, : self._size] = (points - self._centre) / self.scale
-        return targets
+        scaled, others = (points - self._centre) / self.scale, len(self._linear) - self._size
+        return np.concatenate([scaled, np.zeros((len(points), others))], axis=1) if others else scaled
 
     def _ends(self, low: Floats, high: Floats) -> tuple[Floats, Floats]:
         below, above = self._targets(low), self._targets(high)
@@ -224,8 +223,8 @@ class Polytope:
 
 
 def _solve(atoms: Floats, *others: Floats) -> _Nearest:
-    free, pull, stiffness, targets, low, high = (np.ascontiguousarray(array) for array in others)
-    values, forces = np.empty_like(targets), np.zeros_like(targets)
+    free, pull, stiffness, targets, low, high = map(np.ascontiguousarray, others)
+    values, forces = np.empty(targets.shape), np.zeros(targets.shape)
     members, shares = np.empty(len(atoms) + 2, np.int64), np.empty(len(atoms) + 2)
     held = nearest_points(
         np.ascontiguousarray(atoms),
@@ -244,7 +243,7 @@ def _solve(atoms: Floats, *others: Floats) -> _Nearest:
 
 
 def _misses(values: Floats, low: Floats, high: Floats) -> Floats:
-    misses: Floats = np.maximum(low - values, values - high).max(axis=1, initial=0.0)
+    misses: Floats = np.maximum(low - values, values - high).max(axis=1)
     return misses
 
 

@@ -15,13 +15,13 @@ def de(
     scale: Positive = 0.65,
     crossover: Share = 0.9,
 ) -> None:
-    parents = evaluator.evaluate(evaluator.initial(population, rng))
+    parents = evaluator.evaluate(evaluator.initial(population, rng)).copy()
     while True:
         order = rng.permutation(population)
         base, plus, minus = (parents.points[np.roll(order, shift)] for shift in range(3))
         mutants = base + scale * rng.uniform(0.5, 1.5, (population, 1)) * (plus - minus)
         trials = evaluator.evaluate(binomial(parents.points, mutants, crossover, rng))
-        parents = parents.where(parents.beats(trials), trials)
+        parents.update(~parents.beats(trials), trials)
 
 
 def binomial(parents: Floats, mutants: Floats, rate: float | Floats, rng: np.random.Generator) -> Floats:

@@ -29,6 +29,6 @@ def sa(
         )
         heat = temperature * cooling ** int(levels * evaluator.progress)
         taken = trial.beats(current) | (rng.random(chains) < np.exp(-rise / heat))
-        current = trial.where(taken, current)
+        current.update(taken, trial)
         # Steps settle where about a fifth of the moves are taken.
         reach = np.clip(reach * np.where(taken, 1.2, 0.955)[:, None], 1e-9, 0.5)

@@ -23,7 +23,7 @@ class Swarm:
     memory: Batch = field(init=False)
 
     def __post_init__(self) -> None:
-        self.memory = self.particles
+        self.memory = self.particles.copy()
 
     def fly(self) -> None:
         """v <- w v + c1 r1 (own best - x) + c2 r2 (swarm's best - x), capped; then move."""
@@ -40,4 +40,4 @@ class Swarm:
 
     def move_to(self, points: Floats) -> None:
         self.particles = self.evaluator.evaluate(points)
-        self.memory = self.particles.where(self.particles.beats(self.memory), self.memory)
+        self.memory.update(self.particles.beats(self.memory), self.particles)

@@ -51,9 +51,9 @@ def evolve(
         mixing = min(max(0.8 * mixing + 0.2 * rates[0] / sum(rates), 0.1), 0.9)
 
         left = max(0.0, (until - evaluator.spent) / (until - began))
-        survivors = parents.where(parents.beats(trials), trials).best(
-            max(16, round(first * (0.25 + 0.75 * left)))
-        )
+        survivors = parents.copy()
+        survivors.update(~parents.beats(trials), trials)
+        survivors = survivors.best(max(16, round(first * (0.25 + 0.75 * left))))
         archive = np.vstack([survivors.points, points[won], archive[count:]])[: 2 * len(survivors)]
         stalled = 0 if survivors.gains_on(parents, least_gain) else stalled + 1
         parents = survivors

@@ -11,7 +11,5 @@ class Trail:
 
     def evaluate(self, points: Floats) -> Batch:
         batch = self.evaluator.evaluate(points)
-        leader = batch.best()
-        if leader.beats(self.best)[0]:
-            self.best = leader
+        self.best = self.best.or_better(batch)
         return batch
