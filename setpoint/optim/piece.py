@@ -11,7 +11,7 @@ from setpoint.optim.recipes import Recipes
 from setpoint.optim.region import Region
 
 # How far a point that can't be repaired where it is moves towards one known to be good, try by try.
-RETREATS = (0.0, 0.05, 0.2, 0.5)
+RETREATS = (0.0, 0.05, 0.2, 0.5, 0.8)
 # A given point may miss by this share of a column's range: well above what `repair` leaves.
 TOLERANCE = 1e-6
 

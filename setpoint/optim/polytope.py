@@ -55,6 +55,8 @@ class Polytope:
             region.context - self._tie_centre[pinned]
         ) / self._tie_scale[pinned]
         self._fixed[self._sums] = (sums[1] - sums[0] @ self._centre) / norms
+        # Half a step on every share would make a blend of over 100%, and formulas that no blend can reach.
+        self._ties_end = self._sums.start if region.derive is None else len(self._linear)
         self._hulled = region.variables
         self._unhulled = np.delete(np.arange(size), region.variables)
         self._blends = ((rows[:, :hulled] - centres[:hulled]) / self.scale[region.variables]).T
@@ -75,18 +77,27 @@ class Polytope:
         each misses, as a share of a column's range."""
         if self._is_box:
             return np.minimum(np.maximum(points, low), high), np.zeros(len(points))
-        targets, reached = self._targets(points), points
         ends = self._own_ends if low is self.low and high is self.high else self._ends(low, high)
-        for attempt in range(1 if self._derive is None else FORMULA_ROUNDS):
-            if self._derive is not None:
-                before, ends = ends, self._tied(ends, np.clip(reached, low, high))
-                if attempt and np.abs(ends[0] - before[0]).max() < NOISE:
-                    break
-            values = self._nearest(targets, *ends, self._pull).values
-            moves = (values - targets)[:, : self._size]
-            moves[np.abs(moves) < 1e-11] = 0.0  # A point that is already inside stays exactly as it is.
-            reached = points + moves * self.scale
-        return reached, _misses(values, *ends)
+        if self._derive is None:
+            return self._reach(points, ends)
+
+        # Formulas need not be linear, so each point seeks its own offsets from the linear ones, by secants.
+        # Points that miss the sums start from the middle's: a formula may mean nothing there.
+        starts = np.clip(points, low, high)
+        sums = self._targets(starts)[:, : self._size] @ self._linear[self._sums].T - self._fixed[self._sums]
+        starts[(np.abs(sums) > 1e-3).any(axis=1)] = self.middle
+        below, above = self._tied(ends, starts)
+        moved = error = np.zeros(below[:, self._derived].shape)
+        for _ in range(FORMULA_ROUNDS):
+            reached, misses = self._reach(points, (below, above))
+            before, error = error, self._offsets(np.clip(reached, low, high)) - below[:, self._derived]
+            if np.abs(error).max() < NOISE:
+                break
+            closed = ((before - error) * moved).sum(axis=1)
+            rate = np.divide((moved**2).sum(axis=1), closed, out=np.ones(len(points)), where=closed > 0)
+            moved = rate.clip(0.1, 5)[:, None] * error
+            below[:, self._derived] = above[:, self._derived] = below[:, self._derived] + moved
+        return reached, np.maximum(misses, np.abs(error).max(axis=1))
 
     def distance(self, points: Floats, slack: Floats) -> Floats:
         """How far from the hull each point lies, when each variable may be off by its `slack`."""
@@ -107,11 +118,12 @@ class Polytope:
 
     def equations(self) -> tuple[Floats, Floats, Floats]:
         """The hull as `per_row @ weights + per_variable @ point == totals`."""
-        ties = slice(self._size, self._sums.start)
+        ties = slice(self._size, self._ties_end)
         per_variable = np.vstack([-np.eye(self._size)[self._hulled], self._linear[ties]]) / self.scale
         fixed = self._tied(self._ends(self.middle[None], self.middle[None]), self.middle[None])[0][0, ties]
         totals = np.concatenate([np.zeros(len(self._hulled)), fixed]) + per_variable @ self._centre
-        return np.vstack([self._blends, self._ties]), per_variable, totals
+        per_row = np.vstack([self._blends, self._ties])
+        return np.pad(per_row, ((0, len(totals) - len(per_row)), (0, 0))), per_variable, totals
 
     def blend(self, point: Floats) -> tuple[Ints, Floats]:
         """The rows, and their weights, that blend to the hull's nearest point."""
@@ -154,10 +166,17 @@ class Polytope:
         misses = _misses(nearest.values[:, :own], below[:, :own], above[:, :own])
         return np.minimum(np.maximum(ends, low), high), nearest.forces[:, first_limit:], misses
 
+    def _reach(self, points: Floats, ends: tuple[Floats, Floats]) -> tuple[Floats, Floats]:
+        targets = self._targets(points)
+        values = self._nearest(targets, *ends, self._pull).values
+        moves = (values - targets)[:, : self._size]
+        moves[np.abs(moves) < 1e-11] = 0.0  # A point that is already inside stays exactly as it is.
+        return points + moves * self.scale, _misses(values, *ends)
+
     def _around(self, points: Floats, slack: Floats | float) -> tuple[Floats, Floats]:
-        """Intervals that hold each variable within `slack` of a point, and leave the sums free."""
+        """Intervals that hold each variable within `slack` of a point."""
         low, high = self._tied(self._ends(points - slack, points + slack), points)
-        low[:, self._sums], high[:, self._sums] = -np.inf, np.inf
+        low[:, self._ties_end :], high[:, self._ties_end :] = -np.inf, np.inf
         return low, high
 
     def _overshoots(self, points: Floats, slack: Floats) -> Floats:

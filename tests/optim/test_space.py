@@ -112,6 +112,14 @@ def test_a_region_over_formulas_bounds_a_blend(formulas, step):
         assert near_hull(rows, derive(point[None])[0], half_steps)
 
 
+def test_half_a_step_does_not_let_a_blend_exceed_its_sum():
+    """Two coals of 10 and 11% ash make 10.0 to 11.0%, and history ran only 10.50 to 10.60%."""
+    region = Region(np.array([[10.5], [10.6]]), np.empty(0, int), lambda shares: shares @ [[0.10], [0.11]])
+    space = Space([0, 0], [100, 100], [1, 1], region=region, equalities=total(2))
+    seconds = np.arange(101)
+    assert seconds[space.contains(np.column_stack([100 - seconds, seconds]))].tolist() == list(range(50, 61))
+
+
 def test_recipes_hold():
     rng = np.random.default_rng(0)
     rows = rng.uniform(0, 40, (150, 5)) * (rng.random((150, 5)) < 0.6)

@@ -84,7 +84,8 @@ def _capped(batch: Batch, reference: Floats, weights: Floats, caps: Floats) -> F
 def _onto_limits(evaluator: Evaluator, front: Batch, children: Batch) -> Floats:
     """Where the limits cross the way from the front to each child that would join it but for them."""
     beyond = children[np.isfinite(children.violation) & (children.violation > 0)]
-    beyond = beyond[~(front.costs <= beyond.costs[:, None]).all(axis=2).any(axis=1)][: OFFSPRING // 2]
+    leads = (beyond.costs[:, None] - front.costs).min(axis=2).max(axis=1)
+    beyond = beyond[np.flatnonzero(leads < 0)[: OFFSPRING // 2]]
     inside = front[
         _distances(evaluator.to_unit(beyond.points), evaluator.to_unit(front.points)).argmin(axis=1)
     ]
@@ -93,7 +94,7 @@ def _onto_limits(evaluator: Evaluator, front: Batch, children: Batch) -> Floats:
     )
     reach = 0.98 * shares.min(axis=1, initial=1.0)[:, None]
     points: Floats = inside.points + reach * (beyond.points - inside.points)
-    return points[reach[:, 0] > 0.1]
+    return np.compress(reach[:, 0] > 0.1, points, axis=0)
 
 
 def _distances(points: Floats, others: Floats) -> Floats:

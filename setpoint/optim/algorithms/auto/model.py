@@ -74,7 +74,8 @@ class Model:
         return root
 
     def moves(self, points: Floats) -> Floats:
-        return (points - self.point) / self.piece.polytope.scale
+        moves: Floats = (points - self.point) / self.piece.polytope.scale
+        return moves
 
     def lies_near(self, others: Sequence[Floats]) -> bool:
         return any(np.abs(self.moves(other)).max() < 0.03 for other in others)
