@@ -59,7 +59,7 @@ def test_with_a_centre_on_each_row_the_process_is_scikit_learns():
     sample = Sample.of(x, np.sin(2 * x[:, 0]) + rng.normal(0, 0.2, 60))
     settings = Settings(np.full(2, 0.8), np.full(2, 1e-12), np.zeros(2), 9.0, 0.0)
     process = fit_process(sample, Shape(plain_encoding(sample), settings, {}), 60, rng)
-    mean, variance = process.kernel.predict(process.encoding(new))
+    mean, variance = process.form().predict(new)
     kernel = 9.0 * RationalQuadratic(length_scale=1 / (0.8 * np.sqrt(2)), alpha=1.0) + 1e6
     exact = GaussianProcessRegressor(kernel, alpha=1.0, optimizer=None).fit(x, sample.y)
     expected, relative_doubt = exact.predict(new, return_std=True)

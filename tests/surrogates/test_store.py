@@ -49,7 +49,8 @@ def test_any_array_of_the_wrong_shape_type_or_range_is_refused(name):
             good.tolist(),
             None,
         ]
-        for node[key] in wrong if key == "rules" else [*wrong, wild]:
+        for value in wrong if key == "rules" else [*wrong, wild]:
+            node[key] = value
             with pytest.raises(DamagedError):
                 from_content(content, 3)
         node[key] = good

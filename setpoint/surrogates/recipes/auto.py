@@ -53,8 +53,8 @@ class Auto(Recipe):
         for rows in subsets[: len(np.unique(folds))]:
             members = Members(self, sample.take(rows), seed, trees)
             by_fold.append(members)
-            for name, predicted in members.predict(sample.x[~rows]).items():
-                errors[name][~rows] = predicted - sample.y[~rows]
+            for name, form in members.forms.items():
+                errors[name][~rows] = form.predict(sample.x[~rows])[0] - sample.y[~rows]
             if len(by_fold) <= TRIAL_FOLDS:
                 wanted |= {name for name in trees if _may_help(errors, name, ~rows)}
             if len(by_fold) == TRIAL_FOLDS:
@@ -70,8 +70,8 @@ class Auto(Recipe):
                 members = Members(
                     self, sample.take(rows), seed, [name for name in trees if name in weights], like
                 )
-            form, weights = members.blend(weights)
             rmse = {name: float(np.sqrt(np.mean(errors[name][rows] ** 2))) for name in names}
+            form, weights = members.blend(weights, min(rmse.values()) ** 2)
             yield Fitted(form, {"weights": weights, "member_rmse": rmse})
 
 

@@ -19,5 +19,4 @@ class GaussianProcess(Recipe):
         from setpoint.surrogates.smooth.process import fit_process, learn_shape
 
         rng = np.random.default_rng(seed)
-        process = fit_process(sample, learn_shape(sample, rng), self.centres, rng)
-        return Fitted(process.encoding.around(process.kernel))
+        return Fitted(fit_process(sample, learn_shape(sample, rng), self.centres, rng).form())

@@ -6,64 +6,64 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from setpoint.arrays import Floats
 from setpoint.surrogates.blending import LEAST_WEIGHT
 from setpoint.surrogates.encoding import plain_encoding
 from setpoint.surrogates.folds import some_rows
-from setpoint.surrogates.forms import Blend, Dense, Form
+from setpoint.surrogates.forms import Blend, Dense, Form, Sum
 from setpoint.surrogates.recipe import Sample
 from setpoint.surrogates.recipes.boosting import XGBoost
 from setpoint.surrogates.recipes.linear import Ridge
 from setpoint.surrogates.recipes.trees import ExtraTrees
 from setpoint.surrogates.smooth.network import fit_networks
-from setpoint.surrogates.smooth.process import Shape, fit_process, learn_shape, with_doubt_scaled
+from setpoint.surrogates.smooth.process import Shape, fit_process, learn_shape
 
 if TYPE_CHECKING:
     from setpoint.surrogates.recipes.auto import Auto
 
 MOST_EXTRA_TREES_ROWS = 20_000
+# Processes of several shapes are averaged, at a cost in speed, if that saves this share of the squared error.
+WORTH_AVERAGING = 0.02
 
 
 class Members:
     def __init__(
         self, options: "Auto", sample: Sample, seed: int, trees: Collection[str], like: Sequence[Shape] = ()
     ) -> None:
-        rng = np.random.default_rng(seed)
-        growth = _growth(sample)
+        """`like` are the shapes that were learned from parts of this sample."""
+        rng, growth = np.random.default_rng(seed), _growth(sample)
         centres, units = options.centres or round(300 + 300 * growth), options.units or round(10 + 8 * growth)
         self.process = fit_process(sample, learn_shape(sample, rng, like), centres, rng)
-        self.networks = fit_networks(sample, self.process, options.networks, units, rng)
         ridge = Ridge(sample)
-        self.others = {"ridge": ridge.encoding.around(Dense.linear(ridge.slopes, ridge.level))}
-        self.others |= {name: TREES[name](sample, seed) for name in trees}
+        self.forms = {
+            "gp": self.process.form(doubt=0),
+            "networks": fit_networks(sample, self.process, options.networks, units, rng),
+            "ridge": ridge.encoding.around(Dense.linear(ridge.slopes, ridge.level)),
+        } | {name: TREES[name](sample, seed) for name in trees}
+        # Few rows, or few groups, leave the length scales in doubt.
+        self._variants = [] if growth else [fit_process(sample, s, centres, rng).form(doubt=0) for s in like]
+        self._disagreement = _disagreement([self.forms["gp"], *self._variants], sample, rng)
 
-    def predict(self, x: Floats) -> dict[str, Floats]:
-        features = self.process.encoding(x)
-        smooth = {
-            "gp": self.process.kernel.predict(features)[0],
-            "networks": self.networks.predict(features)[0],
-        }
-        return smooth | {name: form.predict(x)[0] for name, form in self.others.items()}
-
-    def blend(self, weights: Mapping[str, float]) -> tuple[Form, dict[str, float]]:
+    def blend(self, weights: Mapping[str, float], squared_error: float) -> tuple[Form, dict[str, float]]:
         """The blend and its weights. Its variance is the process's in full, plus the members' disagreement.
 
         So the process always keeps a little weight: only it knows where rows are few.
         """
         if "gp" not in weights:
             weights = {"gp": LEAST_WEIGHT} | {name: w * (1 - LEAST_WEIGHT) for name, w in weights.items()}
-        smooth: dict[str, Form] = {"gp": with_doubt_scaled(self.process.kernel, 1 / weights["gp"])}
-        if "networks" in weights:
-            smooth["networks"] = self.networks
-        together = _blend([(form, weights[name]) for name, form in smooth.items()])
-        parts = [(self.process.encoding.around(together), sum(weights[name] for name in smooth))]
-        parts += [(form, weights[name]) for name, form in self.others.items() if name in weights]
-        return _blend(parts), dict(weights)
+        process = self.process.form(doubt=1 / weights["gp"])
+        if weights["gp"] ** 2 * self._disagreement > WORTH_AVERAGING * squared_error:
+            count = 1 + len(self._variants)
+            doubting = self.process.form(doubt=count**2 / weights["gp"])
+            process = Sum((doubting, *self._variants), np.full(count, 1 / count))
+        parts = tuple(process if name == "gp" else self.forms[name] for name in weights)
+        return Blend(parts, np.array(list(weights.values()))), dict(weights)
 
 
-def _blend(parts: Sequence[tuple[Form, float]]) -> Form:
-    forms, weights = zip(*parts, strict=True)
-    return Blend(forms, np.array(weights) / sum(weights)) if len(forms) > 1 else parts[0][0]
+def _disagreement(forms: Sequence[Form], sample: Sample, rng: np.random.Generator) -> float:
+    """The variance among the forms, halfway between rows: at the rows themselves they agree."""
+    first, second = sample.x[rng.integers(len(sample.y), size=(2, 256))]
+    between = np.where((sample.levels > 0) | np.isnan(second), first, (first + second) / 2)
+    return float(np.var([form.predict(between)[0] for form in forms], axis=0).mean())
 
 
 def _growth(sample: Sample) -> float:

@@ -13,9 +13,9 @@ JITTER = 1e-5
 INTERCEPT_PRECISION = 1e-6
 
 # The priors: how far the logarithms of the length scales, of the slopes' variances, of the amplitude and
-# of the shared scatter may stray, and what a bend costs. A skewed input bends more cheaply.
-REACH_WIDTH, TREND_WIDTH, AMPLITUDE_WIDTH, SHARED_WIDTH = 2.0, 1.2, 4.0, 3.0
-BEND_COST, SLIGHT_BEND = 3.0, 0.3
+# of the shared scatter may stray, and what roughness and bends cost. A skewed input bends more cheaply.
+REACH_WIDTH, TREND_WIDTH, AMPLITUDE_WIDTH, SHARED_WIDTH = 2.5, 1.5, 4.0, 3.0
+REACH_COST, BEND_COST, SLIGHT_BEND = 4.0, 3.0, 0.3
 
 
 @dataclass(frozen=True)
@@ -158,13 +158,12 @@ class Evidence:
         return float(0.5 * (shared / (1 + shared * totals)) @ (totals - common))
 
     def _prior(self, logs: Floats) -> tuple[float, Floats]:
-        """Length scales are drawn towards each other, as are the slopes' variances; bends, towards none."""
+        """Length scales are drawn towards each other and towards long, bends towards none."""
         reach, trend, bends = logs[:-2].reshape(3, -1)
-        reach = self.curved * (reach - reach[self.curved].sum() / max(self.curved.sum(), 1))
-        offsets = np.concatenate([reach, trend - trend.mean(), np.zeros_like(bends), logs[-2:]])
-        widths = np.append(
-            np.repeat([REACH_WIDTH, TREND_WIDTH, 1.0], len(reach)), [AMPLITUDE_WIDTH, SHARED_WIDTH]
-        )
-        gradient, bends = offsets / widths**2, np.exp(bends) / SLIGHT_BEND
-        gradient[2 * len(reach) : -2] = self._bend_cost * bends / (1 + bends)
-        return 0.5 * float(((offsets / widths) ** 2).sum()) + self._bend_cost @ np.log1p(bends), gradient
+        unlike = self.curved * (reach - reach[self.curved].sum() / max(self.curved.sum(), 1))
+        offsets = np.concatenate([unlike, trend - trend.mean(), np.zeros_like(bends), logs[-2:]])
+        widths = [*np.repeat([REACH_WIDTH, TREND_WIDTH, 1.0], len(reach)), AMPLITUDE_WIDTH, SHARED_WIDTH]
+        roughness, bends = REACH_COST * self.curved * np.exp(reach), np.exp(bends) / SLIGHT_BEND
+        penalty = 0.5 * ((offsets / widths) ** 2).sum() + roughness.sum() + self._bend_cost @ np.log1p(bends)
+        by_costs = [roughness, np.zeros_like(trend), self._bend_cost * bends / (1 + bends), np.zeros(2)]
+        return float(penalty), offsets / np.square(widths) + np.concatenate(by_costs)

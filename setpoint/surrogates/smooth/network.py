@@ -9,7 +9,7 @@ from scipy.linalg import block_diag
 
 from setpoint.arrays import Floats, Ints
 from setpoint.surrogates.folds import some_rows
-from setpoint.surrogates.forms import Dense
+from setpoint.surrogates.forms import Dense, Form
 from setpoint.surrogates.recipe import Sample
 from setpoint.surrogates.smooth.algebra import cholesky, inverse_root, solve
 from setpoint.surrogates.smooth.process import Process
@@ -21,8 +21,8 @@ _WARM_UP = 6  # Steps before the decay is first adapted: the evidence of an unfi
 _STRAIGHT = 1e-4  # tanh is a straight line at this scale, so one more unit carries the linear part.
 
 
-def fit_networks(sample: Sample, process: Process, count: int, units: int, rng: np.random.Generator) -> Dense:
-    """A committee over `process.encoding`, whose doubt is its disagreement.
+def fit_networks(sample: Sample, process: Process, count: int, units: int, rng: np.random.Generator) -> Form:
+    """A committee, whose doubt is its disagreement.
 
     The process lends its bent features, its scatter, and its opinion of which inputs matter.
     """
@@ -44,8 +44,8 @@ def fit_networks(sample: Sample, process: Process, count: int, units: int, rng: 
     )
     first, bias = np.vstack(hidden), mixing @ levels
     bias[0] += sample.y.mean()
-    weights = np.ascontiguousarray(first[:, :-1] / process.scale), mixing @ block_diag(*outputs)
-    return Dense(weights, (first[:, -1].copy(), bias), "tanh")
+    weights = np.ascontiguousarray(first[:, :-1]), mixing @ block_diag(*outputs)
+    return encoding.around(Dense(weights, (first[:, -1].copy(), bias), "tanh"))
 
 
 class _Trainer:

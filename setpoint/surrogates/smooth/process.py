@@ -8,7 +8,7 @@ import numpy as np
 from setpoint.arrays import Floats, Ints
 from setpoint.surrogates.encoding import Encoding, plain_encoding
 from setpoint.surrogates.folds import some_rows
-from setpoint.surrogates.forms import Kernel
+from setpoint.surrogates.forms import Form, Kernel
 from setpoint.surrogates.recipe import Sample
 from setpoint.surrogates.smooth.algebra import cholesky, inverse_root, solve_signed
 from setpoint.surrogates.smooth.evidence import Evidence, Settings, closeness, spread_out
@@ -36,12 +36,16 @@ class Shape:
 class Process:
     shape: Shape
     scatter: Scatter
-    scale: Floats  # The kernel reads the shape's features times this.
+    encoding: Encoding  # To the shape's features, each over its length scale.
     kernel: Kernel
 
-    @property
-    def encoding(self) -> Encoding:
-        return self.shape.encoding.rescaled(self.scale)
+    def form(self, doubt: float = 1.0) -> Form:
+        """The process over the sample's columns, with `doubt` times its variance."""
+        kernel = self.kernel
+        rows = np.append(1.0, np.full(DRAWS if doubt else 0, np.sqrt(doubt)))
+        weights, bias = kernel.weights[: len(rows)] * rows[:, None], kernel.bias[: len(rows)] * rows
+        far_variance = kernel.far_variance * doubt
+        return self.encoding.around(replace(kernel, weights=weights, bias=bias, far_variance=far_variance))
 
 
 def learn_shape(sample: Sample, rng: np.random.Generator, like: Sequence[Shape] = ()) -> Shape:
@@ -98,14 +102,7 @@ def fit_process(sample: Sample, shape: Shape, centres: int, rng: np.random.Gener
     outputs[:, len(chosen) : -1] /= scale
     far_variance = size**2 * posterior.noise * settings.amplitude
     kernel = Kernel.of(chosen, 1.0, outputs[:, :-1], outputs[:, -1], "cauchy", far_variance)
-    return Process(shape, scatter, scale, kernel)
-
-
-def with_doubt_scaled(kernel: Kernel, factor: float) -> Kernel:
-    """The same mean, with `factor` times the variance."""
-    rows = np.append(1.0, np.full(len(kernel.bias) - 1, np.sqrt(factor)))
-    weights, bias = kernel.weights * rows[:, None], kernel.bias * rows
-    return replace(kernel, weights=weights, bias=bias, far_variance=kernel.far_variance * factor)
+    return Process(shape, scatter, shape.encoding.rescaled(scale), kernel)
 
 
 class _Posterior:
