@@ -67,27 +67,23 @@ class Evaluator:
 
     def evaluate(self, points: Floats) -> Batch:
         """Move each point into the space and score it there. Raises `BudgetSpent` past the budget."""
-        before = self.spent
-        batch = self._score(self.space.repair(self._affordable(points))[0])
-        best = batch.best() if self._best is None else self._best.or_better(batch)
-        if best is not self._best:
-            self._best = best
-            self._gains.append((before, np.where(batch.violation == 0, batch.cost, np.inf)))
-        if self.objectives > 1:
-            self._feasible.append(batch[batch.violation == 0])
-        if len(batch) < len(points):
-            raise BudgetSpent
-        return batch
+        points = np.asarray(points, float)
+        if points.ndim != 2 or points.shape[1] != self.size or not len(points):
+            raise SetpointError(
+                f"The optimizer proposed an array of shape {points.shape}. "
+                f"It must have one row for each point and {self.size} columns."
+            )
+        return self._score(self.space.repair(points)[0], len(points))
 
-    def probe(self, points: Floats) -> Batch:
-        """Score points within the bounds but maybe off the steps or the region, to learn slopes.
+    def probe(self, probes: Floats, points: Floats | None = None) -> Batch:
+        """Score `probes` within the bounds but maybe off the steps or the region, to learn slopes.
 
-        They cost evaluations and are never the answer.
+        They cost evaluations and are never the answer. Any `points` are evaluated in the same call, and
+        come first in the batch.
         """
-        batch = self._score(np.clip(self._affordable(points), self.space.lower, self.space.upper))
-        if len(batch) < len(points):
-            raise BudgetSpent
-        return batch
+        points = probes[:0] if points is None else self.space.repair(points)[0]
+        probes = np.minimum(np.maximum(probes, self.space.lower), self.space.upper)
+        return self._score(np.concatenate([points, probes]), len(points))
 
     def solution(self) -> Solution:
         answer, front = self.best, None
@@ -113,20 +109,29 @@ class Evaluator:
         self._feasible = [feasible[non_dominated(feasible.costs)]]
         return self._feasible[0]
 
-    def _affordable(self, points: Floats) -> Floats:
-        points = np.asarray(points, float)
-        if points.ndim != 2 or points.shape[1] != self.size or not len(points):
-            raise SetpointError(
-                f"The optimizer proposed an array of shape {points.shape}. "
-                f"It must have one row for each point and {self.size} columns."
-            )
-        if self.spent == self.budget:
+    def _score(self, points: Floats, real: int) -> Batch:
+        """Score as many as the budget allows, and note the first `real` of them as possible answers."""
+        left = self.budget - self.spent
+        if not left:
             raise BudgetSpent
-        return points[: self.budget - self.spent]
+        batch = self._batch(points[:left])
+        if real:
+            self._note(batch if real == len(batch) else batch[:real])
+        self.spent += len(batch)
+        if left < len(points):
+            raise BudgetSpent
+        return batch
 
-    def _score(self, points: Floats) -> Batch:
+    def _note(self, batch: Batch) -> None:
+        best = batch.best() if self._best is None else self._best.or_better(batch)
+        if best is not self._best:
+            self._best = best
+            self._gains.append((self.spent, np.where(batch.violation == 0, batch.cost, np.inf)))
+        if self.objectives > 1:
+            self._feasible.append(batch[batch.violation == 0])
+
+    def _batch(self, points: Floats) -> Batch:
         objectives, constraints = self.problem.evaluate(points)
-        self.spent += len(points)
         costs = objectives * self._signs
         over = np.maximum(constraints, 0.0)
         violation = np.hypot.reduce(over, axis=1, initial=0.0)
@@ -134,7 +139,7 @@ class Evaluator:
             unknown = ~np.isfinite(costs)
             costs[unknown] = np.inf
             violation[unknown.any(axis=1) | np.isnan(violation)] = np.inf
-        return Batch(points, costs, constraints, violation)
+        return Batch(points, costs, np.array(constraints, float), violation)
 
     def _trace(self) -> Trace:
         counts = np.concatenate([before + 1 + np.arange(len(costs)) for before, costs in self._gains])

@@ -52,13 +52,14 @@ def descend(
         if not restoring:
             margins += _give(model) + (0.0 if wide else model.bending(move[None])[:, 1:])
         ends, multipliers, _ = model.best_within(*near, margins)
-        trail.evaluate(ends[1:] if len(doubt) else ends[:1])
+        real = ends[1:] if margins[2].any() else ends[:1]
         if abs(promised) < tolerance * (penalty if restoring else 1) or length < 1e-8:
+            trail.evaluate(real)
             break
         if np.linalg.norm(multipliers[0]) < RESTORING and np.abs(model.moves(ends[0]) - move).max() < length:
             end, move = ends[0], model.moves(ends[0])
 
-        values, slopes = measure(trail.evaluator, goal, piece, end, moving, radius / 2 if wide else 0.0)
+        values, slopes = measure(trail, goal, piece, end, moving, radius / 2 if wide else 0.0, real)
         if not np.isfinite(values).all():
             radius = length / 4
             continue

@@ -70,10 +70,9 @@ def _descend(evaluator: Evaluator, reference: Floats, weights: Floats, caps: Flo
     piece = evaluator.space.piece_at(start)
     lows, highs = held(*piece.bounds_at(start[None]), start, evaluator.space.choices > 0)
     point = piece.relaxed(start, lows[0], highs[0])
-    model = Model.first(piece, point, *measure(evaluator, goal, piece, point, lows[0] < highs[0]))
-    descend(
-        Trail(evaluator, evaluator.best), model, lows[0], highs[0], goal=goal, iterations=12, tolerance=1e-5
-    )
+    trail = Trail(evaluator, evaluator.best)
+    model = Model.first(piece, point, *measure(trail, goal, piece, point, lows[0] < highs[0]))
+    descend(trail, model, lows[0], highs[0], goal=goal, iterations=12, tolerance=1e-5)
 
 
 def _capped(batch: Batch, reference: Floats, weights: Floats, caps: Floats) -> Floats:

@@ -1,12 +1,13 @@
 """From one starting point to a local optimum that lies on the steps and meets the recipes."""
 
-from collections import Counter
+from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
 
 import numpy as np
 
-from setpoint.arrays import Bools, Floats
+from setpoint.arrays import Floats
 from setpoint.optim.algorithms.auto.descent import FIRST_RADIUS, descend
 from setpoint.optim.algorithms.auto.lattice import Lattice
 from setpoint.optim.algorithms.auto.model import Model, first_objective, measure
@@ -14,7 +15,11 @@ from setpoint.optim.algorithms.auto.trail import Trail
 from setpoint.optim.algorithms.auto.variants import held, other_recipes, other_steps
 from setpoint.optim.batch import Batch
 from setpoint.optim.evaluator import Evaluator
-from setpoint.optim.piece import Piece
+
+# What a unit of violation weighs against a cost of one range's worth of slope.
+PENALTY = 20.0
+# A variant that the model expects to be worse than the best by more than this is not descended.
+HOPELESS = 0.05
 
 
 class LocalSearch:
@@ -22,7 +27,7 @@ class LocalSearch:
 
     def __init__(self, evaluator: Evaluator, rng: np.random.Generator, sample: Batch, *, brief: bool):
         self.evaluator, self.rng = evaluator, rng
-        self.rough = False
+        self.terraced = False
         self._varies = np.ptp(first_objective(sample), axis=0) > 0
         self._iterations = 8 if brief else 20 + 2 * evaluator.size
         self._tolerance = 1e-5 if brief else 1e-9
@@ -32,8 +37,14 @@ class LocalSearch:
         self._stepped = bool((self._moving & space.grid.stepped).any())
         self._continuous = bool((self._moving & ~space.grid.stepped).any())
         self._optima: list[Floats] = []
+        self._depths: dict[bytes, list[Floats]] = defaultdict(list)
         self._tried: set[bytes] = set()
         self._lattice = cache(lambda piece: Lattice(evaluator, piece, rng))
+
+    @property
+    def basins(self) -> int:
+        """How many different values descents with the same choices have ended at."""
+        return max(map(len, self._depths.values()), default=0)
 
     def improve(self, start: Batch, *, again: bool = False) -> None:
         """Descend with the start's choices, free of steps and recipes, and then settle on those.
@@ -42,75 +53,61 @@ class LocalSearch:
         """
         if not self._moving.any():
             return
-        trail, piece = Trail(self.evaluator, start), self.evaluator.space.piece_at(start.points[0])
-        low, high = held(piece.lower, piece.upper, start.points[0], ~self._moving)
-        point = piece.relaxed(start.points[0], low, high)
-        model = self._descend(
-            trail, self._first_model(piece, point), low, high, [] if again else self._optima
-        )
+        trail = Trail(self.evaluator, start)
+        model, low, high = self._begin(trail, self.terraced)
+        if not self.terraced and self._is_stuck(model):
+            self.terraced = True
+            model, low, high = self._begin(trail, True)
+        model = self._descend(trail, model, low, high, self.terraced, [] if again else self._optima)
         is_new = not model.lies_near(self._optima)
         if is_new:
             self._optima.append(model.point)
-        if not again and (not is_new or self._is_outclassed(model)):
-            return
-        if piece.recipes.apply or self._stepped:
+            depths = self._depths[model.point[~self._moving].tobytes()]
+            if all(abs(model.merit(depth, 1.0) - model.merit(model.values, 1.0)) > 2e-3 for depth in depths):
+                depths.append(model.values)
+        if (self._stepped or model.piece.recipes.apply) and (again or (is_new and self._may_win(model))):
             self._settle(trail, model)
-
-    @property
-    def rugged(self) -> bool:
-        """Whether descents with the same choices have ended in three different places."""
-        return max(Counter(point[~self._moving].tobytes() for point in self._optima).values(), default=0) >= 3
 
     def overlook(self, start: Batch) -> None:
         """Follow the broad trend from `start`, heedless of small hollows, and then descend closely."""
-        trail, piece = Trail(self.evaluator, start), self.evaluator.space.piece_at(start.points[0])
-        low, high = held(piece.lower, piece.upper, start.points[0], ~self._moving)
-        point = piece.relaxed(start.points[0], low, high)
-        values, slopes = measure(
-            self.evaluator, first_objective, piece, point, self._moving, FIRST_RADIUS / 2
-        )
-        descend(
-            trail,
-            Model.first(piece, point, values, slopes),
-            low,
-            high,
-            iterations=10,
-            tolerance=1e-4,
-            wide=True,
-        )
+        trail = Trail(self.evaluator, start)
+        self._descend(trail, *self._begin(trail, True), True)
         if trail.best is not start:
             self.improve(trail.best)
 
-    def _first_model(self, piece: Piece, point: Floats) -> Model:
-        model = Model.first(piece, point, *self._measure(piece, point, self._moving))
-        flat = self._varies & ~model.slopes.any(axis=1)
-        levels, broken = model.values[1:], model.values[1:] > 0
-        # A limit that is far out may be flat without harm, if another still shows the way.
-        stuck = flat[0] or flat[1:][np.abs(levels) < 1].any() or (broken.any() and flat[1:][broken].all())
-        if stuck and not self.rough:
-            self.rough = True
-            return self._first_model(piece, point)
-        return model
+    def _begin(self, trail: Trail, wide: bool) -> tuple[Model, Floats, Floats]:
+        """A first model at the trail's best point, and bounds that keep its choices."""
+        start = trail.best.points[0]
+        piece = self.evaluator.space.piece_at(start)
+        low, high = held(piece.lower, piece.upper, start, ~self._moving)
+        point = piece.relaxed(start, low, high)
+        measured = measure(trail, first_objective, piece, point, self._moving, wide * FIRST_RADIUS / 2)
+        return Model.first(piece, point, *measured), low, high
 
-    def _is_outclassed(self, model: Model) -> bool:
-        """Whether the best point so far beats this optimum by more than rounding could make up."""
+    def _is_stuck(self, model: Model) -> bool:
+        """Whether something that matters has no slope. A far limit may be flat if another shows the way."""
+        flat = self._varies & ~model.slopes.any(axis=1)
+        near, broken = np.abs(model.values[1:]) < 1, model.values[1:] > 0
+        return bool(flat[0] or flat[1:][near].any() or (broken.any() and flat[1:][broken].all()))
+
+    def _may_win(self, model: Model) -> bool:
+        """Whether rounding could make up for all that this optimum lacks against the best point so far."""
         best = first_objective(self.evaluator.best)[0]
         rounding = (
             np.abs(model.slopes[0]) @ (model.piece.grid.steps / model.piece.polytope.scale) / model.unit
         )
-        return bool(model.merit(model.values, 20.0) > model.merit(best, 20.0) + rounding + 1e-3)
+        return bool(model.merit(model.values, PENALTY) <= model.merit(best, PENALTY) + rounding + 1e-3)
 
     def _settle(self, trail: Trail, model: Model) -> None:
         """Try the recipes and steps around the trail's best point until they bring no more."""
         piece, failures = model.piece, 0
-        if piece.recipes.apply:
+        if piece.recipes.apply and not piece.recipes.hold(piece.grid.nearest(model.point[None]))[0]:
             self._descend_within(trail, model, *other_recipes(piece, model.point, self.rng))
         for _ in range(5 * self._patience):
             best = trail.best
             if not failures:
-                values, slopes = self._measure(piece, best.points[0], self._moving, 1 / 3)
-                model = replace(model, point=best.points[0], values=values, slopes=slopes)
-                if not np.isfinite(values).all():
+                model = self._moved(trail, model, best.points[0])
+                if not np.isfinite(model.values).all():
                     return
                 if piece.recipes.apply:
                     self._descend_within(trail, model, *other_recipes(piece, model.point, self.rng))
@@ -132,36 +129,37 @@ class LocalSearch:
         if not len(fresh):
             return
         lows, highs = lows[fresh], highs[fresh]
-        ends, _, misses = model.best_within(lows, highs, np.full((1, len(model.values) - 1), 1e-5))
-        hopeful = np.lexsort((model.expected_merit(model.moves(ends), 20.0), misses > 1e-3))[
-            : 4 * self._patience
-        ]
+        ends, _, misses = model.best_within(lows, highs, np.full((1, len(model.multipliers)), 1e-5))
+        expected = model.expected_merit(model.moves(ends), PENALTY)
+        hopeful = np.lexsort((expected, misses > 1e-3))[: 4 * self._patience]
+        # A slight violation is easily descended away, so here it weighs little.
         merits = model.merit(first_objective(trail.evaluate(ends[hopeful])), 3.0)
         for row in hopeful[np.argsort(merits, kind="stable")[: self._patience]]:
             self._tried.add(keys[fresh[row]])
-            if misses[row] <= 1e-3:
-                values, slopes = self._measure(model.piece, ends[row], lows[row] < highs[row])
-                start = replace(model, point=ends[row], values=values, slopes=slopes)
-                reached = self._descend(trail, start, lows[row], highs[row], [])
-                if (model.piece.grid.stepped & (lows[row] < highs[row])).any():
-                    self._lattice(model.piece).polish(trail, reached)
+            if (
+                misses[row] > 1e-3
+                or expected[row] > model.merit(first_objective(trail.best)[0], PENALTY) + HOPELESS
+            ):
+                continue
+            reached = self._descend(
+                trail, self._moved(trail, model, ends[row]), lows[row], highs[row], self.terraced
+            )
+            if (model.piece.grid.stepped & (lows[row] < highs[row])).any():
+                self._lattice(model.piece).polish(trail, reached)
 
-    def _measure(
-        self, piece: Piece, point: Floats, moving: Bools, reach: float = 1.0
-    ) -> tuple[Floats, Floats]:
-        width = reach * FIRST_RADIUS / 2 if self.rough else 0.0
-        return measure(self.evaluator, first_objective, piece, point, moving, width)
+    def _moved(self, trail: Trail, model: Model, point: Floats) -> Model:
+        """Fresh values and slopes, with the bends already learnt."""
+        width = self.terraced * FIRST_RADIUS / 6
+        values, slopes = measure(trail, first_objective, model.piece, point, self._moving, width)
+        return replace(model, point=point, values=values, slopes=slopes)
 
-    def _descend(self, trail: Trail, model: Model, low: Floats, high: Floats, known: list[Floats]) -> Model:
+    def _descend(
+        self, trail: Trail, model: Model, low: Floats, high: Floats, wide: bool, known: Sequence[Floats] = ()
+    ) -> Model:
         # Precision finer than a step would only be rounded away.
-        coarse = self.rough or bool((model.piece.grid.stepped & (low < high)).any())
+        coarse = wide or bool((model.piece.grid.stepped & (low < high)).any())
+        iterations = min(self._iterations, 12) if wide else self._iterations
+        tolerance = 1e-4 if coarse else self._tolerance
         return descend(
-            trail,
-            model,
-            low,
-            high,
-            iterations=min(self._iterations, 12) if self.rough else self._iterations,
-            tolerance=1e-4 if coarse else self._tolerance,
-            wide=self.rough,
-            known=known,
+            trail, model, low, high, iterations=iterations, tolerance=tolerance, wide=wide, known=known
         )

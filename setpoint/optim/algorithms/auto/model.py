@@ -7,8 +7,8 @@ from functools import cached_property
 import numpy as np
 
 from setpoint.arrays import Bools, Floats
+from setpoint.optim.algorithms.auto.trail import Trail
 from setpoint.optim.batch import Batch
-from setpoint.optim.evaluator import Evaluator
 from setpoint.optim.piece import Piece
 
 # What a descent minimises, in column 0, and what it holds at or below zero, in the others.
@@ -105,9 +105,18 @@ class Model:
 
 
 def measure(
-    evaluator: Evaluator, goal: Goal, piece: Piece, point: Floats, moving: Bools, width: float = 0.0
+    trail: Trail,
+    goal: Goal,
+    piece: Piece,
+    point: Floats,
+    moving: Bools,
+    width: float = 0.0,
+    also: Floats | None = None,
 ) -> tuple[Floats, Floats]:
-    """Values and slopes at `point`, from one nudge each or, given a width, from a stride to either side."""
+    """Values and slopes at `point`, from one nudge each or, given a width, from a stride to either side.
+
+    `also` are real points to evaluate meanwhile.
+    """
     scale, axes = piece.polytope.scale, np.flatnonzero(moving)
     nudges = np.eye(len(point))[axes] * scale
     if width:
@@ -116,7 +125,7 @@ def measure(
     else:
         ways = np.where(piece.upper - point >= point - piece.lower, NUDGE, -NUDGE)
         points = np.vstack([point, point + ways * nudges])
-    batch = evaluator.probe(points)
+    batch = trail.probe(points, also)
     values = goal(batch)
     values[:, 1:] = np.clip(values[:, 1:], -1e6, 1e6)
     first, second = slice(1, len(axes) + 1), slice(len(axes) + 1, None) if width else slice(1)

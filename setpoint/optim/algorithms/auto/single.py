@@ -39,23 +39,28 @@ def _widen(evaluator: Evaluator, local: LocalSearch, rng: np.random.Generator) -
     if everything is not None and len(everything):
         evaluator.evaluate(everything)
         return
-    others = evaluator.initial(SURVEY // 2 + FIRST_STARTS, rng)[FIRST_STARTS:]
+    best, others = evaluator.best, evaluator.initial(SURVEY // 2 + FIRST_STARTS, rng)[FIRST_STARTS:]
     survey = evaluator.evaluate(
         np.vstack([others, evaluator.uniform(SURVEY // 2, rng), _other_choices(evaluator)])
     )
-    for start in _diverse(evaluator, survey, 0 if local.rough else 2):
+    if evaluator.best.gains_on(best, 0.0):
+        local.improve(evaluator.best, again=True)
+    for start in _diverse(evaluator, survey, 0 if local.terraced else 2):
         local.improve(start)
+    if local.terraced:
+        _spread_from_best(evaluator, local, rng, 0.15, 1500)
+        return
 
-    best = evaluator.best
-    if local.rugged and not local.rough:
+    best, rugged = evaluator.best, local.basins > 2
+    if rugged:
         local.overlook(best)
-    elif not local.rough:
-        # Where slopes can be trusted, a short run tells whether the descents have missed anything.
-        until = evaluator.spent + 5 * POPULATION
+    elif local.basins > 1 or best.violation[0] or evaluator.space.recipes.apply:
+        # The descents have not settled the matter, so a short run tells whether they missed anything.
+        until = evaluator.spent + 4 * POPULATION
         local.improve(evolve(evaluator, survey.best(POPULATION), rng, patience=4, until=until)[:1])
-    if local.rough or evaluator.best.gains_on(best, 1e-3 * survey.cost_range()):
-        _spread_from_best(evaluator, local, rng, 0.15, 1500 if local.rough else 600)
-    elif local.rugged:
+    if evaluator.best.gains_on(best, 1e-3 * survey.cost_range()):
+        _spread_from_best(evaluator, local, rng, 0.15, 600)
+    elif rugged:
         _scan(evaluator, local, rng)
 
 
@@ -83,7 +88,7 @@ def _restart(evaluator: Evaluator, local: LocalSearch, rng: np.random.Generator)
     survey = evaluator.evaluate(
         np.vstack([evaluator.initial(count // 2, rng), evaluator.uniform(count, rng)])
     )
-    for start in _diverse(evaluator, survey, 0 if local.rough else 3):
+    for start in _diverse(evaluator, survey, 0 if local.terraced else 3):
         local.improve(start)
     until = evaluator.spent + min(int(0.7 * (evaluator.budget - evaluator.spent)), 100 * count)
     local.improve(evolve(evaluator, survey.best(count), rng, patience=20, until=until)[:1], again=True)

@@ -13,3 +13,11 @@ class Trail:
         batch = self.evaluator.evaluate(points)
         self.best = self.best.or_better(batch)
         return batch
+
+    def probe(self, probes: Floats, points: Floats | None) -> Batch:
+        """The scored probes. Any `points` are evaluated in the same call, which costs less than two."""
+        batch = self.evaluator.probe(probes, points)
+        if points is None:
+            return batch
+        self.best = self.best.or_better(batch[: len(points)])
+        return batch[len(points) :]
