@@ -58,8 +58,8 @@ class Cascades(Form):
         trees = self.trees
         mean, variance = np.zeros(len(x)), np.zeros(len(x))
         _cascade(
-            x, trees.roots, trees.depths, trees.slot, trees.threshold, trees.left, trees.value,
-            trees.averaged, self.nodes, self.offsets, self.holds_blank, mean, variance,
+            x, trees.roots, trees.depths, *trees.split_index, trees.slot, trees.threshold, trees.left,
+            trees.value, trees.averaged, self.nodes, self.offsets, self.holds_blank, mean, variance,
         )  # fmt: skip
         return mean, variance
 
@@ -99,9 +99,9 @@ def _end_to_end(parts: Sequence[Trees]) -> Trees:
 
 @compiled
 def _cascade(
-    x: Floats, roots: Indices, depths: Indices, slot: Indices, threshold: Singles, left: Indices,
-    value: Floats, averaged: bool, nodes: Ints, offsets: Floats, holds_blank: bool, mean: Floats,
-    variance: Floats,
+    x: Floats, roots: Indices, depths: Indices, splits: Indices, first_split: Ints, slot: Indices,
+    threshold: Singles, left: Indices, value: Floats, averaged: bool, nodes: Ints, offsets: Floats,
+    holds_blank: bool, mean: Floats, variance: Floats,
 ) -> None:  # fmt: skip
     """Visit the nodes in order, each with the rows that have reached it."""
     rows, width = x.shape
@@ -128,8 +128,8 @@ def _cascade(
                 here[count] = row
                 count += 1
         descend(
-            gathered[:count], roots[first:stump], depths[first:stump], slot, threshold, left, value,
-            offsets[node], averaged, answer, unused, not_kept,
+            gathered[:count], roots[first:stump], depths[first:stump], splits, first_split[first:], slot,
+            threshold, left, value, offsets[node], averaged, answer, unused, not_kept,
         )  # fmt: skip
         if nodes[node, LEFT] == 0:
             for index in range(count):
@@ -140,8 +140,8 @@ def _cascade(
         for index in range(count):
             table[here[index], own] = gathered[index, own] = answer[index]
         descend(
-            gathered[:count], roots[stump : stump + 1], depths[stump : stump + 1], slot, threshold, left,
-            value, 0.0, averaged, answer, unused, not_kept,
+            gathered[:count], roots[stump : stump + 1], depths[stump : stump + 1], splits,
+            first_split[stump:], slot, threshold, left, value, 0.0, averaged, answer, unused, not_kept,
         )  # fmt: skip
         for index in range(count):
             row = here[index]

@@ -9,7 +9,7 @@ import numpy as np
 from setpoint.arrays import Floats
 from setpoint.compiled import vectorised
 from setpoint.surrogates.forms.base import Moments
-from setpoint.surrogates.forms.tile import LANES, UNITS, fill_tile
+from setpoint.surrogates.forms.simd import LANES, UNITS, fill_tile
 
 CURVES = {"identity": 0, "relu": 1, "tanh": 2, "gaussian": 3, "cauchy": 4}
 IDENTITY = CURVES["identity"]

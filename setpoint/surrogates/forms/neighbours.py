@@ -8,7 +8,7 @@ from setpoint.arrays import Bools, Floats
 from setpoint.compiled import compiled
 from setpoint.surrogates.forms.base import Form, Moments, in_chunks, require, require_array
 from setpoint.surrogates.forms.layers import IDENTITY, as_lanes, layer
-from setpoint.surrogates.forms.tile import LANES
+from setpoint.surrogates.forms.simd import LANES
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -10,11 +11,13 @@ from numpy.typing import NDArray
 from setpoint.arrays import Bools, Floats, Ints
 from setpoint.compiled import compiled
 from setpoint.surrogates.forms.base import Form, Moments, in_chunks, require, require_array, require_number
+from setpoint.surrogates.forms.simd import SWEEP_LANES, sweep_splits
 
 Indices = NDArray[np.uint32]
 Singles = NDArray[np.float32]
 
-_BLOCK = 128
+_BLOCK = 4 * SWEEP_LANES
+_STEPS_IN_A_SWEEP = 2  # Testing one split on a vector of rows takes as long as this many single steps.
 _LARGEST = float(np.finfo(np.float32).max)
 _NOT_KEPT = np.empty((0, 0))
 
@@ -60,11 +63,17 @@ class Trees(Form):
         unmeasured = cls(roots, np.zeros_like(roots), slot, threshold, left, value, float(offset), averaged)
         return unmeasured.bind(np.zeros(width), np.ones(width, dtype=bool))
 
+    @cached_property
+    def split_index(self) -> tuple[Indices, Ints]:
+        """The nodes that are not leaves, and where each tree's begin among them, with their number last."""
+        splits = np.flatnonzero(self.left != np.arange(len(self.left)))
+        return splits.astype(np.uint32), np.append(np.searchsorted(splits, self.roots), len(splits))
+
     def predict(self, x: Floats, each: Floats = _NOT_KEPT) -> Moments:
         """`each`, if given, receives every tree's own answer: trees by rows."""
         mean, variance = np.empty(len(x)), np.empty(len(x))
         descend(
-            x, self.roots, self.depths, self.slot, self.threshold, self.left, self.value,
+            x, self.roots, self.depths, *self.split_index, self.slot, self.threshold, self.left, self.value,
             self.offset, self.averaged, mean, variance, each,
         )  # fmt: skip
         return mean, variance
@@ -170,34 +179,46 @@ def _lay_out(tree: Tree) -> tuple[Indices, Singles, Indices, Floats]:
 
 @compiled
 def descend(
-    x: Floats, roots: Indices, depths: Indices, slot: Indices, threshold: Singles, left: Indices,
-    value: Floats, offset: float, averaged: bool, mean: Floats, variance: Floats, each: Floats,
+    x: Floats, roots: Indices, depths: Indices, splits: Indices, first_split: Ints, slot: Indices,
+    threshold: Singles, left: Indices, value: Floats, offset: float, averaged: bool, mean: Floats,
+    variance: Floats, each: Floats,
 ) -> None:  # fmt: skip
-    """A block of rows steps down each tree together, so the processor overlaps their memory reads."""
+    """Take a block of rows through each tree together.
+
+    In a large tree they step down level by level, so the processor overlaps their memory reads. In a small
+    one it is quicker to try every split on all of them.
+    """
     width = x.shape[1]
-    slots = np.empty((_BLOCK, 2 * width + 1), np.float32)
+    slots = np.empty((2 * width + 1, _BLOCK), np.float32)
     at = np.empty(_BLOCK, np.uint32)
     for start in range(0, len(x), _BLOCK):
         count = min(_BLOCK, len(x) - start)
+        sums, squares = mean[start : start + count], variance[start : start + count]
+        sweeps = (count + SWEEP_LANES - 1) // SWEEP_LANES
         for row in range(count):
-            mean[start + row] = variance[start + row] = 0.0
+            sums[row] = squares[row] = 0.0
             for column in range(width):
                 cell = x[start + row, column]
                 blank = cell != cell
                 cell = _LARGEST if cell > _LARGEST else cell
-                slots[row, 2 * column] = -np.inf if blank else cell
-                slots[row, 2 * column + 1] = np.inf if blank else cell
+                slots[2 * column, row] = -np.inf if blank else cell
+                slots[2 * column + 1, row] = np.inf if blank else cell
         for tree in range(len(roots)):
-            for row in range(count):
-                at[row] = roots[tree]
-            for _ in range(depths[tree]):
-                for row in range(count):
-                    node = at[row]
-                    at[row] = left[node] + np.uint32(slots[row, slot[node]] > threshold[node])
+            root, first, last = roots[tree], first_split[tree], first_split[tree + 1]
+            for row in range(sweeps * SWEEP_LANES):
+                at[row] = root
+            if _STEPS_IN_A_SWEEP * sweeps * (last - first) < depths[tree] * count:
+                for sweep in range(sweeps):
+                    sweep_splits(splits, slot, threshold, left, slots, at, first, last, sweep * SWEEP_LANES)
+            else:
+                for _ in range(depths[tree]):
+                    for row in range(count):
+                        node = at[row]
+                        at[row] = left[node] + np.uint32(slots[slot[node], row] > threshold[node])
             for row in range(count):
                 leaf = value[at[row]]
-                mean[np.uint64(start + row)] += leaf
-                variance[np.uint64(start + row)] += leaf * leaf
+                sums[row] += leaf
+                squares[row] += leaf * leaf
             if len(each):
                 for row in range(count):
                     each[tree, start + row] = offset + value[at[row]]

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 MOST_EXTRA_TREES_ROWS = 20_000
 # Processes of several shapes are averaged, at a cost in speed, if that saves this share of the squared error.
-WORTH_AVERAGING = 0.02
+WORTH_AVERAGING = 0.01
 
 
 class Members:
