@@ -202,10 +202,9 @@ class Scenario(Section):
         if described.model.name == "total_energy":
             return tuple(dict.fromkeys(mentioned))
         listed = (*self.context, *self.setpoints) if described.inputs is None else described.inputs
-        if described.baseline:
-            physics = self.through_formulas(described.baseline.names) & self.setpoints.keys()
-            listed = tuple(name for name in listed if name not in physics)
-        return tuple(dict.fromkeys([*listed, *mentioned]))
+        baseline = described.baseline.names if described.baseline else frozenset()
+        physics = self.through_formulas(baseline) & self.setpoints.keys()
+        return tuple(name for name in dict.fromkeys([*listed, *mentioned]) if name not in physics)
 
     def needs(self, name: str) -> tuple[str, ...]:
         """The names that a formula or an outcome is directly computed from."""

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from setpoint.scenarios.values import (
     Arithmetic,
@@ -42,6 +42,10 @@ class Limit(Range):
         if self.equals is not None and (self.min is not None or self.max is not None):
             raise Misfit("Found `equals` beside `min` or `max`. Keep one or the other.")
         return self
+
+    @property
+    def ends(self) -> tuple[float | None, float | None]:
+        return (self.min, self.max) if self.equals is None else (self.equals, self.equals)
 
     def overridden(self, other: "Limit") -> "Limit":
         """This limit with the ends that `other` gives. The ends may cross, and then nothing meets it."""
@@ -126,6 +130,15 @@ class Layout(Section):
     """The workbook's sheet, or several to be read one after another."""
     header: Ordinal | None = None
     """The row that holds the headers, counting from 1."""
+
+    @field_validator("encoding")
+    @classmethod
+    def _known_encoding(cls, encoding: str) -> str:
+        try:
+            "a".encode(encoding)
+        except (LookupError, ValueError):
+            raise Misfit(f"Found '{encoding}'. Name an encoding such as utf-8, cp1252 or gb18030.") from None
+        return encoding
 
 
 class Data(Layout):
