@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from setpoint.arrays import Bools, Floats
+from setpoint.compiled import vectorised
 from setpoint.surrogates.forms.base import Form, Moments, in_chunks, require, require_array
 from setpoint.surrogates.forms.layers import CHUNK, CURVES, IDENTITY, as_lanes, layer, moments
 
@@ -23,6 +24,8 @@ class Dense(Form):
         return cls((np.array([slopes], dtype=np.float64),), (np.array([float(intercept)]),))
 
     def predict(self, x: Floats) -> Moments:
+        if len(self.biases) == len(self.biases[0]) == 1:
+            return _plane(x, self.weights[0], self.biases[0]), np.zeros(len(x))
         return in_chunks(self._predict, x, CHUNK)
 
     def _predict(self, x: Floats) -> Moments:
@@ -47,3 +50,15 @@ class Dense(Form):
 def fold_constants(weights: Floats, bias: Floats, values: Floats, free: Bools) -> tuple[Floats, Floats]:
     """A layer over its free inputs alone, the others moved into the bias."""
     return weights.compress(free, axis=1), bias + (weights[:, ~free] * values[~free]).sum(axis=1)
+
+
+@vectorised
+def _plane(x: Floats, weights: Floats, bias: Floats) -> Floats:
+    """For a single output, turning rows into lanes would cost more than the arithmetic."""
+    out = np.empty(len(x))
+    for row in range(len(x)):
+        total = bias[0]
+        for column in range(x.shape[1]):
+            total += weights[0, column] * x[row, column]
+        out[row] = total
+    return out

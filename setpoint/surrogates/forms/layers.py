@@ -7,13 +7,13 @@ point sees the same operations in the same order, whatever its batch.
 import numpy as np
 
 from setpoint.arrays import Floats
-from setpoint.compiled import vectorised
+from setpoint.compiled import compiled, vectorised
 from setpoint.surrogates.forms.base import Moments
 from setpoint.surrogates.forms.simd import LANES, UNITS, fill_tile
 
 CURVES = {"identity": 0, "relu": 1, "tanh": 2, "gaussian": 3, "cauchy": 4}
 IDENTITY = CURVES["identity"]
-CHUNK = 128
+CHUNK = 31 * LANES  # At a power of two, a lane's features would all compete for one place in the cache.
 
 
 def as_lanes(x: Floats, spare: int = 0) -> Floats:
@@ -46,15 +46,16 @@ def square_sum(features: Floats, count: int) -> Floats:
     return total
 
 
-@vectorised
+@compiled
 def _transpose(x: Floats, out: Floats) -> None:
     width = x.shape[1]
     for lane in range(out.shape[1]):
-        out[width, lane] = 0.0
+        length = 0.0
         for column in range(width):
             cell = x[lane, column] if lane < len(x) else 0.0
             out[column, lane] = cell
-            out[width, lane] += cell * cell
+            length += cell * cell
+        out[width, lane] = length
 
 
 @vectorised
