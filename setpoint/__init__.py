@@ -1,0 +1,41 @@
+"""Setpoints from a plant's own history."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from setpoint.errors import SetpointError
+
+if TYPE_CHECKING:
+    from setpoint.advice.runs import read_result
+    from setpoint.api import Plant, check, compare, demo, example, init, load, predict, run, track, train
+    from setpoint.optim import register_optimizer
+
+__all__ = [
+    "Plant",
+    "SetpointError",
+    "check",
+    "compare",
+    "demo",
+    "example",
+    "init",
+    "load",
+    "predict",
+    "read_result",
+    "register_optimizer",
+    "run",
+    "track",
+    "train",
+]
+
+_HOMES = {"read_result": "advice.runs", "register_optimizer": "optim"}
+
+
+def __getattr__(name: str) -> Any:
+    """Import on first use, so that `setpoint --help` loads nothing heavy."""
+    if name not in __all__:
+        raise AttributeError(f"module 'setpoint' has no attribute '{name}'")
+    return getattr(import_module(f"setpoint.{_HOMES.get(name, 'api')}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -8,17 +8,23 @@ from pathlib import Path
 from setpoint.errors import SetpointError
 
 
-def write_files(contents: Mapping[Path, bytes]) -> None:
-    """Write every file under a temporary name, and rename them only once all are on disk."""
-    drafts = {path: path.with_name(f".{path.name}.{secrets.token_hex(6)}.part") for path in contents}
+def write_files(contents: Mapping[Path, bytes | None]) -> None:
+    """Write every file under a temporary name, and rename them only once all are on disk.
+
+    A file whose content is None is removed.
+    """
+    written = {path: content for path, content in contents.items() if content is not None}
+    drafts = {path: path.with_name(f".{path.name}.{secrets.token_hex(6)}.part") for path in written}
     path = None
     try:
         for path, draft in drafts.items():
             path.parent.mkdir(parents=True, exist_ok=True)
             with draft.open("wb") as stream:
-                stream.write(contents[path])
+                stream.write(written[path])
                 stream.flush()
                 os.fsync(stream.fileno())
+        for path in contents.keys() - written.keys():
+            path.unlink(missing_ok=True)
         for path, draft in drafts.items():
             draft.replace(path)
     except OSError as error:

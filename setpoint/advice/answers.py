@@ -5,6 +5,7 @@ from typing import Literal
 
 Status = Literal["ok", "unreachable", "outside_history", "invalid"]
 Side = Literal["min", "max"]
+Verdict = Literal["shown", "flat", "unshown", "baseline", "formula"]
 Value = float | str | None
 
 
@@ -66,7 +67,7 @@ class Leeway:
 
     low: float | None
     high: float | None
-    evidence: Literal["shown", "flat", "unshown", "baseline", "formula"]
+    evidence: Verdict
     held: bool
 
 
@@ -113,6 +114,7 @@ class Answer:
     plan: dict[str, Value] = field(default_factory=dict)
     plan_kept: bool = False
     predicted: dict[str, Estimate] = field(default_factory=dict)
+    terms: dict[str, float | None] = field(default_factory=dict)
     limits: list[LimitCheck] = field(default_factory=list)
     savings: list[Saving] = field(default_factory=list)
     precedent: list[Precedent] = field(default_factory=list)

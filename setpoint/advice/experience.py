@@ -1,0 +1,50 @@
+"""Everything that is known of a plant before any order comes."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from setpoint.advice.answers import Value
+from setpoint.advice.knowledge import Knowledge
+from setpoint.advice.likeness import Likeness
+from setpoint.advice.process import Process, root_names, stack
+from setpoint.arrays import Floats
+from setpoint.scenarios import History, Order, Scenario
+from setpoint.surrogates import Surrogate
+
+
+class Experience:
+    """`logged` are the setpoints that history holds; `derived` the formulas that it holds in place of others."""
+
+    def __init__(
+        self, scenario: Scenario, history: History, surrogates: Mapping[str, Surrogate], knowledge: Knowledge
+    ) -> None:
+        self.scenario, self.history, self.surrogates = scenario, history, dict(surrogates)
+        self.knowledge, self.calibration = knowledge, knowledge.calibration
+        self.likeness = Likeness(scenario, history, knowledge.context_influence)
+        self.setpoints = list(scenario.setpoints)
+        self.logged = [name for name in self.setpoints if name in history.columns]
+        learned_from = {name for outcome in scenario.outcomes for name in scenario.depends_on(outcome)}
+        roots = root_names(scenario, history.columns)
+        self.derived = [name for name in roots if name in scenario.expressions and name in learned_from]
+        self.settings = stack(history.columns, self.logged + self.derived, np.arange(history.rows))
+        self.complete = np.isfinite(self.settings).all(axis=1)
+        self.reported = [*scenario.outcomes, *scenario.expressions]
+        self.steps = np.array([setpoint.step or 0.0 for setpoint in scenario.setpoints.values()])
+        self.choices = np.array([len(s.choices or ()) for s in scenario.setpoints.values()], dtype=np.int64)
+        self.logged_at = np.array([self.setpoints.index(name) for name in self.logged], dtype=np.int64)
+
+    def process(self, order: Order) -> Process:
+        """The plant as a function of this order's setpoints."""
+        return Process(self.scenario, self.surrogates, order.context, self.setpoints)
+
+    def shown(self, name: str, value: float) -> Value:
+        """A value as people read it: a category by its label, a blank as None."""
+        if not np.isfinite(value):
+            return None
+        labels = self.history.categories.get(name)
+        return labels[int(value)] if labels else float(value) + 0.0
+
+    def named(self, point: Floats) -> dict[str, Value]:
+        """A point's setpoints, without the blanks."""
+        return {n: self.shown(n, v) for n, v in zip(self.setpoints, point, strict=True) if np.isfinite(v)}

@@ -1,0 +1,149 @@
+"""Holds predictions against one order's limits."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from setpoint.advice.answers import Side
+from setpoint.advice.calibration import ERROR_GRID, Calibration, Uncertainty, Variances
+from setpoint.advice.joint import normal_score, pass_chances, rays
+from setpoint.advice.process import Process, State
+from setpoint.arrays import Floats
+from setpoint.scenarios import Limit
+
+# A search is drawn to where a model errs in its favour, so the doubt's variance counts this many times over.
+CAUTION = 2.0
+ROUNDING = 1e-9
+
+
+@dataclass(frozen=True)
+class Edge:
+    """One side of a limit. `scale` is a change that matters, in the limit's units."""
+
+    name: str
+    side: Side
+    value: float
+    scale: float
+
+    @property
+    def sign(self) -> float:
+        return 1.0 if self.side == "max" else -1.0
+
+
+class Odds(NamedTuple):
+    """For each point: the chance of meeting every limit, and of missing each edge."""
+
+    joint: Floats
+    missed: Floats
+    scores: Floats  # Standard deviations inside each uncertain edge.
+
+
+def rows_needed(confidence: float) -> int:
+    """With fewer rows, there is over one chance in ten that history never showed an error so rare."""
+    return math.ceil(math.log(0.1) / math.log(confidence))
+
+
+class Judge:
+    """`edges` lists the uncertain edges, which rest on outcomes, before the certain ones."""
+
+    def __init__(
+        self,
+        process: Process,
+        calibration: Calibration,
+        limits: Mapping[str, Limit],
+        scales: Mapping[str, float],
+    ) -> None:
+        sides: tuple[Side, Side] = ("min", "max")
+        edges = [
+            Edge(name, side, value, scales.get(name) or 0.1 * abs(value) or 1.0)
+            for name, limit in limits.items()
+            for side, value in zip(sides, (limit.min, limit.max), strict=True)
+            if value is not None and name in process.known
+        ]
+        self.edges = sorted(edges, key=lambda edge: edge.name not in process.sources)
+        self.uncertain = [edge for edge in self.edges if edge.name in process.sources]
+        self.process = process.only(limits)
+        sources = {source for edge in self.uncertain for source in process.sources[edge.name]}
+        self.outcomes = [name for name in calibration.outcomes if name in sources]
+        self.uncertainty = Uncertainty(calibration, process, self.outcomes)
+        counts = dict(zip(calibration.outcomes, calibration.distinct_rows.tolist(), strict=True))
+        self.rows = min((counts[name] for name in self.outcomes), default=math.inf)
+        self._names = [edge.name for edge in self.edges]
+        self._signs = np.array([edge.sign for edge in self.edges])
+        self.scales = np.array([edge.scale for edge in self.edges])
+        self._values = self._forgiving(np.array([edge.value for edge in self.edges]))
+        self._direct = np.array([edge.name in sources for edge in self.uncertain], dtype=bool)
+        if self.outcomes:
+            self._lay_rays(calibration)
+
+    def _lay_rays(self, calibration: Calibration) -> None:
+        directions = dict(
+            zip(self.outcomes, (rays(len(self.outcomes)) @ calibration.mixing(self.outcomes)).T, strict=True)
+        )
+        count = len(directions[self.outcomes[0]])
+        self._rates = np.zeros((1, len(self.uncertain), count))
+        self._tables: list[tuple[int, int, Floats]] = []
+        for index, edge in enumerate(self.uncertain):
+            if edge.name in directions:
+                self._rates[0, index] = edge.sign * directions[edge.name]
+                table = calibration.normal_scores[calibration.outcomes.index(edge.name)]
+                table = table if edge.side == "max" else -table[::-1]
+                self._tables.append((index, self.outcomes.index(edge.name), table))
+        # Formulas are probed at the radius where failures mostly lie, which also follows kinks such as abs.
+        self._radius = math.sqrt(len(self.outcomes) + 3)
+        self._probes = [
+            calibration.errors_at(name, self._radius * directions[name]) for name in self.outcomes
+        ]
+
+    def _forgiving(self, values: Floats) -> Floats:
+        return values + self._signs * ROUNDING * (np.abs(values) + self.scales)
+
+    def margins(self, state: State, values: Floats | None = None) -> Floats:
+        """How far inside each edge the predictions lie, in its units. `values` gives each point its own edges."""
+        edges = self._values if values is None else self._forgiving(values)
+        return (edges - state.matrix(self._names)) * self._signs
+
+    def odds(self, state: State, margins: Floats, caution: float | None = None) -> Odds:
+        count = len(self.uncertain)
+        missed = 1.0 - (margins >= 0)
+        joint = 1.0 - missed[:, count:].any(axis=1)
+        if not count:
+            return Odds(joint, missed, margins[:, :0])
+        chance, missed[:, :count], scores = self._uncertain_odds(state, margins, caution)
+        return Odds(joint * chance, missed, scores)
+
+    def _uncertain_odds(self, state: State, margins: Floats, caution: float | None) -> Odds:
+        scatter, doubt = self.uncertainty(state)
+        deviations = Variances(scatter, (CAUTION if caution is None else caution) * doubt).deviation
+        scores, rates = np.empty((state.size, len(self.uncertain))), self._rates
+        for index, outcome, table in self._tables:
+            scores[:, index] = np.interp(margins[:, index] / deviations[outcome], ERROR_GRID, table)
+        if len(self._tables) < len(self.uncertain):
+            rates = rates.repeat(state.size, axis=0)
+            errors = map(np.multiply.outer, deviations, self._probes)
+            probed = self.process.disturbed(state, dict(zip(self.outcomes, errors, strict=True)))
+            for index in np.flatnonzero(~self._direct):
+                edge = self.uncertain[index]
+                change = edge.sign * (probed[edge.name] - state.column(edge.name)[:, None]) / self._radius
+                size = np.sqrt(len(self.outcomes) * np.mean(np.nan_to_num(change) ** 2, axis=1))
+                size += ROUNDING * edge.scale
+                scores[:, index], rates[:, index] = margins[:, index] / size, change / size[:, None]
+        return Odds(*pass_chances(scores, rates, self._direct, len(self.outcomes)), scores)
+
+    def constraints(
+        self, state: State, margins: Floats, confidence: float | None, caution: float | None = None
+    ) -> Floats:
+        """At most 0 where met: one for each edge, then the joint chance unless predictions are bare."""
+        scaled = margins / -self.scales
+        if confidence is None or not self.uncertain:
+            return scaled
+        odds = self._uncertain_odds(state, margins, caution)
+        reached = normal_score(np.append(odds.joint, confidence))
+        # Each edge's own constraint asks less than the joint one, but keeps its slope far from the limit.
+        scaled[:, : len(self.uncertain)] = (
+            np.where(self._direct, reached[-1], min(reached[-1], 0)) - odds.scores
+        )
+        return np.column_stack([scaled, reached[-1] - reached[:-1]])

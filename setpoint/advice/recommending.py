@@ -1,0 +1,124 @@
+"""From a posed order to its checked, explained answer."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from setpoint.advice import sentences
+from setpoint.advice.answers import Answer, FrontPoint, Saving, Shortfall
+from setpoint.advice.assessment import rate
+from setpoint.advice.estimates import finite, model_terms
+from setpoint.advice.judge import rows_needed
+from setpoint.advice.posing import Posed
+from setpoint.advice.precedent import precedent
+from setpoint.advice.savings import reference_point, savings_at
+from setpoint.advice.sensitivity import binding, leeway, polish
+from setpoint.advice.settling import settle
+from setpoint.advice.shortfalls import safest_point, shortfall_at
+from setpoint.arrays import Floats
+from setpoint.optim import Optimizer, Solution, solve
+
+
+@dataclass(frozen=True)
+class Search:
+    """How to search. `explain` adds the explanations that take further searches."""
+
+    optimizer: Optimizer
+    options: Mapping[str, Any]
+    seed: int
+    explain: bool
+
+    def solve(self, posed: Posed) -> Solution:
+        return solve(posed.problem, self.optimizer, self.options, seed=posed.seed)
+
+
+def recommend(posed: Posed, search: Search) -> Answer:
+    experience, order, scenario = posed.experience, posed.order, posed.experience.scenario
+    answer = Answer(
+        order.id,
+        "unreachable",
+        context=order.shown,
+        confidence=posed.confidence,
+        usual=experience.named(posed.space.grid.nearest(posed.evidence.usual[None])[0]),
+        plan=experience.named(posed.rules.plan),
+    )
+    if posed.confidence is not None and posed.judge.rows < (needed := rows_needed(posed.confidence)):
+        shortfall = Shortfall([], None, "history", rows_needed=needed)
+        reason = sentences.too_few_rows(posed.judge.rows, needed, posed.confidence)
+        return replace(answer, reason=reason, shortfall=shortfall, explanation=[reason])
+
+    solution = search.solve(posed)
+    answer = replace(answer, evaluations=solution.evaluations)
+    point, single = solution.point, len(scenario.objectives) == 1
+    if not solution.feasible:
+        # A refusal must be the order's doing, not the optimizer's.
+        point = safest_point(posed, point)
+        if not _holds(posed, point):
+            shortfall = shortfall_at(posed, point, search.explain)
+            reason = sentences.refusal(scenario, shortfall, posed.confidence)
+            return replace(answer, reason=reason, shortfall=shortfall, explanation=[reason])
+        if single:
+            point = polish(posed, point)[0]
+        else:
+            solution = search.solve(posed.starting_at(point))
+            point = solution.point
+    if single and _holds(posed, settled := settle(posed, point)):
+        point = settled
+    if not _holds(posed, point):
+        return replace(
+            answer, reason="The best setting found failed its last check of bounds, region and limits."
+        )
+    return _described(posed, answer, point, solution.front_points, search.explain)
+
+
+def _holds(posed: Posed, point: Floats) -> bool:
+    """The values as they will be printed, checked afresh against the order's own rules."""
+    return bool(posed.costs(point[None])[1][0] and posed.territory.space.contains(point)[0])
+
+
+def _described(posed: Posed, answer: Answer, point: Floats, front: Floats | None, explain: bool) -> Answer:
+    scenario = posed.experience.scenario
+    planned = np.isfinite(posed.rules.plan)
+    reference = reference_point(posed)
+    savings = savings_at(posed, point, reference)
+    as_planned = planned.any() and np.allclose(point[planned], reference[planned], rtol=1e-12, atol=0)
+    kept = bool(as_planned and (planned.all() or (savings and savings[0].low <= 0)))
+    predicted, limits, chance = rate(posed, point)
+    terms = model_terms(posed.experience, posed.process(point[None]), list(scenario.outcomes))
+    answer = replace(
+        answer,
+        status="ok",
+        reason="no reliable gain: the plan passes, so keep it" if kept else "",
+        pass_probability=chance,
+        setpoints=posed.experience.named(point),
+        plan_kept=kept,
+        predicted=predicted,
+        terms={name: finite(values[0]) for name, values in terms.items()},
+        limits=limits,
+        savings=savings,
+        precedent=precedent(posed, point),
+        binding=binding(posed, point, priced=explain and front is None and not kept),
+        leeway=leeway(posed, point, explain),
+        front=[] if front is None else _front(posed, front, savings),
+    )
+    return replace(answer, explanation=sentences.explanation(scenario, answer))
+
+
+def _front(posed: Posed, points: Floats, savings: list[Saving]) -> list[FrontPoint]:
+    experience, first = posed.experience, posed.experience.scenario.objectives[0]
+    state = posed.process(points)
+    chances = posed.judge.odds(state, posed.judge.margins(state)).joint
+    gains = posed.signs[0] * ((savings[0].reference if savings else np.nan) - state.column(first))
+    return [
+        FrontPoint(
+            experience.named(point),
+            dict(zip(experience.reported, map(finite, values), strict=True)),
+            float(chance),
+            finite(gain),
+        )
+        for point, values, chance, gain in zip(
+            points, state.matrix(experience.reported), chances, gains, strict=True
+        )
+    ]

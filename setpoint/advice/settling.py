@@ -1,0 +1,72 @@
+"""From a search's best point to one that an operator would run."""
+
+import numpy as np
+
+from setpoint.advice.posing import Posed
+from setpoint.advice.savings import reference_point, savings_at
+from setpoint.arrays import Floats
+
+NOTHING = 0.005  # Changes that together buy less than this share of the gain are not made.
+NUDGE = 0.01  # Of a setpoint's range: no plant holds it more exactly.
+CLIFF = 0.3  # A sudden loss of margin, in standard deviations, that a nudge must not cause.
+
+
+def settle(posed: Posed, point: Floats) -> Floats:
+    """`point` must pass, and so does the result."""
+    if posed.confidence is not None and posed.judge.uncertain:
+        point = _away_from_cliffs(posed, point)
+    reference = reference_point(posed)
+    unchanged = np.where(np.isnan(reference), point, reference)
+    if not posed.space.contains(unchanged)[0]:
+        unchanged = posed.space.repair(unchanged[None])[0][0]
+    if posed.order.plan and posed.costs(unchanged[None])[1][0]:
+        gains = savings_at(posed, point, unchanged)
+        if gains and gains[0].low <= 0:
+            return unchanged
+    return _without_idle_changes(posed, point, np.where(np.isnan(reference), point, unchanged), reference)
+
+
+def _without_idle_changes(posed: Posed, point: Floats, unchanged: Floats, reference: Floats) -> Floats:
+    """Put setpoints back one at a time, the least costly first, while that loses next to nothing."""
+    cost, before = posed.costs(np.array([point, unchanged]))[0]
+    ceiling = cost + NOTHING * np.nan_to_num(abs(before - cost)) + 1e-12 * abs(cost)
+    # Back to the very plan where that is allowed; else to the nearest value that is.
+    for target in (np.where(np.isnan(reference), point, reference), unchanged)[
+        : 1 + (reference != unchanged).any()
+    ]:
+        while len(changed := np.flatnonzero((point != target) & (point != reference))):
+            trials = np.tile(point, (len(changed), 1))
+            trials[np.arange(len(changed)), changed] = target[changed]
+            costs, passes = posed.costs(trials)
+            idle = np.flatnonzero(passes & (costs <= ceiling))
+            idle = idle[posed.space.contains(trials[idle])]
+            if not len(idle):
+                break
+            point = trials[idle[np.argmin(costs[idle])]]
+    return point
+
+
+def _away_from_cliffs(posed: Posed, point: Floats) -> Floats:
+    """A tree's best point sits on the edge of a split, where the plant has no edge. Step back from it."""
+    least, most = posed.space.box
+    nudges = np.diag(NUDGE * (most - least))[(most > least) & (posed.space.choices == 0)]
+    if not len(nudges) or not _on_cliff(posed, point[None], nudges)[0]:
+        return point
+    strides = np.maximum(nudges, (nudges > 0) * posed.space.steps)
+    inwards = np.multiply.outer([0.02, 0.04, 0.07, 0.1, 0.15, 0.2], posed.usual - point)
+    trials = posed.space.repair(point + np.vstack([inwards, *(n * strides for n in (-3, -1.5, 1.5, 3))]))[0]
+    costs, passes = posed.costs(trials)
+    trials, costs = trials[passes], costs[passes]
+    if len(trials) and (steady := ~_on_cliff(posed, trials, nudges)).any():
+        return trials[steady][np.argmin(costs[steady])].ravel()
+    return point
+
+
+def _on_cliff(posed: Posed, points: Floats, nudges: Floats) -> np.ndarray:
+    """Whether a nudge fails the limits by a loss that the opposite nudge does not mirror, as a slope would."""
+    around = points[:, None] + np.vstack([np.zeros(points.shape[1]), nudges, -nudges])
+    shortfall = (
+        posed.evaluate(around.reshape(-1, points.shape[1]))[1][:, -1].reshape(len(points), -1).clip(-2)
+    )
+    here, (up, down) = shortfall[:, :1], np.split(shortfall[:, 1:], 2, axis=1)
+    return np.asarray(((up + down - 2 * here > CLIFF) & (np.maximum(up, down) > 0)).any(axis=1))

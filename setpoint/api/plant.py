@@ -1,0 +1,224 @@
+"""A scenario with its history and models, kept at hand for any number of questions."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from setpoint.advice import Advisor
+from setpoint.advice.answers import Answer
+from setpoint.advice.predictions import predict
+from setpoint.advice.recommending import Search
+from setpoint.advice.results import Assessment, Predictions, Run, SideBySide, Tracking, Training
+from setpoint.advice.tracking import track
+from setpoint.errors import SetpointError
+from setpoint.optim import check_optimizer, find_optimizer
+from setpoint.scenarios import (
+    History,
+    Order,
+    Orders,
+    Scenario,
+    TableSource,
+    load_history,
+    load_scenario,
+    read_orders,
+    read_rows,
+)
+from setpoint.surrogates import Store, check_models, fit_surrogates, leaderboard, stored_surrogates
+from setpoint.workers import Workers
+
+if TYPE_CHECKING:
+    from setpoint.advice.checking import Check
+    from setpoint.advice.comparison import Comparison
+
+ScenarioSource = str | Path | Mapping[str, Any] | Scenario
+
+STORE_FOLDER = ".setpoint"
+COMPARED_SEEDS, COMPARED_EVALUATIONS = 10, 2000
+
+
+class Plant:
+    """Made by `load`. Once its models exist, it may be used from several threads."""
+
+    def __init__(
+        self,
+        scenario: Scenario,
+        history: History,
+        models: Mapping[str, object],
+        store: Store | None,
+        workers: Workers,
+    ) -> None:
+        self.scenario, self.history = scenario, history
+        self._models, self._store, self._workers = models, store, workers
+        self._store_notes: tuple[str, ...] = ()
+
+    @cached_property
+    def advisor(self) -> Advisor:
+        """Trains whatever the store lacks."""
+        surrogates = fit_surrogates(
+            self.scenario, self.history, store=self._store, workers=self._workers, custom=self._models
+        )
+        store = None if self._models else self._store
+        advisor = Advisor(self.scenario, self.history, surrogates, store)
+        self._store_notes = store.take_notes() if store else ()
+        return advisor
+
+    def _notes(self, *more: str) -> tuple[str, ...]:
+        models = (note for surrogate in self.advisor.surrogates.values() for note in surrogate.notes)
+        return tuple(dict.fromkeys([*self.history.notes, *models, *self._store_notes, *more]))
+
+    def orders(self, source: TableSource | None = None) -> Orders:
+        """The scenario's own orders, unless a table is given."""
+        return read_orders(self.scenario, self.history, source)
+
+    def train(self, models: Sequence[str] | str | None = None) -> Training:
+        """Fit, validate and store the scenario's models. Naming `models`, or "all", ranks those beside them."""
+        if not self.scenario.outcomes:
+            raise self.scenario.error(("outcomes",), "There is nothing to train. Name at least one outcome.")
+        ranked = None
+        if models:
+            ranked = leaderboard(self.scenario, self.history, _names(models), workers=self._workers)
+        return Training(self.advisor, self._notes(), ranked)
+
+    def predict(self, rows: TableSource) -> Predictions:
+        read = read_rows(self.scenario, self.history, rows)
+        return predict(self.advisor.experience, read, self._notes())
+
+    def run(
+        self,
+        orders: TableSource | None = None,
+        *,
+        optimizer: str | None = None,
+        evaluations: int | None = None,
+        seed: int | None = None,
+        explain: bool = True,
+    ) -> Run:
+        """Recommend setpoints. Without `explain`, the explanations that take further searches are skipped."""
+        search = self._search(optimizer, evaluations, seed, explain)
+        book = self.orders(orders)
+        answers = self._workers.map(_advise, (self.advisor, search), book.orders, "Orders")
+        notes = self._notes(*book.notes)
+        return Run(
+            self.advisor,
+            book.orders,
+            answers,
+            notes,
+            search.seed,
+            search.optimizer.name,
+            dict(search.options),
+        )
+
+    def assess(self, orders: TableSource) -> list[Assessment]:
+        """Rate each order's own setpoints, as they stand."""
+        return [self.advisor.assess(order) for order in self.orders(orders).orders]
+
+    def compare(
+        self,
+        optimizers: Sequence[str] | str | None = None,
+        *,
+        seeds: int | None = None,
+        evaluations: int | None = None,
+        orders: TableSource | None = None,
+    ) -> "Comparison":
+        """Set optimizers the same orders, seeds and budget."""
+        from setpoint.advice.comparison import compare_optimizers
+
+        names = _names(optimizers) if optimizers else None
+        evaluations = COMPARED_EVALUATIONS if evaluations is None else evaluations
+        for name in names or [None]:
+            self._search(name, evaluations, None, explain=False)
+        book = self.orders(orders).orders
+        seeds = COMPARED_SEEDS if seeds is None else seeds
+        return compare_optimizers(self.advisor, book, names, seeds, evaluations, self._workers)
+
+    def track(self, rows: TableSource) -> Tracking:
+        """Hold newly measured rows against the models. It never trains."""
+        read = read_rows(self.scenario, self.history, rows, measured=True)
+        if "advisor" not in vars(self) and (
+            self._store is None or stored_surrogates(self.scenario, self.history, self._store) is None
+        ):
+            damage = " ".join(self._store.take_notes()) if self._store else ""
+            raise SetpointError(
+                f"{self.scenario.source or 'The scenario'}: No stored models match this history and these settings. "
+                f"Run `setpoint train` first, and track new rows before you add them to history. {damage}".strip()
+            )
+        return track(self.advisor.experience, read)
+
+    def check(self, orders: TableSource | None = None) -> "Check":
+        """Audit the data and the orders. It never trains."""
+        from setpoint.advice.checking import check
+
+        if self.scenario.objectives:
+            self._search(None, None, None, explain=False)
+        book = self.orders(orders) if orders is not None or self.scenario.orders else None
+        return check(self.scenario, self.history, book)
+
+    def _search(
+        self, optimizer: str | None, evaluations: int | None, seed: int | None, explain: bool
+    ) -> Search:
+        scenario, own = self.scenario, self.scenario.optimizer
+        if not scenario.objectives:
+            raise scenario.error(
+                ("minimize",), "There is no objective. Add `minimize: NAME` or `maximize: NAME`."
+            )
+        options = dict(own.options)
+        if optimizer in (None, own.name):
+            try:
+                check_optimizer(own.name, options, len(scenario.objectives))
+            except SetpointError as error:
+                raise scenario.error(("optimizer",), str(error)) from None
+        else:  # Only the budget carries over to another optimizer.
+            options = {key: value for key, value in options.items() if key == "evaluations"}
+        options |= {} if evaluations is None else {"evaluations": evaluations}
+        check_optimizer(optimizer or own.name, options, len(scenario.objectives))
+        return Search(
+            find_optimizer(optimizer or own.name), options, scenario.seed if seed is None else seed, explain
+        )
+
+
+def _advise(shared: tuple[Advisor, Search], order: Order) -> Answer:
+    advisor, search = shared
+    return advisor.advise(order, search)
+
+
+def _names(names: Iterable[str] | str) -> list[str]:
+    return [name.strip() for name in (names.split(",") if isinstance(names, str) else names) if name.strip()]
+
+
+def load(
+    scenario: ScenarioSource,
+    data: pd.DataFrame | None = None,
+    *,
+    models: Mapping[str, object] | None = None,
+    store: bool | str | Path = True,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+) -> Plant:
+    """Read a scenario (a file, or the same keys as a dict) and its history, which `data` may replace.
+
+    `models` gives outcomes a scikit-learn regressor or a function of a DataFrame. Fitted models are kept in
+    `.setpoint/` beside a scenario file, or in the folder that `store` names; `store=False` keeps none.
+    """
+    workers = Workers(jobs, scheduler)
+    read = scenario if isinstance(scenario, Scenario) else load_scenario(scenario)
+    check_models(read)
+    if isinstance(store, bool):
+        kept = Store(read.folder / STORE_FOLDER) if store and read.source else None
+    else:
+        kept = Store(store)
+    return Plant(read, load_history(read, data), models or {}, kept, workers)
+
+
+def side_by_side(runs: Sequence[Run]) -> SideBySide:
+    """Label each run by its scenario's file, or else by its name."""
+    scenarios = [run.advisor.scenario for run in runs]
+    for labels in (
+        [each.source.stem if each.source else each.name for each in scenarios],
+        [str(each.source or each.name) for each in scenarios],
+        [f"{number}: {each.name}" for number, each in enumerate(scenarios, 1)],
+    ):
+        if len(set(labels)) == len(runs):
+            break
+    return SideBySide(dict(zip(labels, runs, strict=True)))

@@ -1,0 +1,124 @@
+"""Each command as one call that returns its table. `out` also writes the command's files there.
+
+Further keywords go to `load`: `data`, `models`, `store`, `jobs` and `scheduler`.
+"""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from setpoint.api.plant import Plant, ScenarioSource, load, side_by_side
+from setpoint.scenarios import TableSource
+
+if TYPE_CHECKING:
+    from setpoint.reports import Result
+
+Folder = str | Path | None
+
+
+def inputs_of(plants: Iterable[Plant], *tables: TableSource | None) -> list[Path]:
+    """The files that a command reads, which its output must never replace."""
+    given = [Path(table) for table in tables if isinstance(table, str | Path)]
+    return given + [path for plant in plants for path in plant.scenario.input_files]
+
+
+def _table(
+    result: "Result", out: Folder, plants: Iterable[Plant], source: TableSource | None = None
+) -> pd.DataFrame:
+    if out is not None:
+        from setpoint.reports import save
+
+        save(result, Path(out), inputs_of(plants, source))
+    return result.table
+
+
+def train(
+    scenario: ScenarioSource,
+    leaderboard: Sequence[str] | str | None = None,
+    *,
+    out: Folder = None,
+    **loading: Any,
+) -> pd.DataFrame:
+    """Each outcome's scores on rows that its model did not see; or those of the `leaderboard`'s models."""
+    plant = load(scenario, **loading)
+    return _table(plant.train(leaderboard), out, [plant])
+
+
+def predict(
+    scenario: ScenarioSource, rows: TableSource, *, out: Folder = None, **loading: Any
+) -> pd.DataFrame:
+    """Each row's outcomes, with 90% intervals, and its formulas."""
+    plant = load(scenario, **loading)
+    return _table(plant.predict(rows), out, [plant], rows)
+
+
+def run(
+    scenario: ScenarioSource | list[ScenarioSource],
+    orders: TableSource | None = None,
+    *,
+    optimizer: str | None = None,
+    evaluations: int | None = None,
+    seed: int | None = None,
+    explain: bool = True,
+    out: Folder = None,
+    **loading: Any,
+) -> pd.DataFrame:
+    """Each order's recommended setpoints. A list of scenarios is set side by side."""
+    plants = [load(each, **loading) for each in (scenario if isinstance(scenario, list) else [scenario])]
+    runs = [
+        p.run(orders, optimizer=optimizer, evaluations=evaluations, seed=seed, explain=explain)
+        for p in plants
+    ]
+    return _table(side_by_side(runs) if isinstance(scenario, list) else runs[0], out, plants, orders)
+
+
+def compare(
+    scenario: ScenarioSource,
+    optimizers: Sequence[str] | str | None = None,
+    *,
+    seeds: int | None = None,
+    evaluations: int | None = None,
+    orders: TableSource | None = None,
+    out: Folder = None,
+    **loading: Any,
+) -> pd.DataFrame:
+    """A row for each order, optimizer and seed."""
+    plant = load(scenario, **loading)
+    return _table(
+        plant.compare(optimizers, seeds=seeds, evaluations=evaluations, orders=orders), out, [plant], orders
+    )
+
+
+def track(scenario: ScenarioSource, rows: TableSource, *, out: Folder = None, **loading: Any) -> pd.DataFrame:
+    """The stored models' scores on newly measured rows, and whether to retrain."""
+    plant = load(scenario, **loading)
+    return _table(plant.track(rows), out, [plant], rows)
+
+
+def check(scenario: ScenarioSource, *, out: Folder = None, **loading: Any) -> pd.DataFrame:
+    """What an audit of the data and the orders finds."""
+    plant = load(scenario, **loading)
+    return _table(plant.check(), out, [plant])
+
+
+def example(name: str, folder: str | Path) -> Path:
+    """Write a simulated example to edit, and return its scenario file."""
+    from setpoint.examples import write_example
+
+    return write_example(name, Path(folder))
+
+
+def demo(*, out: Folder = None, **loading: Any) -> pd.DataFrame:
+    """Recommend setpoints for the simulated plate mill."""
+    with TemporaryDirectory() as folder:
+        return run(example("plate", folder), out=out, **loading)
+
+
+def init(data: str | Path, **roles: Any) -> str:
+    """A commented scenario for a table. `context`, `setpoints`, `outcomes`, `minimize` and `maximize` take lists."""
+    from setpoint.scenarios import draft_scenario
+
+    return draft_scenario(data, **roles)

@@ -1,0 +1,259 @@
+"""The commands and their options."""
+
+import os
+from collections.abc import Callable
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import click
+
+from setpoint.errors import SetpointError
+
+BAD_INPUT, INTERRUPTED = 2, 130
+
+Command = Callable[..., None]
+PATH = click.Path(path_type=Path)
+COUNT = click.IntRange(min=1)
+
+scenario_argument = click.argument("scenario", type=PATH)
+out_option = click.option(
+    "--out", type=PATH, metavar="DIR", help="Where to write. [default: a dated folder in results/]"
+)
+orders_option = click.option(
+    "--orders", type=PATH, metavar="FILE", help="Orders to use instead of the scenario's."
+)
+
+
+def worker_options(command: Command) -> Command:
+    jobs = click.option(
+        "--jobs", type=COUNT, metavar="N", help="Processes to use. [default: every core, on long work]"
+    )
+    scheduler = click.option(
+        "--scheduler", metavar="ADDRESS", help="Run on the Dask cluster at this address."
+    )
+    return jobs(scheduler(command))
+
+
+class Commands(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        # Work is spread over processes, so idle BLAS threads would only spin and slow the start.
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+        os.environ.setdefault("OMP_NUM_THREADS", "1")
+        try:
+            return super().invoke(ctx)
+        except SetpointError as error:
+            from setpoint.cli.delivery import note
+
+            for line in f"Error: {error}".splitlines():
+                note(line)
+            ctx.exit(BAD_INPUT)
+        except KeyboardInterrupt:
+            click.echo("Interrupted.", err=True)
+            ctx.exit(INTERRUPTED)
+
+
+@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="setpoint")
+def main() -> None:
+    """Learn from a plant's history, and recommend the cheapest setpoints that meet the limits.
+
+    Exit status: 0 done; 2 bad input; 3 done, but some order got no recommendation.
+
+    Example: setpoint demo
+    """
+
+
+@main.command()
+@out_option
+@worker_options
+@click.pass_context
+def demo(context: click.Context, **options: Any) -> None:
+    """Recommend setpoints for a simulated plate mill.
+
+    Example: setpoint demo --out demo
+    """
+    from setpoint import api
+
+    with TemporaryDirectory() as folder:
+        context.invoke(run, scenarios=(api.example("plate", folder),), **options)
+
+
+@main.command()
+@click.argument("name")
+@click.argument("folder", type=PATH, metavar="DIR")
+def example(name: str, folder: Path) -> None:
+    """Write a simulated example to edit.
+
+    NAME is plate, alloying, flux, sinter or coke.
+
+    Example: setpoint example plate mill
+    """
+    from setpoint import api
+
+    click.echo(f"Wrote a simulated example. Run it with: setpoint run {api.example(name, folder)}")
+
+
+@main.command()
+@click.argument("data", type=PATH)
+@click.option("--context", metavar="A,B", multiple=True, help="Columns that the order fixes.")
+@click.option("--setpoints", metavar="A,B", multiple=True, help="Columns that the engineer can change.")
+@click.option("--outcomes", metavar="A,B", multiple=True, help="Columns to learn.")
+@click.option("--minimize", metavar="A", multiple=True, help="What to minimize.")
+@click.option("--maximize", metavar="A", multiple=True, help="What to maximize.")
+def init(data: Path, **roles: tuple[str, ...]) -> None:
+    """Draft a commented scenario from a table.
+
+    Example: setpoint init history.xlsx --outcomes yield_mpa > scenario.yaml
+    """
+    from setpoint import api
+
+    click.echo(api.init(data, **roles).encode(), nl=False)
+
+
+@main.command()
+@scenario_argument
+@orders_option
+@out_option
+def check(scenario: Path, orders: Path | None, out: Path | None) -> None:
+    """Validate a scenario and audit its data.
+
+    Example: setpoint check mill/scenario.yaml
+    """
+    from setpoint import api
+    from setpoint.advice.checking import Check
+    from setpoint.cli.delivery import deliver
+
+    plant = api.load(scenario)
+    deliver(Check, lambda: plant.check(orders), out, api.inputs_of([plant], orders))
+
+
+@main.command()
+@scenario_argument
+@click.option("--models", metavar="A,B", help="Rank these models, or `all`, on a leaderboard.")
+@out_option
+@worker_options
+def train(scenario: Path, models: str | None, out: Path | None, **workers: Any) -> None:
+    """Fit, validate and store the models.
+
+    Example: setpoint train mill/scenario.yaml --models linear,forest,auto
+    """
+    from setpoint import api
+    from setpoint.advice.results import Training
+    from setpoint.cli.delivery import deliver
+
+    plant = api.load(scenario, **workers)
+    deliver(Training, lambda: plant.train(models), out, api.inputs_of([plant]))
+
+
+@main.command()
+@scenario_argument
+@click.argument("rows", type=PATH)
+@out_option
+@worker_options
+def predict(scenario: Path, rows: Path, out: Path | None, **workers: Any) -> None:
+    """Predict each row of a table, with 90% intervals.
+
+    Example: setpoint predict mill/scenario.yaml planned.xlsx
+    """
+    from setpoint import api
+    from setpoint.advice.results import Predictions
+    from setpoint.cli.delivery import deliver
+
+    plant = api.load(scenario, **workers)
+    deliver(Predictions, lambda: plant.predict(rows), out, api.inputs_of([plant], rows))
+
+
+@main.command()
+@click.argument("scenarios", type=PATH, nargs=-1, required=True, metavar="SCENARIO...")
+@orders_option
+@click.option("--optimizer", metavar="NAME", help="Use this instead of the scenario's.")
+@click.option("--evaluations", type=COUNT, metavar="N", help="Spend this many on each order.")
+@click.option("--seed", type=click.IntRange(min=0), metavar="N", help="Seed the search with this instead.")
+@click.option(
+    "--explain/--no-explain", default=True, help="Give the explanations that take further searches."
+)
+@out_option
+@worker_options
+def run(
+    scenarios: tuple[Path, ...], out: Path | None, jobs: int | None, scheduler: str | None, **search: Any
+) -> None:
+    """Recommend setpoints, training first if needed.
+
+    Several scenarios are set side by side.
+
+    Example: setpoint run mill/scenario.yaml --orders monday.csv
+    """
+    from setpoint import api
+    from setpoint.advice.results import Run, SideBySide
+    from setpoint.cli.delivery import deliver
+
+    plants = [api.load(scenario, jobs=jobs, scheduler=scheduler) for scenario in scenarios]
+    inputs = api.inputs_of(plants, search["orders"])
+    if len(plants) == 1:
+        deliver(Run, lambda: plants[0].run(**search), out, inputs)
+    else:
+        deliver(SideBySide, lambda: api.side_by_side([plant.run(**search) for plant in plants]), out, inputs)
+
+
+@main.command()
+@scenario_argument
+@click.option("--optimizers", metavar="A,B", help="Those to compare. [default: all that suit, but tpe]")
+@click.option("--seeds", type=COUNT, metavar="N", help="Runs of each on each order. [default: 10]")
+@click.option("--evaluations", type=COUNT, metavar="N", help="The budget of each run. [default: 2000]")
+@orders_option
+@out_option
+@worker_options
+def compare(
+    scenario: Path, out: Path | None, jobs: int | None, scheduler: str | None, **contest: Any
+) -> None:
+    """Compare optimizers at equal evaluations.
+
+    Example: setpoint compare mill/scenario.yaml --optimizers auto,diipso,pso --seeds 15
+    """
+    from setpoint import api
+    from setpoint.advice.comparison import Comparison
+    from setpoint.cli.delivery import deliver
+
+    plant = api.load(scenario, jobs=jobs, scheduler=scheduler)
+    deliver(Comparison, lambda: plant.compare(**contest), out, api.inputs_of([plant], contest["orders"]))
+
+
+@main.command()
+@scenario_argument
+@click.argument("rows", type=PATH)
+@out_option
+def track(scenario: Path, rows: Path, out: Path | None) -> None:
+    """Hold newly measured rows against the stored models.
+
+    Example: setpoint track mill/scenario.yaml last-week.csv
+    """
+    from setpoint import api
+    from setpoint.advice.results import Tracking
+    from setpoint.cli.delivery import deliver
+
+    plant = api.load(scenario)
+    deliver(Tracking, lambda: plant.track(rows), out, api.inputs_of([plant], rows))
+
+
+@main.command()
+@scenario_argument
+@click.option(
+    "--port", type=click.IntRange(0, 65535), default=8000, show_default=True, help="0 picks a free one."
+)
+@click.option(
+    "--host", default="127.0.0.1", show_default=True, help="Any address but loopback needs a token."
+)
+@click.option("--token", envvar="SETPOINT_TOKEN", show_envvar=True, help="What requests must present.")
+@click.option(
+    "--allow-host", "names", metavar="NAME", multiple=True, help="A DNS name or proxy to answer under."
+)
+@worker_options
+def serve(scenario: Path, jobs: int | None, scheduler: str | None, **server: Any) -> None:
+    """Serve the what-if page and the HTTP API.
+
+    Example: setpoint serve mill/scenario.yaml --port 8000
+    """
+    from setpoint import api, web
+
+    web.serve(api.load(scenario, jobs=jobs, scheduler=scheduler), **server)

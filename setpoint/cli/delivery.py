@@ -1,0 +1,62 @@
+"""Where a command's result goes: tables to standard output, notes to standard error, files to a folder."""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from datetime import datetime
+from itertools import count
+from pathlib import Path
+from typing import TypeVar
+
+import click
+
+from setpoint.advice.results import Run, SideBySide
+from setpoint.errors import SetpointError
+from setpoint.reports import Result, check_folder, printable, save, show
+
+Made = TypeVar("Made", bound=Result)
+
+SOME_ORDER_UNANSWERED = 3
+
+
+def note(text: str) -> None:
+    click.echo(printable(text), err=True)
+
+
+def deliver(kind: type[Made], work: Callable[[], Made], out: Path | None, inputs: Iterable[Path]) -> None:
+    """The folder is checked before the work, so that a bad one costs no time."""
+    inputs = list(inputs)
+    with _folder(out) as folder:
+        check_folder(kind, folder, inputs)
+        result = work()
+        for text in result.notes:
+            note(f"Note: {text}")
+        written = save(result, folder, inputs)
+    show(result)
+    note(f"Wrote {', '.join(path.name for path in written)} in {folder}")
+    if isinstance(result, Run | SideBySide) and not result.complete:
+        raise SystemExit(SOME_ORDER_UNANSWERED)
+
+
+@contextmanager
+def _folder(out: Path | None) -> Iterator[Path]:
+    """Making the dated folder claims it, even against a run started in the same second."""
+    if out:
+        yield out
+        return
+    stamp = datetime.now().strftime("%Y-%m-%d_%H%M%S")
+    try:
+        Path("results").mkdir(exist_ok=True)
+        for number in count(1):
+            folder = Path("results", stamp if number == 1 else f"{stamp}_{number}")
+            with suppress(FileExistsError):
+                folder.mkdir()
+                break
+    except OSError as error:
+        raise SetpointError(
+            f"results: can't be written: {error.strerror}. Name a folder with --out."
+        ) from error
+    try:
+        yield folder
+    finally:
+        with suppress(OSError):
+            folder.rmdir()  # Only if the command failed and left it empty.
