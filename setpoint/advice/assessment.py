@@ -15,7 +15,7 @@ FAR_FROM_USUAL = 3.0  # Standard deviations of practice, along a direction whose
 
 @dataclass(frozen=True)
 class Assessment:
-    """`setpoints` is the order's plan, filled in with usual practice. `inside` says if history vouches for it."""
+    """`setpoints` is the plan, filled in with usual practice. `inside` says if history vouches for it."""
 
     id: str
     status: Status
@@ -61,6 +61,5 @@ def assess(posed: Posed, plan: Floats) -> Assessment:
     ends = zip(experience.setpoints, experience.choices, *posed.territory.space.box, strict=True)
     ranges = {name: (float(low), float(high)) for name, choices, low, high in ends if not choices}
     named = experience.named(point), experience.named(usual)
-    return Assessment(
-        posed.order.id, "ok", reason, not reason, *named, ranges, *rate(posed, point), posed.confidence
-    )
+    rating = rate(posed, point)
+    return Assessment(posed.order.id, "ok", reason, not reason, *named, ranges, *rating, posed.confidence)

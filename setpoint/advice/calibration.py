@@ -67,7 +67,8 @@ class Calibration:
         chosen = [self.outcomes.index(name) for name in outcomes]
         variances, axes = np.linalg.eigh(self.correlation[np.ix_(chosen, chosen)])
         mixing: Floats = (axes * np.sqrt(variances.clip(1e-9))) @ axes.T
-        return mixing / np.linalg.norm(mixing, axis=0)
+        mixing /= np.linalg.norm(mixing, axis=0)
+        return mixing
 
 
 class Variances(NamedTuple):
@@ -89,7 +90,7 @@ class Uncertainty:
         self.calibration = calibration
         design = calibration.design
         chosen = np.array([calibration.outcomes.index(name) for name in outcomes], dtype=np.int64)
-        used = calibration.precision.diagonal(axis1=1, axis2=2)[chosen].any(axis=0)
+        used = calibration.precision.diagonal(axis1=1, axis2=2)[chosen].sum(axis=0) > 0
         free, fixed = (
             slots[used[slots]]
             for slots in (

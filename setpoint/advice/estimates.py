@@ -53,7 +53,7 @@ def estimates_at(
 
 
 def model_terms(experience: Experience, state: State, outcomes: Sequence[str]) -> dict[str, Floats]:
-    """What some models can say of their own workings, such as each group's contribution, as NAME.terms.LABEL."""
+    """What some models say of their workings, such as each group's contribution, as NAME.terms.LABEL."""
     return {
         f"{name}.terms.{label}": values
         for name in outcomes

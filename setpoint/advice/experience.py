@@ -14,7 +14,7 @@ from setpoint.surrogates import Surrogate
 
 
 class Experience:
-    """`logged` are the setpoints that history holds; `derived` the formulas that it holds in place of others."""
+    """History holds the `logged` setpoints, and the `derived` formulas in place of the others."""
 
     def __init__(
         self, scenario: Scenario, history: History, surrogates: Mapping[str, Surrogate], knowledge: Knowledge
@@ -28,11 +28,17 @@ class Experience:
         roots = root_names(scenario, history.columns)
         self.derived = [name for name in roots if name in scenario.expressions and name in learned_from]
         self.settings = stack(history.columns, self.logged + self.derived, np.arange(history.rows))
-        self.complete = np.isfinite(self.settings).all(axis=1)
+
         self.reported = [*scenario.outcomes, *scenario.expressions]
         self.steps = np.array([setpoint.step or 0.0 for setpoint in scenario.setpoints.values()])
-        self.choices = np.array([len(s.choices or ()) for s in scenario.setpoints.values()], dtype=np.int64)
+        options = [
+            each.choices or history.categories.get(name, ()) for name, each in scenario.setpoints.items()
+        ]
+        self.choices = np.array(list(map(len, options)), dtype=np.int64)
         self.logged_at = np.array([self.setpoints.index(name) for name in self.logged], dtype=np.int64)
+        # A row is no precedent if a setting is blank, or is a category that the scenario no longer offers.
+        counts = np.append(self.choices[self.logged_at], np.zeros(len(self.derived)))
+        self.complete = np.asarray((self.settings < np.where(counts > 0, counts, np.inf)).all(axis=1))
 
     def process(self, order: Order) -> Process:
         """The plant as a function of this order's setpoints."""

@@ -99,17 +99,18 @@ class Judge:
         ]
 
     def _forgiving(self, values: Floats) -> Floats:
-        return values + self._signs * ROUNDING * (np.abs(values) + self.scales)
+        return np.asarray(values + self._signs * ROUNDING * (np.abs(values) + self.scales))
 
     def margins(self, state: State, values: Floats | None = None) -> Floats:
-        """How far inside each edge the predictions lie, in its units. `values` gives each point its own edges."""
+        """How far inside each edge the predictions lie. `values` gives each point its own edges."""
         edges = self._values if values is None else self._forgiving(values)
-        return (edges - state.matrix(self._names)) * self._signs
+        margins: Floats = (edges - state.matrix(self._names)) * self._signs
+        return margins
 
     def odds(self, state: State, margins: Floats, caution: float | None = None) -> Odds:
         count = len(self.uncertain)
-        missed = 1.0 - (margins >= 0)
-        joint = 1.0 - missed[:, count:].any(axis=1)
+        missed: Floats = np.where(margins >= 0, 0.0, 1.0)
+        joint: Floats = 1.0 - missed[:, count:].max(axis=1, initial=0)
         if not count:
             return Odds(joint, missed, margins[:, :0])
         chance, missed[:, :count], scores = self._uncertain_odds(state, margins, caution)
@@ -125,7 +126,7 @@ class Judge:
             rates = rates.repeat(state.size, axis=0)
             errors = map(np.multiply.outer, deviations, self._probes)
             probed = self.process.disturbed(state, dict(zip(self.outcomes, errors, strict=True)))
-            for index in np.flatnonzero(~self._direct):
+            for index in np.flatnonzero(~self._direct).tolist():
                 edge = self.uncertain[index]
                 change = edge.sign * (probed[edge.name] - state.column(edge.name)[:, None]) / self._radius
                 size = np.sqrt(len(self.outcomes) * np.mean(np.nan_to_num(change) ** 2, axis=1))
@@ -137,7 +138,7 @@ class Judge:
         self, state: State, margins: Floats, confidence: float | None, caution: float | None = None
     ) -> Floats:
         """At most 0 where met: one for each edge, then the joint chance unless predictions are bare."""
-        scaled = margins / -self.scales
+        scaled: Floats = margins / -self.scales
         if confidence is None or not self.uncertain:
             return scaled
         odds = self._uncertain_odds(state, margins, caution)

@@ -98,7 +98,7 @@ class Likeness:
         if (beyond > 0).any():
             column = int(np.argmax(np.where(beyond > 0, beyond * self._factor, -1)))
             low, high = self._low[column], self._high[column]
-            seen = f"history runs from {number(low)} to {number(high, self._scenario.unit(self.numeric[column]))}"
+            seen = f"history runs from {number(low)} to {number(high)}"
             return self._far(column, values[column], values[column].clip(low, high), seen)
         rows, distances = self._squared_distances(order.context)
         gap = float(np.sqrt(distances.min()))

@@ -75,7 +75,7 @@ class Posed:
     def costs(self, points: Floats) -> tuple[Floats, Bools]:
         """The first objective, to be minimized, and whether each point meets the limits."""
         objectives, constraints = self.evaluate(points)
-        passes = (constraints <= 0).all(axis=1) & np.isfinite(objectives).all(axis=1)
+        passes = np.asarray((constraints <= 0).all(axis=1) & np.isfinite(objectives).all(axis=1))
         return objectives[:, 0] * self.signs[0], passes
 
     def odds(self, points: Floats) -> Odds:

@@ -11,7 +11,7 @@ TRACE = 1e-4  # A smaller weight is rounding.
 
 
 def precedent(posed: Posed, point: Floats) -> list[Precedent]:
-    """The rows that the point blends, heaviest first; where no hull bounds it, the like rows that lie nearest."""
+    """The rows that the point blends, heaviest first; without a hull, the like rows that lie nearest."""
     experience = posed.experience
     members, weights = posed.space.blend(point)
     chosen: list[tuple[int, float | None]] = [

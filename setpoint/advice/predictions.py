@@ -32,15 +32,18 @@ class Predictions:
 
 
 def predicted_columns(experience: Experience, rows: Rows) -> dict[str, Floats]:
-    """Each outcome with its interval, each formula, and the chance of meeting the limits; NaN for a bad row."""
+    """Each outcome with its interval, each formula, and the chance of passing; NaN for a bad row."""
     scenario, roots = experience.scenario, root_names(experience.scenario, rows.columns)
     process = Process(scenario, experience.surrogates, {}, roots)
     outcomes = [name for name in scenario.outcomes if name in process.known]
     names = [f"{name}{end}" for name in outcomes for end in ("", ".low", ".high")]
     names += [name for name in scenario.expressions if name in process.known]
     ranges = _ranges(experience, rows, process)
-    some = {name: Limit(min=0.0 if np.isfinite(low).any() else None, max=0.0 if np.isfinite(high).any() else None)
-            for name, (low, high) in ranges.items()}  # fmt: skip
+    # The judge needs only to know which sides exist: each row brings its own values.
+    some = {
+        name: Limit(min=0.0 if np.isfinite(low).any() else None, max=0.0 if np.isfinite(high).any() else None)
+        for name, (low, high) in ranges.items()
+    }
     judge = Judge(process, experience.calibration, some, {})
     table = {name: np.full(len(rows.ids), np.nan) for name in names + ["pass_probability"] * bool(some)}
     for batch in _batches(rows):
@@ -138,7 +141,8 @@ def _usual(experience: Experience, columns: Columns, row: int) -> Floats:
 
 def _in_words(experience: Experience, trace: Trace) -> str:
     unit, over = experience.scenario.unit(trace.name), trace.predicted > trace.limit
-    text = f"{trace.name} is {number(trace.predicted, unit)}, {'above' if over else 'below'} {number(trace.limit)}"
+    side = "above" if over else "below"
+    text = f"{trace.name} is {number(trace.predicted, unit)}, {side} {number(trace.limit)}"
     causes = [
         f"{cause.setpoint} at {number(experience.shown(cause.setpoint, cause.value))} instead of the usual "
         f"{number(experience.shown(cause.setpoint, cause.reference))} ({'+' * over}{number(cause.effect)})"

@@ -191,7 +191,7 @@ class SideBySide:
         return self._joined("front")
 
     def _joined(self, part: Literal["table", "front"]) -> pd.DataFrame:
-        tables = {label: getattr(run, part) for label, run in self.runs.items()}
+        tables: dict[str, pd.DataFrame] = {label: getattr(run, part) for label, run in self.runs.items()}
         return pd.concat(tables, names=["scenario"]).reset_index(level=0).reset_index(drop=True)
 
     def record(self) -> SideBySideRecord:

@@ -5,9 +5,10 @@ from dataclasses import replace
 import numpy as np
 
 from setpoint.advice.answers import Leeway, Relaxation, Side
+from setpoint.advice.estimates import finite
 from setpoint.advice.posing import Posed
 from setpoint.advice.wording import round_amount
-from setpoint.arrays import Floats
+from setpoint.arrays import Bools, Floats, Ints
 from setpoint.optim import solve
 
 SHARE_OF_RISK = 0.1  # A limit that takes less of the allowed failures is not what holds the answer back.
@@ -22,7 +23,7 @@ def polish(posed: Posed, point: Floats) -> tuple[Floats, float]:
 
 
 def binding(posed: Posed, point: Floats, priced: bool) -> list[Relaxation]:
-    """The limits and bounds that hold the answer back. Pricing takes a search each, and drops the idle ones."""
+    """The limits and bounds that hold the answer back. Pricing takes a search for each."""
     trials = [*_pressing_limits(posed, point), *_pressing_bounds(posed, point)]
     if not priced or not trials:
         return [relaxation for relaxation, _ in trials]
@@ -99,23 +100,21 @@ def leeway(posed: Posed, point: Floats, searched: bool) -> dict[str, Leeway]:
         ends[:, numeric] = _drift(posed, point, np.tile(numeric, 2), np.append(least[numeric], most[numeric]))
     held = (posed.evidence.held | in_held_sums(posed)) & (posed.confidence is not None)
     return {
-        name: Leeway(
-            *(None if np.isnan(end) else float(end) for end in ends[:, index]), verdict, bool(held[index])
-        )
+        name: Leeway(finite(ends[0, index]), finite(ends[1, index]), verdict, bool(held[index]))
         for index, (name, verdict) in enumerate(
             zip(posed.experience.setpoints, posed.evidence.verdicts, strict=True)
         )
     }
 
 
-def in_held_sums(posed: Posed) -> np.ndarray:
+def in_held_sums(posed: Posed) -> Bools:
     """The setpoints that carry real weight in a sum that is held."""
     weights = np.abs(posed.evidence.combinations * posed.evidence.freedom)
     main = weights > 0.3 * weights.max(axis=1, keepdims=True)
     return np.asarray(main.any(axis=0) & (posed.rules.region is not None))
 
 
-def _drift(posed: Posed, point: Floats, variables: np.ndarray, limits: Floats) -> Floats:
+def _drift(posed: Posed, point: Floats, variables: Ints, limits: Floats) -> Floats:
     """Walk each variable towards its limit, on ever finer ticks, until the next tick would fail."""
     walks = np.arange(len(variables))
     safe, beyond, steps = point[variables], limits, posed.space.steps[variables]
@@ -136,4 +135,4 @@ def _drift(posed: Posed, point: Floats, variables: np.ndarray, limits: Floats) -
             ticks[np.arange(len(live)), passed + 1],
         )
         beyond = np.where(np.abs(beyond - safe) < steps * 1.5, safe, beyond)
-    return safe.reshape(2, -1)
+    return np.reshape(safe, (2, -1))

@@ -1,6 +1,6 @@
 """An answer in plain words."""
 
-from setpoint.advice.answers import Answer, Relaxation, Saving, Shortfall
+from setpoint.advice.answers import Answer, Leeway, Relaxation, Saving, Shortfall
 from setpoint.advice.wording import listed, number, percent
 from setpoint.scenarios import Scenario
 
@@ -80,25 +80,25 @@ def _leeway(scenario: Scenario, answer: Answer) -> list[str]:
     ]
     sentences = [f"One at a time, these can drift and still pass: {'; '.join(drifts)}."] if drifts else []
     sentences += [f"No room to drift: {listed(exact)}."] if exact else []
-    notes = {
-        "History barely moved {}, or only with the order, so it can't show the effect: kept at usual practice.": (
-            lambda leeway: leeway.held and leeway.evidence == "unshown"
-        ),
-        "Operators traded {} against each other, so history can't show the effect of their total: it is kept "
-        "at usual practice. A `baseline` would free it.": (
-            lambda leeway: leeway.held and leeway.evidence != "unshown"
-        ),
-        "History can't show the effect of {}.": lambda leeway: (
-            not leeway.held and leeway.evidence == "unshown"
-        ),
-        "History moved {}, and shows no clear effect on any outcome.": (
-            lambda leeway: not leeway.held and leeway.evidence == "flat"
-        ),
-    }
-    for note, applies in notes.items():
-        if names := [name for name, leeway in answer.leeway.items() if applies(leeway)]:
-            sentences.append(note.format(listed(names)))
-    return sentences
+    remarks: dict[str, list[str]] = {}
+    for name, leeway in answer.leeway.items():
+        if remark := _remark(leeway):
+            remarks.setdefault(remark, []).append(name)
+    return sentences + [remark.format(listed(names)) for remark, names in remarks.items()]
+
+
+def _remark(leeway: Leeway) -> str | None:
+    if leeway.evidence == "unshown":
+        kept = ": kept at usual practice" if leeway.held else ""
+        return "History barely moved {}, or only with the context, so it can't show the effect" + kept + "."
+    if leeway.held:
+        return (
+            "Operators moved {} only in step with each other, so history can't show the effect of parting "
+            "them: their balance is kept at usual practice. A `baseline` would free it."
+        )
+    return (
+        "History moved {}, and shows no clear effect on any outcome." if leeway.evidence == "flat" else None
+    )
 
 
 def refusal(scenario: Scenario, shortfall: Shortfall, confidence: float | None) -> str:
@@ -110,7 +110,8 @@ def refusal(scenario: Scenario, shortfall: Shortfall, confidence: float | None) 
     together = " together" if len(shortfall.conflicts) > 1 else ""
     text = f"No setting meets the limits on {listed(shortfall.conflicts)}{together}"
     if confidence is not None and shortfall.best_confidence is not None:
-        text += f" with {percent(confidence)} confidence; the best within reach is {percent(shortfall.best_confidence)}"
+        best = percent(shortfall.best_confidence)
+        text += f" with {percent(confidence)} confidence; the best within reach is {best}"
     text += "."
     if shortfall.relaxations:
         moves = listed([_moved(scenario, relaxation) for relaxation in shortfall.relaxations])

@@ -4,7 +4,7 @@ import numpy as np
 
 from setpoint.advice.posing import Posed
 from setpoint.advice.savings import reference_point, savings_at
-from setpoint.arrays import Floats
+from setpoint.arrays import Bools, Floats
 
 NOTHING = 0.005  # Changes that together buy less than this share of the gain are not made.
 NUDGE = 0.01  # Of a setpoint's range: no plant holds it more exactly.
@@ -58,12 +58,12 @@ def _away_from_cliffs(posed: Posed, point: Floats) -> Floats:
     costs, passes = posed.costs(trials)
     trials, costs = trials[passes], costs[passes]
     if len(trials) and (steady := ~_on_cliff(posed, trials, nudges)).any():
-        return trials[steady][np.argmin(costs[steady])].ravel()
+        point = trials[steady][np.argmin(costs[steady])]
     return point
 
 
-def _on_cliff(posed: Posed, points: Floats, nudges: Floats) -> np.ndarray:
-    """Whether a nudge fails the limits by a loss that the opposite nudge does not mirror, as a slope would."""
+def _on_cliff(posed: Posed, points: Floats, nudges: Floats) -> Bools:
+    """Whether a nudge fails by a loss that the opposite nudge does not mirror, as it would on a slope."""
     around = points[:, None] + np.vstack([np.zeros(points.shape[1]), nudges, -nudges])
     shortfall = (
         posed.evaluate(around.reshape(-1, points.shape[1]))[1][:, -1].reshape(len(points), -1).clip(-2)

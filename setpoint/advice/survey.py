@@ -14,7 +14,7 @@ CURVE_POINTS = 21
 
 @dataclass(frozen=True)
 class Survey:
-    """`region` holds the rows that bound the answer; `curves` what each setpoint does with the others held."""
+    """`region` holds the rows that bound the answer; `curves` what each setpoint does, the others held."""
 
     region: pd.DataFrame
     curves: dict[str, pd.DataFrame]

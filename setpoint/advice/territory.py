@@ -124,7 +124,7 @@ def _in_spec(experience: Experience, order: Order) -> Bools:
 def _bounds(experience: Experience, order: Order, plan: Floats) -> tuple[Floats, Floats]:
     lower, upper = np.full(len(plan), -np.inf), np.full(len(plan), np.inf)
     for index, (name, setpoint) in enumerate(experience.scenario.setpoints.items()):
-        if setpoint.choices:
+        if experience.choices[index]:
             continue
         low, high = order.bounds[name]
         if experience.scenario.region.kind == "box" and name in experience.logged:
@@ -174,9 +174,7 @@ def _why_empty(experience: Experience, order: Order, rules: Rules, rows: Ints, p
                 Distance(name, float(value), float(nearest)),
             )
     if pinned:
-        reason = (
-            "No blend of history's rows has this order's context within its bounds. Try `region: similar`."
-        )
+        reason = "No blend of history's rows has this context within these bounds. Try `region: similar`."
         return Outside(reason, None)
     terms = ["bounds", "steps"]
     terms += ["sums"] if len(rules.equalities[1]) else []

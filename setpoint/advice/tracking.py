@@ -93,7 +93,7 @@ def _judged(experience: Experience, name: str, frame: pd.DataFrame) -> tuple[dic
 
 
 def _drift(experience: Experience, rows: Rows) -> pd.DataFrame:
-    """`shift` is in history's standard deviations; for a category, it is the share of rows that changed class."""
+    """`shift` is in history's standard deviations; for a category, the share of rows that changed class."""
     history, found = experience.history, []
     for name in root_names(experience.scenario, history.columns.keys() & rows.columns.keys()):
         old, new = (_present(columns[name]) for columns in (history.columns, rows.columns))

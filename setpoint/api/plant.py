@@ -74,7 +74,7 @@ class Plant:
         return read_orders(self.scenario, self.history, source)
 
     def train(self, models: Sequence[str] | str | None = None) -> Training:
-        """Fit, validate and store the scenario's models. Naming `models`, or "all", ranks those beside them."""
+        """Fit, validate and store the scenario's models. Naming `models`, or "all", ranks those too."""
         if not self.scenario.outcomes:
             raise self.scenario.error(("outcomes",), "There is nothing to train. Name at least one outcome.")
         ranked = None
@@ -127,7 +127,7 @@ class Plant:
 
         names = _names(optimizers) if optimizers else None
         evaluations = COMPARED_EVALUATIONS if evaluations is None else evaluations
-        for name in names or [None]:
+        for name in names or ["auto"]:
             self._search(name, evaluations, None, explain=False)
         book = self.orders(orders).orders
         seeds = COMPARED_SEEDS if seeds is None else seeds
@@ -141,8 +141,8 @@ class Plant:
         ):
             damage = " ".join(self._store.take_notes()) if self._store else ""
             raise SetpointError(
-                f"{self.scenario.source or 'The scenario'}: No stored models match this history and these settings. "
-                f"Run `setpoint train` first, and track new rows before you add them to history. {damage}".strip()
+                f"{self.scenario.source or 'The scenario'}: No stored models match this history. Run "
+                f"`setpoint train` first, and track new rows before adding them to history. {damage}".strip()
             )
         return track(self.advisor.experience, read)
 

@@ -118,7 +118,7 @@ def demo(*, out: Folder = None, **loading: Any) -> pd.DataFrame:
 
 
 def init(data: str | Path, **roles: Any) -> str:
-    """A commented scenario for a table. `context`, `setpoints`, `outcomes`, `minimize` and `maximize` take lists."""
+    """A commented scenario for a table. Roles are context, setpoints, outcomes, minimize and maximize."""
     from setpoint.scenarios import draft_scenario
 
     return draft_scenario(data, **roles)

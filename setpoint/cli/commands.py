@@ -68,7 +68,7 @@ def main() -> None:
 @out_option
 @worker_options
 @click.pass_context
-def demo(context: click.Context, **options: Any) -> None:
+def demo(context: click.Context, /, **options: Any) -> None:
     """Recommend setpoints for a simulated plate mill.
 
     Example: setpoint demo --out demo
