@@ -1,10 +1,13 @@
 """The scenario file, and the tables that it points to."""
 
+from setpoint.scenarios.auditing import Audit, Finding, Williams, audit
 from setpoint.scenarios.cleaning import Cleaning
 from setpoint.scenarios.conditions import row_limits
+from setpoint.scenarios.drafting import draft_scenario
 from setpoint.scenarios.files import Upload
 from setpoint.scenarios.formulas import Formula
 from setpoint.scenarios.history import History
+from setpoint.scenarios.json_schema import scenario_schema
 from setpoint.scenarios.loading import load_scenario
 from setpoint.scenarios.orders import Order, Orders, read_orders
 from setpoint.scenarios.rows import Rows, read_rows
@@ -14,8 +17,10 @@ from setpoint.scenarios.sections import Clean, Limit, Method, Outcome, RegionCho
 from setpoint.scenarios.tables import TableSource
 
 __all__ = [
+    "Audit",
     "Clean",
     "Cleaning",
+    "Finding",
     "Formula",
     "History",
     "Limit",
@@ -30,9 +35,13 @@ __all__ = [
     "TableSource",
     "Tune",
     "Upload",
+    "Williams",
+    "audit",
+    "draft_scenario",
     "load_history",
     "load_scenario",
     "read_orders",
     "read_rows",
     "row_limits",
+    "scenario_schema",
 ]

@@ -11,10 +11,13 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 from python_calamine import CellError
 
 from setpoint.arrays import Bools, Floats, Ints
 from setpoint.scenarios.wording import figure
+
+Texts = NDArray[np.object_]
 
 
 @dataclass(frozen=True)
@@ -71,12 +74,20 @@ class Cells:
         """Which cells' text matches, whole."""
         return mask(pc.match_substring_regex(self.text, f"^(?:{pattern})$"))
 
+    def among(self, words: Sequence[str]) -> Bools:
+        """Which cells' text is one of the words, in any case."""
+        return mask(pc.is_in(pc.utf8_lower(self.text), pc.utf8_lower(pa.array(words, self.text.type))))
+
     def distinct(self) -> tuple[Ints, list[str]]:
         """Each cell's index among the distinct texts, and those texts. Numbers are spelled out."""
         encoded = self.text.dictionary_encode()
         index, numbers = pd.factorize(self.numbers)
         codes = np.where(index < 0, encoded.indices.to_numpy(), index + len(encoded.dictionary))
         return codes, [*encoded.dictionary.to_pylist(), *map(figure, numbers.tolist())]
+
+    def texts(self) -> Texts:
+        codes, texts = self.distinct()
+        return np.array(texts, dtype=object)[codes]
 
 
 def mask(flags: pa.Array) -> Bools:

@@ -5,14 +5,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
 from setpoint.arrays import Floats
-from setpoint.scenarios.cells import Cells
+from setpoint.scenarios.cells import Cells, Texts
 from setpoint.scenarios.numbers import Numbers
 from setpoint.scenarios.spelling import NO_LABEL, NO_NUMBER, label_key, tidy
-
-Texts = NDArray[np.object_]
 
 _FEW_VALUES = 30
 

@@ -13,6 +13,7 @@ from setpoint.scenarios.coherence import check_coherence
 from setpoint.scenarios.document import parse_document
 from setpoint.scenarios.files import decode, read_file
 from setpoint.scenarios.scenario import Origin, Scenario
+from setpoint.scenarios.sections import Layout
 from setpoint.scenarios.values import Keys, Misfit, found
 
 _TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xlsm", ".xls", ".ods", ".parquet")
@@ -39,6 +40,14 @@ def load_scenario(source: str | Path | Mapping[str, Any], *, folder: Path | None
     if isinstance(content, dict) and content.get("name") is None:
         content["name"] = path.stem
     return _validated(content, Origin(path, Path(folder or path.parent).absolute(), lines))
+
+
+def checked_layout(**options: str | None) -> Layout:
+    """A file's layout, given as a command's options."""
+    try:
+        return Layout.model_validate(options)
+    except ValidationError as error:
+        raise SetpointError(_explained(error.errors()[0])[1]) from None
 
 
 def _validated(content: object, origin: Origin) -> Scenario:

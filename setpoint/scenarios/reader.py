@@ -7,17 +7,18 @@ import numpy as np
 
 from setpoint.arrays import Bools, Floats
 from setpoint.errors import SetpointError, did_you_mean
-from setpoint.scenarios.cells import Cells
+from setpoint.scenarios.cells import Cells, Texts
 from setpoint.scenarios.dates import Moments, read_dates
-from setpoint.scenarios.labels import Labels, Texts
+from setpoint.scenarios.labels import Labels
 from setpoint.scenarios.numbers import Numbers, is_nearer, read_numbers
 from setpoint.scenarios.scenario import Scenario
 from setpoint.scenarios.sections import Column
-from setpoint.scenarios.spelling import header_key, label_key, tidy
+from setpoint.scenarios.spelling import header_key, tidy
 from setpoint.scenarios.tables import Table
 from setpoint.scenarios.wording import counted, listed, shown
 
 _AS_NAMED = Column()
+_MISSING = "read as blank, by data.missing"
 _OVERLONG = (
     "has more cells than the header, so its values may have slipped. Quote cells that hold the separator."
 )
@@ -112,12 +113,12 @@ class Reader:
             index, column = self._found(name)
             expected = (typical - column.offset) / column.scale if typical else None
             numbers = column_numbers(self.table, index, expected, insist=self.history)
-            if (marked := self._marked_missing(name, numbers)).any():
+            if (marked := self._marked_missing(name)).any():
                 numbers = replace(
                     numbers,
                     values=np.where(marked, np.nan, numbers.values),
                     unreadable=numbers.unreadable & ~marked,
-                    changes=numbers.changes | {"read as blank, by data.missing": marked},
+                    changes=numbers.changes | {_MISSING: marked},
                 )
             self._numbers[name] = numbers
         return self._numbers[name]
@@ -144,13 +145,9 @@ class Reader:
         return self._scaled(name, numbers.values, typical)
 
     def texts(self, name: str) -> Texts:
-        codes, texts = self.cells(name).distinct()
-        missing = {label_key(each) for each in self.scenario.data.missing}
-        if missing:
-            marked = np.array([label_key(text) in missing for text in texts], dtype=bool)
-            self._converted(name, "read as blank, by data.missing", marked[codes])
-            texts = ["" if blank else text for text, blank in zip(texts, marked, strict=True)]
-        return np.array(texts, dtype=object)[codes]
+        marked = self._marked_missing(name)
+        self._converted(name, _MISSING, marked)
+        return np.where(marked, "", self.cells(name).texts())
 
     def ids(self) -> list[str] | None:
         """The rows' own names, if the table has a column of them."""
@@ -236,15 +233,13 @@ class Reader:
             self.note(f"took the column {shown(self.table.headers[index])} for {shown(header)}.")
         return index
 
-    def _marked_missing(self, name: str, numbers: Numbers) -> Bools:
-        missing = self.scenario.data.missing
+    def _marked_missing(self, name: str) -> Bools:
+        missing, cells = self.scenario.data.missing, self.cells(name)
         if not missing:
-            return np.zeros(self.table.rows, dtype=bool)
+            return np.zeros(len(cells), dtype=bool)
         sentinels = read_numbers(Cells.of_values(missing), lambda: ".").values
-        words = "|".join(f"\\Q{each}\\E" for each in missing)
-        return np.isin(numbers.values, sentinels) | (
-            numbers.unreadable & self.cells(name).matching(f"(?i){words}")
-        )
+        values = column_numbers(self.table, self._found(name)[0]).values
+        return np.isin(values, sentinels) | cells.among(missing)
 
     def _scaled(self, name: str, values: Floats, typical: float | None) -> Floats:
         column = self._found(name)[1]

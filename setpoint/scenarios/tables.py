@@ -242,7 +242,7 @@ def _repeats_header(grid: Grid, top: int, rows: Ints, counts: Ints) -> Bools:
     same = np.ones(len(rows), dtype=bool)
     named = [column for column in grid.columns if column[top]]
     for column in named[-4:]:
-        same[same] = column.take(rows[same]).matching(f"(?i)\\Q{column[top]}\\E")
+        same[same] = column.take(rows[same]).among([column[top]])
     return same & bool(named)
 
 
