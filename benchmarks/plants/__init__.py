@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from setpoint.scenarios import History, Scenario, load_history, load_scenario
+from setpoint.scenarios.sections import Data
 
 _HERE = Path(__file__).parent
 NAMES = tuple(sorted(path.stem for path in _HERE.glob("*.yaml")))
@@ -18,13 +19,20 @@ def load_plant(name: str, data_folder: Path | str) -> Scenario:
 
 @dataclass(frozen=True)
 class Split:
+    """`scenario` reads tables under its own names, such as `data` and `orders`."""
+
     scenario: Scenario
     training: History
     held_out: History
 
     @property
+    def data(self) -> pd.DataFrame:
+        """The training rows, to pass as a history."""
+        return self.training.frame().assign(group=self.training.groups)
+
+    @property
     def orders(self) -> pd.DataFrame:
-        """The held-out rows under the scenario's names: orders with their plans, or rows to predict."""
+        """The held-out rows: orders with their plans, or rows to predict."""
         return self.held_out.frame()
 
 
@@ -34,4 +42,5 @@ def split_plant(name: str, data_folder: Path | str, *, share: float = 0.25, seed
     history = load_history(scenario)
     count = int(history.groups.max()) + 1
     held = np.isin(history.groups, np.random.default_rng(seed).permutation(count)[: round(share * count)])
-    return Split(scenario, history.take(np.flatnonzero(~held)), history.take(np.flatnonzero(held)))
+    screened = scenario.model_copy(update={"data": Data(group=("group",), trust=scenario.names)})
+    return Split(screened, history.take(np.flatnonzero(~held)), history.take(np.flatnonzero(held)))

@@ -134,7 +134,10 @@ def _amounts(scenario: Scenario, history: History, inputs: list[str]) -> Iterato
         if name in scenario.outcomes:
             groups, width = len(np.unique(history.groups[known])), len(scenario.inputs_of(name))
             if groups < _ROWS_PER_INPUT * width:
-                message = f"{name} has {counted(groups, 'independent row')} for {counted(width, 'input')}. Expect wide margins."
+                message = (
+                    f"{name} has {counted(groups, 'independent row')} for {counted(width, 'input')}. "
+                    "Expect wide margins."
+                )
                 yield Finding("warning", "few rows", name, message)
 
 
@@ -167,7 +170,7 @@ def _leaks(scenario: Scenario, history: History, pearson: pd.DataFrame) -> Itera
                 how = f"together with {partner} it gives {outcome} almost exactly"
             else:
                 continue
-            message = f"{name} may leak {outcome}: {how}. If it is known only afterwards, take it out of the inputs."
+            message = f"{name} may leak {outcome}: {how}. If it is known only afterwards, remove it."
             yield Finding("warning", "leak", name, message)
 
 

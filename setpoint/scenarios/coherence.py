@@ -153,7 +153,7 @@ def _limit_set(scenario: Scenario, keys: Keys, limits: dict[str, Limit]) -> Faul
     for name, limit in limits.items():
         kind = "an outcome, a formula or a numeric setpoint"
         yield from _unknown(scenario, (*keys, name), [name], allowed, kind)
-        if limit.equals is not None and ({name} | scenario.depends_on(name)) & scenario.outcomes.keys():
+        if limit.equals is not None and scenario.is_predicted(name):
             yield (
                 (*keys, name, "equals"),
                 f"'{name}' is predicted, so it can never be exactly {limit.equals:g}. Give min and max.",

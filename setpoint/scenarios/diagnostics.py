@@ -66,7 +66,8 @@ class LinearFit:
         kept = sizes > 1e-10 * sizes.max()
         self.basis: Floats = design @ (directions[:, kept] / np.sqrt(sizes[kept]))
         self.leverage: Floats = (self.basis**2).sum(axis=1)
-        self.rows, self.rank = self.basis.shape
+        self.rows = len(design)
+        self.rank = int(kept.sum())
 
     @property
     def has_room(self) -> bool:
@@ -80,7 +81,7 @@ class LinearFit:
 
     def residuals(self, values: Floats) -> Floats:
         centred = values - values.mean()
-        return centred - self.basis @ (self.basis.T @ centred)
+        return np.asarray(centred - self.basis @ (self.basis.T @ centred))
 
     def explained(self, values: Floats) -> float:
         """R², adjusted for the number of columns."""

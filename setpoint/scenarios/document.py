@@ -65,7 +65,7 @@ class _Builder:
             raise self.error(
                 node,
                 f"With its aliases written out, the file has more than {caps.SCENARIO_VALUES:,} values "
-                f"or {caps.SCENARIO_DEPTH} levels. Use fewer aliases, and keep long lists of orders in a table.",
+                f"or {caps.SCENARIO_DEPTH} levels. Use fewer aliases, and keep many orders in a table.",
             )
         if node.tag not in _PLAIN_TAGS:
             raise self.error(node, f"Found the tag {node.tag}. A scenario holds plain values: remove it.")

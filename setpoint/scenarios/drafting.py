@@ -19,7 +19,7 @@ _RESULT = re.compile(
     re.IGNORECASE,
 )
 _GIVEN = re.compile(
-    r"[A-Z][a-z]?|(?i:.*(?:thick|width|length|weight|initial|(?:\b|_)age|slab|plate|厚度|净重).*)"
+    r"[A-Z][a-z]?(?:_.*)?|(?i:.*(?:thick|width|length|weight|initial|(?:\b|_)age|slab|plate|厚度|净重|终点).*)"
 )
 _MOST_BLANK = 0.5
 _COMMENT_COLUMN = 44
@@ -45,15 +45,15 @@ def draft_scenario(
     sheet: str | None = None,
     encoding: str | None = None,
 ) -> str:
-    """YAML for a file in `folder`. Columns are named by header or by drafted name; other roles are guessed."""
+    """YAML for a file in `folder`. Name columns by header or drafted name; other roles are guessed."""
     layout = checked_layout(sheet=sheet, encoding=encoding)
     table = read_tables(data, layout, ())[0]
     if not table.rows:
         raise SetpointError(f"{table.place}: There are no rows under the header. Export the table again.")
     profiles = profile_columns(table)
     least, most = _chosen(profiles, minimize), _chosen(profiles, maximize)
-    given = (_chosen(profiles, names) for names in (context, setpoints, outcomes))
-    roles = _assign(table, profiles, *given, objectives=least + most)
+    fixed, chosen, measured = (_chosen(profiles, names) for names in (context, setpoints, outcomes))
+    roles = _assign(table, profiles, fixed, chosen, measured, least + most)
     used = roles.context + roles.setpoints + roles.outcomes
     spare = [each for each in profiles if each not in used]
     path = _relative(Path(data), folder) if isinstance(data, str | Path) else "history.csv"

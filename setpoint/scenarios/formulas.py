@@ -1,4 +1,4 @@
-"""Arithmetic on named columns. A formula is parsed into a list of NumPy operations, and can do nothing else."""
+"""Arithmetic on named columns. A formula is parsed into NumPy operations, and can do nothing else."""
 
 import math
 import re

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import cast
 
 import numpy as np
 import pandas as pd
@@ -113,7 +114,7 @@ def _open(scenario: Scenario, frame: pd.DataFrame | None) -> list[Reader]:
 
 
 def _held_names(scenario: Scenario, readers: list[Reader]) -> list[str]:
-    """The names to read. A formula's own column is optional, and so is a setpoint that only feeds formulas."""
+    """The names to read. A formula's own column is optional, as is a setpoint that only feeds formulas."""
     data = scenario.data
     required: dict[str, tuple[str, ...]] = {
         name: ("data", key, name)
@@ -189,7 +190,7 @@ def _times(scenario: Scenario, readers: list[Reader], name: str) -> Moments | Fl
         raise scenario.error(
             ("data", "time"), f"'{name}' is dates in one file and numbers in another. Use one form."
         )
-    return np.concatenate(times)
+    return cast(Moments | Floats, np.concatenate(times))
 
 
 def _places(reader: Reader, several: bool) -> list[str]:

@@ -8,7 +8,7 @@ from setpoint.scenarios.coherence import RESULT_COLUMNS
 from setpoint.scenarios.scenario import PRICED
 from setpoint.scenarios.spelling import is_unit, normal, tidy
 
-_SHORT = 24
+_SHORT = 30
 _BRACKETED = re.compile(r"[(\[]([^()\[\]]*)[)\]]")
 _UNITS_BY_SUFFIX = {"c": "°C", "pct": "%", "mpa": "MPa", "kwh": "kWh", "mwh": "MWh", "gj": "GJ", "hrc": "HRC"}
 _PLAIN_SUFFIXES = ("mm", "kg", "t", "s", "min", "h", "ppm", "bar")
@@ -60,7 +60,7 @@ def _is_name(text: str) -> bool:
 def _options(header: str, place: int) -> list[str]:
     """Names for a header, the plainest first."""
     whole = normal(header)
-    words = re.findall(r"\w+", _BRACKETED.sub(" ", whole)) or re.findall(r"\w+", whole)
+    words = re.findall(r"\w+", _BRACKETED.sub(" ", whole).split(" - ")[0]) or re.findall(r"\w+", whole)
     if not words:
         return [f"column_{place}"]
     start = words[:1]

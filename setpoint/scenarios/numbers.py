@@ -52,7 +52,9 @@ def proven_mark(columns: Iterable[Cells]) -> str | None:
     for cells in columns:
         for mark, other in (".,", ",."):
             fraction = rf"[0-9]*[{mark}](?:[0-9]{{1,2}}|[0-9]{{4,}})|(?:0?|[0-9]{{4,}})[{mark}][0-9]+"
-            grouped = rf"[0-9]{{1,3}}(?:[{other}' ][0-9]{{3}})+[{mark}][0-9]+|[0-9]{{1,3}}(?:[{other}][0-9]{{3}}){{2,}}"
+            grouped = (
+                rf"[0-9]{{1,3}}(?:(?:[{other}' ][0-9]{{3}})+[{mark}][0-9]+|(?:[{other}][0-9]{{3}}){{2,}})"
+            )
             votes[mark] += int(cells.matching(rf"[<>+-]?(?:{fraction}|{grouped}) ?%?").sum())
     return next((mark for mark, count in votes.items() if count > 0.8 * sum(votes.values())), None)
 

@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from dataclasses import dataclass
 from difflib import get_close_matches
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -20,7 +21,7 @@ from setpoint.scenarios.scenario import Scenario
 from setpoint.scenarios.sections import Layout, Limit, OrderFile
 from setpoint.scenarios.spelling import header_key
 from setpoint.scenarios.tables import Table, TableSource, frame_table
-from setpoint.scenarios.wording import figure, listed, shown
+from setpoint.scenarios.wording import listed, shown
 
 Bounds = tuple[float | None, float | None]
 
@@ -110,26 +111,22 @@ class _OrderColumns:
         }
 
     def read_ends(self) -> dict[str, dict[str, Floats]]:
-        reader, scenario = self.reader, self.scenario
         ends: dict[str, dict[str, Floats]] = {}
-        for name in _limitable(scenario):
-            for end in _ENDS:
-                if (column := f"{name}.{end}") in scenario.names or not reader.has(column):
-                    continue
-                if name in self.known:
-                    raise SetpointError(
-                        f"{reader.table.place}: {name} is a choice, so it has no {end}. Remove '{column}'."
-                    )
-                if end == "equals" and ({name} | scenario.depends_on(name)) & scenario.outcomes.keys():
-                    raise SetpointError(
-                        f"{reader.table.place}: {name} is predicted, so '{column}' can't hold. Use min and max."
-                    )
-                ends.setdefault(name, {})[end] = reader.numbers(column, reader.past.typical(name))
-                # An error in a limit's cell must not quietly become "no limit".
-                for row in np.flatnonzero(reader.cells(column).matching(r"#.*")).tolist():
-                    problem = f"{reader.spot(column, row)}: {shown(reader.cells(column)[row])} is not a number. Correct the cell."
-                    reader.problems.setdefault(row, problem)
+        for name, end in product(_limitable(self.scenario), _ENDS):
+            if f"{name}.{end}" not in self.scenario.names and self.reader.has(f"{name}.{end}"):
+                ends.setdefault(name, {})[end] = self.read_end(name, end)
         return ends
+
+    def read_end(self, name: str, end: str) -> Floats:
+        reader, column = self.reader, f"{name}.{end}"
+        if name in self.known or (end == "equals" and self.scenario.is_predicted(name)):
+            kind = "a choice" if name in self.known else "predicted"
+            raise SetpointError(
+                f"{reader.table.place}: {name} is {kind}, so it has no {end}. Remove '{column}'."
+            )
+        # A spreadsheet's error in a limit must not quietly become "no limit".
+        reader.refuse(column, reader.cells(column).matching(r"#.*"))
+        return reader.numbers(column, reader.past.typical(name))
 
     def check_other_headers(self) -> None:
         """A mistyped limit would otherwise be ignored, like any other column."""
@@ -149,7 +146,8 @@ class _OrderColumns:
                 )
             if dotted != (stem in stems):
                 reader.note(
-                    f"ignored the column {shown(header)}. Limits are headed NAME.min or NAME.max, for an outcome, formula or setpoint."
+                    f"ignored the column {shown(header)}. Limits are headed NAME.min or NAME.max, "
+                    "for an outcome, formula or setpoint."
                 )
 
     def order(self, row: int, order_id: str) -> Order:
@@ -163,7 +161,7 @@ class _OrderColumns:
                 if name not in self.reader.past.gappy and row not in self.reader.problems:
                     self.fault(
                         row,
-                        f"{self.reader.spot(name, row)}: {name} is blank, which it never is in history. Fill it in.",
+                        f"{self.reader.spot(name, row)}: {name} is blank, but never is in history. Fill it in.",
                     )
             elif name in self.labels:
                 seen[name] = label = self.labels[name].labels[int(value)]
@@ -201,7 +199,7 @@ class _OrderColumns:
             if ends.get("min", -math.inf) > ends.get("max", math.inf):
                 self.fault(
                     row,
-                    f"{name}.min {figure(ends['min'])} is above {name}.max {figure(ends['max'])}. Correct one.",
+                    f"{name}.min {ends['min']:g} is above {name}.max {ends['max']:g}. Correct one.",
                 )
             own = Limit.model_construct(None, **ends)
             if name not in bounds:

@@ -86,7 +86,7 @@ class Reader:
         if column.position:
             problem = f"has no column {column.position} for '{name}'."
         elif column.occurrence and (count := len(self._matching(header))):
-            problem = f"has {counted(count, 'column')} headed {shown(header)}, and no occurrence {column.occurrence}."
+            problem = f"has only {counted(count, 'column')} headed {shown(header)}. Correct `occurrence`."
         else:
             free = [tidy(each) for each in self.table.headers if each and each not in self._claimed]
             problem = f"has no column {shown(header)}. " + (did_you_mean(header, free) if free else "")
@@ -137,12 +137,17 @@ class Reader:
                 raise SetpointError(problem)
             self.problems.setdefault(row, problem)
         if needed:
-            for row in np.flatnonzero(numbers.unreadable).tolist():
-                problem = f"{self.spot(name, row)}: {shown(cells[row])} is not a number. Correct the cell."
-                self.problems.setdefault(row, problem)
+            self.refuse(name, numbers.unreadable)
         else:
             self._unreadable(name, numbers.unreadable, "number")
         return self._scaled(name, numbers.values, typical)
+
+    def refuse(self, name: str, where: Bools) -> None:
+        for row in np.flatnonzero(where).tolist():
+            problem = (
+                f"{self.spot(name, row)}: {shown(self.cells(name)[row])} is not a number. Correct the cell."
+            )
+            self.problems.setdefault(row, problem)
 
     def texts(self, name: str) -> Texts:
         marked = self._marked_missing(name)
@@ -266,7 +271,7 @@ class Reader:
             self._conversions.setdefault(how, []).append((name, int(where.sum()), example))
 
     def _unreadable(self, name: str, where: Bools, kind: str) -> None:
-        rows, cells = np.flatnonzero(where), self.cells(name)
+        rows, cells = np.flatnonzero(where).tolist(), self.cells(name)
         if self.history and len(rows) > 0.5 * cells.filled.sum():
             raise SetpointError(
                 f"{self.spot(name, rows[0])}: {shown(cells[rows[0]])} is not a {kind}, nor is most of the "

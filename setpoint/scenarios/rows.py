@@ -100,8 +100,8 @@ def read_rows(scenario: Scenario, history: History, source: TableSource, *, meas
         ]
         if blank and name not in history.gappy:
             reader.note(
-                f"{name} is blank in {counted(len(blank), 'row')} (row {listed(reader.table.row_numbers[blank])}) "
-                "and never in history, so those predictions are less sure than they look."
+                f"{name} is never blank in history, so the predictions for {counted(len(blank), 'row')} "
+                f"without it are less sure than they look: row {listed(reader.table.row_numbers[blank])}."
             )
     time = scenario.data.time
     times = reader.times(time) if measured and time and reader.has(time) else None

@@ -218,6 +218,10 @@ class Scenario(Section):
         """All names behind a formula or an outcome."""
         return self._behind(self.needs(name), stop=frozenset())
 
+    def is_predicted(self, name: str) -> bool:
+        """Whether a name is an outcome, or a formula of one."""
+        return not self.through_formulas(frozenset([name])).isdisjoint(self.outcomes)
+
     def through_formulas(self, names: frozenset[str]) -> frozenset[str]:
         """These names and all that their formulas use, without looking behind outcomes."""
         return self._behind(tuple(names), stop=frozenset(self.outcomes))

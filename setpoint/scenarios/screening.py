@@ -79,7 +79,9 @@ class _Screen:
             raise self.scenario.error(
                 ("data",), "History holds none of the scenario's columns. Check the file."
             )
-        self.leave_out(np.isnan([self.columns[name] for name in numeric]).all(axis=0), "with no readings")
+        self.leave_out(
+            np.logical_and.reduce([np.isnan(self.columns[name]) for name in numeric]), "with no readings"
+        )
         self.gappy = {name for name in self.measured if np.isnan(self.columns[name][self.kept]).any()}
 
     def apply_valid_ranges(self) -> None:

@@ -4,10 +4,10 @@ import re
 import unicodedata
 
 _UNITS = (
-    "% ‰ wt% %wt wt.% mass% ppm ppb °c °f degc degf deg mm cm m µm um km inch kg g t mg lb lbs ton tons tonne "
-    "tonnes s sec min mins minutes h hr hrs hours day days mpa gpa kpa pa bar mbar psi ksi n/mm2 kn hrc hrb hv hb "
-    "hbw j kj mj gj kwh mwh kw mw ka kv m2 m3 nm3 rpm hz pct percent ddpm eur usd € $ ¥ £ "
-    "мм м кг т с сек мин ч л мпа квтч мвтч м3 °с 吨 公斤 千克 毫米 秒 分钟"
+    "% ‰ wt% %wt wt.% mass% ppm ppb °c °f degc degf deg mm cm m µm um km inch kg g t mg lb lbs ton "
+    "tons tonne tonnes s sec min mins minutes h hr hrs hours day days mpa gpa kpa pa bar mbar psi ksi n/mm2 "
+    "kn hrc hrb hv hb hbw j kj mj gj kwh mwh kw mw ka kv m2 m3 nm3 rpm hz pct percent ddpm "
+    "eur usd € $ ¥ £ мм м кг т с сек мин ч л мпа квтч мвтч м3 °с 吨 公斤 千克 毫米 秒 分钟"
 )
 _BASE_UNIT = "|".join(map(re.escape, sorted(_UNITS.split(), key=len, reverse=True)))
 UNIT = re.compile(rf"(?:{_BASE_UNIT})(?:/(?:{_BASE_UNIT}|l))?", re.IGNORECASE)

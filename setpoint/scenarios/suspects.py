@@ -89,7 +89,7 @@ def _no_readings(scenario: Scenario, name: str, values: Floats, hot: bool) -> Bo
         setpoint and not furnace and not setpoint.min and (setpoint.price is not None or setpoint.min_if_used)
     )
     floor = min(_declared_ends(scenario, name)[0], 0 if optional else np.inf)
-    return low & (values < floor)
+    return (values <= 0) & (values < float(floor))
 
 
 def _far_out(scenario: Scenario, name: str, values: Floats) -> Bools:
@@ -172,16 +172,12 @@ class _Witnesses:
         }
         suspect = suspect[rows]
         # An outcome follows its inputs, and one addition stands in for another.
-        if name in outcomes or name in self.scenario.setpoints:
-            causes = [
-                values
-                for each, values in inputs.items()
-                if name in outcomes or each in self.scenario.setpoints
-            ]
-            if any(_is_shifted(values, suspect, 2.0) for values in causes):
-                return True
         if name in outcomes:
-            return False
+            return any(_is_shifted(values, suspect, 2.0) for values in inputs.values())
+        setpoints = self.scenario.setpoints
+        additions = [values for each, values in inputs.items() if each in setpoints and (values == 0).any()]
+        if name in setpoints and any(_is_shifted(values, suspect, 2.0) for values in additions):
+            return True
         grades = [codes[rows] == code for codes in self.labels for code in np.unique(codes[rows])[:30]]
         design = np.column_stack([np.ones(len(suspect)), *map(_tamed, inputs.values()), *grades])
         for outcome in outcomes.keys() & self.numbers.keys():

@@ -30,7 +30,8 @@ _WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _HEADER_WITHIN = 60
 _SAMPLE_ROWS = 2000
 _SUMMARY = re.compile(
-    r"(grand |sub)?totals?|sum|average|avg|mean|summe|gesamt|mittelwert|итого|всего|среднее|合计|总计|平均值?",
+    r"(grand |sub)?totals?|sum|average|avg|mean|summe|gesamt|mittelwert"
+    r"|итого|всего|среднее|合计|总计|平均值?",
     re.IGNORECASE,
 )
 
@@ -115,7 +116,7 @@ def _text_table(file: Upload, layout: Layout, keys: set[str], key: str) -> Table
             text, encoding = file.content.decode(layout.encoding).removeprefix("\ufeff"), layout.encoding
         except UnicodeError as error:
             raise SetpointError(
-                f"{file.name}: The file is not in {layout.encoding} ({error}). Correct or remove data.encoding."
+                f"{file.name}: The file is not {layout.encoding} ({error}). Correct or remove data.encoding."
             ) from None
     else:
         # History's encoding is only a candidate for other files, which may have been saved as Unicode.
@@ -243,14 +244,14 @@ def _repeats_header(grid: Grid, top: int, rows: Ints, counts: Ints) -> Bools:
     named = [column for column in grid.columns if column[top]]
     for column in named[-4:]:
         same[same] = column.take(rows[same]).among([column[top]])
-    return same & bool(named)
+    return same if named else ~same
 
 
 def _is_remark(grid: Grid, top: int, rows: Ints, counts: Ints) -> Bools:
     """Comment lines anywhere, and totals or a line of prose under the data."""
     if counts[top] < 2:
         return np.zeros(len(rows), dtype=bool)
-    remark = grid.columns[0].take(rows).matching(r"(?:#|//) .*") & (counts[rows] < counts[top])
+    remark: Bools = grid.columns[0].take(rows).matching(r"(?:#|//) .*") & (counts[rows] < counts[top])
     for index in range(len(rows) - 1, max(-1, len(rows) - 10), -1):
         cells = [tidy(cell) for cell in grid.row(rows[index]) if cell]
         prose = len(cells) == 1 and (cells[0].count(" ") > 1 or counts[rows[index] - 1] == 0)

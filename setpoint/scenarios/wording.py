@@ -10,7 +10,7 @@ def counted(count: int, noun: str) -> str:
 
 def listed(items: Iterable[object], most: int = 5) -> str:
     first = [str(item) for item in islice(items, most + 1)]
-    return ", ".join(first[:most]) + (", ..." if len(first) > most else "")
+    return ", ".join(first[:most]) + (" and more" if len(first) > most else "")
 
 
 def shown(text: str) -> str:
