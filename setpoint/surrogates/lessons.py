@@ -11,7 +11,7 @@ import numpy as np
 from setpoint.arrays import Bools, Columns, Floats, Ints
 from setpoint.scenarios import History, Scenario
 from setpoint.surrogates.folds import assign_folds, latest_rows
-from setpoint.surrogates.recipe import Recipe
+from setpoint.surrogates.recipe import Recipe, Sample
 from setpoint.surrogates.recipes.custom import custom_recipe
 from setpoint.surrogates.registry import recipe_for
 
@@ -41,7 +41,7 @@ def plan_lessons(scenario: Scenario, history: History, custom: Mapping[str, obje
     outcomes = [name for name in scenario.evaluation_order if name in scenario.outcomes]
     if not outcomes:
         return {}
-    usable = {name: np.isfinite(remainder(scenario, name, history.columns)) for name in sorted(outcomes)}
+    usable = {name: np.isfinite(_remainder(scenario, name, history.columns)) for name in sorted(outcomes)}
     folds = assign_folds(history.groups, scenario.seed, usable=np.column_stack(list(usable.values())))
     lessons: dict[str, Lesson] = {}
     for outcome in outcomes:
@@ -78,6 +78,16 @@ def plan_lessons(scenario: Scenario, history: History, custom: Mapping[str, obje
     return lessons
 
 
+def usable_sample(scenario: Scenario, history: History, lesson: Lesson, x: Floats) -> Sample:
+    """The rows to learn from, given the lesson's inputs for all of history's rows."""
+    declared, names = scenario.outcomes[lesson.outcome], lesson.inputs
+    levels = np.array([len(history.categories.get(name, ())) for name in names], dtype=np.int64)
+    directions = np.array([(n in declared.rises_with) - (n in declared.falls_with) for n in names], np.int64)
+    y = _remainder(scenario, lesson.outcome, history.columns)
+    sample = Sample(x, y, history.groups, names, levels, directions)
+    return sample if lesson.usable.all() else sample.take(lesson.usable)
+
+
 def baseline_values(scenario: Scenario, outcome: str, columns: Columns) -> Floats:
     formula, values = scenario.outcomes[outcome].baseline, np.zeros(len(columns[outcome]))
     if formula is None:
@@ -90,7 +100,7 @@ def baseline_values(scenario: Scenario, outcome: str, columns: Columns) -> Float
     return np.where(np.isfinite(values), values, np.nan)
 
 
-def remainder(scenario: Scenario, outcome: str, columns: Columns) -> Floats:
+def _remainder(scenario: Scenario, outcome: str, columns: Columns) -> Floats:
     """What the model has to learn: the outcome, less its baseline."""
     return columns[outcome] - baseline_values(scenario, outcome, columns)
 
@@ -138,7 +148,7 @@ def _key(
     ]
     digest = hashlib.sha256(json.dumps(settings, sort_keys=True, default=str).encode())
     columns = [history.columns[name] for name in inputs]
-    for array in *columns, remainder(scenario, outcome, history.columns), history.groups, *splits:
+    for array in *columns, _remainder(scenario, outcome, history.columns), history.groups, *splits:
         digest.update(np.ascontiguousarray(array).data)
     return digest.hexdigest()[:32]
 

@@ -9,8 +9,7 @@ import numpy as np
 from setpoint.arrays import Floats
 from setpoint.errors import SetpointError, did_you_mean
 from setpoint.scenarios import History, Scenario
-from setpoint.surrogates.lessons import Lesson, baseline_values, plan_lessons, remainder
-from setpoint.surrogates.recipe import Sample
+from setpoint.surrogates.lessons import Lesson, baseline_values, plan_lessons, usable_sample
 from setpoint.surrogates.scoring import scores, shares_within
 from setpoint.surrogates.store import Store
 from setpoint.surrogates.surrogate import HeldOut, Surrogate, stack
@@ -84,19 +83,8 @@ def _job(scenario: Scenario, history: History, lesson: Lesson, done: Mapping[str
     if lesson.upstream and not lesson.recipe.learns_from_predictions:
         measured = stack(history.columns, lesson.inputs)
         x = np.where(np.isnan(measured), x, measured)
-    declared = scenario.outcomes[lesson.outcome]
-    sample = Sample(
-        x,
-        remainder(scenario, lesson.outcome, history.columns),
-        history.groups,
-        lesson.inputs,
-        np.array([len(history.categories.get(name, ())) for name in lesson.inputs], dtype=np.int64),
-        np.array(
-            [(n in declared.rises_with) - (n in declared.falls_with) for n in lesson.inputs], dtype=np.int64
-        ),
-    )
-    if not lesson.usable.all():
-        sample = sample.take(lesson.usable)
+    sample = usable_sample(scenario, history, lesson, x)
+    tune = scenario.outcomes[lesson.outcome].tune
     return Job(
         lesson.recipe,
         sample,
@@ -106,7 +94,7 @@ def _job(scenario: Scenario, history: History, lesson: Lesson, done: Mapping[str
         lesson.latest,
         by_fold,
         by_time,
-        declared.tune.trials if declared.tune else 0,
+        tune.trials if (tune := scenario.outcomes[lesson.outcome].tune) else 0,
     )
 
 

@@ -113,11 +113,11 @@ def _validate(seed: int, job: Job) -> Validated:
         latest,
         rivals,
         fit_seconds=time.process_time() - started,
-        predict_seconds=_prediction_time(final.form, job.sample.x),
+        predict_seconds=prediction_time(final.form, job.sample.x),
     )
 
 
-def _prediction_time(form: Form, x: Floats) -> float:
+def prediction_time(form: Form, x: Floats) -> float:
     batch = x[np.arange(TIMED_ROWS) % len(x)]
 
     def once() -> float:
