@@ -21,6 +21,7 @@ from setpoint.scenarios import Order
 THIN, FOLLOWS = 0.33, 0.12
 # A thin direction is trusted only where such movement shifts an outcome by this share of its error.
 CLEAR_EFFECT = 0.25
+VISIBLE = 3.0  # Standard errors by which an effect must differ from none.
 AMOUNT_SCALE, BOUNDS_SCALE = (
     0.3,
     0.1,
@@ -106,7 +107,7 @@ def evidence_for(experience: Experience, order: Order, territory: Territory, pro
             mixes, strengths, _ = np.linalg.svd(effects(moves)[:, judged])
             combinations = mixes.T[np.sum(strengths >= CLEAR_EFFECT) :] @ readings
 
-    visible = (alone > 3 / np.sqrt(experience.calibration.distinct_rows)).any(axis=1) | ~numeric
+    visible = (alone > VISIBLE / np.sqrt(experience.calibration.distinct_rows)).any(axis=1) | ~numeric
     verdicts: list[Verdict] = [
         "formula" if not feeds[i].any()
         else "unshown" if held[i]

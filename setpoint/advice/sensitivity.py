@@ -76,7 +76,7 @@ def _pressing_bounds(posed: Posed, point: Floats) -> list[tuple[Relaxation, Pose
         logged = experience.history.columns[name][posed.territory.rows] if name in experience.logged else None
         width = np.ptp(logged) if logged is not None else rules.upper[index] - rules.lower[index]
         for (side, sign, field), given in zip(sides, posed.order.bounds[name], strict=True):
-            if given is None or abs(point[index] - given) > max(0.999 * rules.steps[index], 1e-6 * width):
+            if given is None or abs(point[index] - given) > max(0.999 * rules.steps[index], 0.005 * width):
                 continue
             if not width > 0 or (
                 given == 0 == sign + 1 if logged is None else not (sign * (logged - given) > 0).any()

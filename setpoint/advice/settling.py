@@ -1,8 +1,12 @@
 """From a search's best point to one that an operator would run."""
 
+from dataclasses import replace
+
 import numpy as np
 
+from setpoint.advice.evidence import VISIBLE
 from setpoint.advice.posing import Posed
+from setpoint.advice.sensitivity import polish
 from setpoint.advice.savings import reference_point, savings_at
 from setpoint.arrays import Bools, Floats
 
@@ -23,7 +27,34 @@ def settle(posed: Posed, point: Floats) -> Floats:
         gains = savings_at(posed, point, unchanged)
         if gains and gains[0].low <= 0:
             return unchanged
-    return _without_idle_changes(posed, point, np.where(np.isnan(reference), point, unchanged), reference)
+    unchanged = np.where(np.isnan(reference), point, unchanged)
+    return _without_idle_changes(posed, _without_noise(posed, point, unchanged), unchanged, reference)
+
+
+def _without_noise(posed: Posed, point: Floats, unchanged: Floats) -> Floats:
+    """Put back the setpoints that were moved only for an effect that history can't tell from noise."""
+    flat = (np.array(posed.evidence.verdicts) == "flat") & (point != unchanged)
+    if posed.confidence is None or not flat.any():
+        return point
+    noise = VISIBLE / np.sqrt(posed.judge.rows)
+    cost, before = posed.costs(np.array([point, unchanged]))[0]
+    reverted = point
+    for index in np.flatnonzero(flat):
+        trial = np.where(np.arange(len(point)) == index, unchanged, reverted)
+        objectives, constraints = posed.evaluate(trial[None])
+        free = objectives[0, 0] * posed.signs[0] <= cost + NOTHING * abs(before - cost)
+        if free and (constraints <= noise).all() and posed.space.contains(trial)[0]:
+            reverted = trial
+    if posed.costs(reverted[None])[1][0]:
+        return reverted
+    back, rules = reverted != point, posed.rules
+    space = replace(
+        rules, lower=np.where(back, reverted, rules.lower), upper=np.where(back, reverted, rules.upper)
+    ).space()
+    if space.empty:
+        return point
+    polished, polished_cost = polish(replace(posed, space=space), reverted)
+    return polished if np.isfinite(polished_cost) else point
 
 
 def _without_idle_changes(posed: Posed, point: Floats, unchanged: Floats, reference: Floats) -> Floats:

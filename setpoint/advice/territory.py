@@ -139,7 +139,7 @@ def _bounds(experience: Experience, order: Order, plan: Floats) -> tuple[Floats,
 
 
 def _equalities(experience: Experience, order: Order, process: Process) -> tuple[Floats, Floats]:
-    """Each `equals` limit as weights on the setpoints and a total, read off the formula by probing it."""
+    """Each `equals` limit as weights on the setpoints and a total, found by probing its formula."""
     totals = {name: limit.equals for name, limit in order.limits.items() if limit.equals is not None}
     size = len(experience.setpoints)
     if not totals:
@@ -154,7 +154,7 @@ def _equalities(experience: Experience, order: Order, process: Process) -> tuple
         ):
             raise experience.scenario.error(
                 ("limits", str(name), "equals"),
-                f"`equals` needs a weighted sum of setpoints, which '{name}' is not. Give it a min and a max.",
+                f"`equals` needs a weighted sum of setpoints, which '{name}' is not. Give it a min and max.",
             )
     return weights.T, np.array(list(totals.values())) - offset
 

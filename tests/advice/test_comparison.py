@@ -42,9 +42,9 @@ def comparison():
 def test_every_run_gets_the_same_evaluations_and_random_search_takes_part(comparison):
     table = comparison.table
     assert list(table) == ["order", "optimizer", "seed", "evaluations", "objective", "feasible", "seconds"]
-    assert table.groupby("optimizer").seed.agg(list).to_dict() == dict.fromkeys(
-        ["auto", "pso", "random"], list(range(8))
-    )
+    assert table.groupby("optimizer").seed.agg(list).to_dict() == {
+        name: list(range(8)) for name in ("auto", "pso", "random")
+    }
     assert (table.evaluations == 150).all()
     assert table.drop(columns="seconds").equals(compare(["pso", "auto"]).table.drop(columns="seconds"))
 
