@@ -29,7 +29,7 @@ def run(optimizer: Optimizer, instances: Sequence[Instance], seeds: int) -> list
 def scored(name: str, instances: Sequence[Instance], runs: Mapping[str, list[Solution]]) -> pd.DataFrame:
     """A row for each run: its final gap, and the evaluations it took to close 99% of the gap."""
     rows = []
-    for index, instance in enumerate(instances):
+    for index, instance in enumerate(instances[: len(runs["auto"])]):
         own = {
             optimizer: list(enumerate(found))[index :: len(instances)] for optimizer, found in runs.items()
         }
