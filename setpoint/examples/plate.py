@@ -18,6 +18,8 @@ from setpoint.examples.simulation import (
 NITROGEN, FREE_NITROGEN, ALUMINIUM = 0.005, 0.0015, 0.03  # %
 DENSITY = 7.85  # t/m³, so that MPa / DENSITY is MJ/t
 IMPACT_TEST_C = -20.0
+# With the water off a plate still cools in air, and the finishing stand always takes a pass or two.
+LEAST = {"cooling_c_s": 0.5, "transfer_ratio": 1.2}
 
 GRADES = {"S275": 0.3, "S355": 0.42, "S460": 0.28}  # shares of production
 # For each element, %: the aim of each grade, and the spread between heats as a share of the aim.
@@ -93,8 +95,7 @@ class PlateMill(SimulatedPlant):
         }
 
     def settings(self, context: Table, aims: Table) -> Table:
-        # With the water off a plate still cools in air.
-        return self.rounded(aims | {"cooling_c_s": np.maximum(aims["cooling_c_s"], 0.5)})
+        return self.rounded(aims | {name: np.maximum(aims[name], least) for name, least in LEAST.items()})
 
     def aims(self, context: Table) -> Table:
         def standard(*values: float) -> Floats:

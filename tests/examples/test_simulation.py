@@ -4,7 +4,7 @@ import pytest
 from scipy.stats import kurtosis
 
 from setpoint.errors import SetpointError
-from setpoint.examples import NAMES, plant
+from setpoint.examples import NAMES, VARIANTS, plant
 
 
 def residuals(name, variant, rows=6000):
@@ -19,7 +19,13 @@ def test_a_history_repeats_from_its_seed(name):
     history = plant(name).history(50, seed=0)
     pd.testing.assert_frame_equal(history, plant(name).history(50, seed=0))
     assert not history.equals(plant(name).history(50, seed=1))
-    assert history.notna().all(axis=None)
+
+
+@pytest.mark.parametrize("variant", [None, *VARIANTS])
+@pytest.mark.parametrize("name", NAMES)
+def test_even_the_rare_rows_of_a_long_history_are_physical(name, variant):
+    numbers = plant(name, variant).history(50_000, seed=0).select_dtypes("number")
+    assert (np.isfinite(numbers) & (numbers >= 0)).all(axis=None)
 
 
 @pytest.mark.parametrize("name", NAMES)

@@ -12,7 +12,7 @@ setpoints:
   discharge_c: {min: 1100, max: 1280, step: 1, unit: °C}
   furnace_min: {min: 120, step: 1, unit: min}
   roughing_pct: {max: 20, step: 0.1, unit: "%"}      # reduction in each roughing pass
-  transfer_ratio: {step: 0.05}                       # transfer bar thickness / plate thickness
+  transfer_ratio: {min: 1.2, step: 0.05}             # transfer bar thickness / plate thickness
   finishing_pct: {max: 18, step: 0.1, unit: "%"}     # reduction in each finishing pass
   finish_c: {step: 1, unit: °C}
   cooling_c_s: {min: 0.5, step: 0.1, unit: °C/s}

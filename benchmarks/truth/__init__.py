@@ -1,0 +1,1 @@
+"""Judges recommended setpoints by the true equations of the simulated plants."""

@@ -1,0 +1,72 @@
+"""Runs the recipes on one simulated history, and holds each printed recommendation against the truth."""
+
+import hashlib
+import inspect
+import json
+import time
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+import setpoint
+from benchmarks.truth.cases import Case
+from benchmarks.truth.oracle import Oracle, nearest_rows
+from benchmarks.truth.process import TrueProcess
+from setpoint.arrays import Floats
+from setpoint.scenarios import load_history, load_scenario, read_orders
+
+
+class Trial:
+    """One case on one history."""
+
+    def __init__(self, case: Case, seed: int, orders: int, work: Path) -> None:
+        self.case, self.seed, self.folder = case, seed, case.folder(work, seed)
+        self.history, self.orders = case.plant.history(case.rows, seed), case.plant.orders(orders, seed)
+        self.paths = case.write(self.folder, self.history, self.orders)
+        self.scenario = load_scenario(self.paths["setpoint"])
+        self.usual = case.plant.usual(self.orders)[list(self.scenario.setpoints)].to_numpy(float)
+        self.processes = [
+            TrueProcess(case.plant, self.scenario, order.context, order.limits)
+            for order in read_orders(self.scenario, load_history(self.scenario)).orders
+        ]
+
+    def judge(self, recipes: Sequence[str]) -> pd.DataFrame:
+        """A row for each recipe and order. `attainable` is blank where not even the oracle has an answer."""
+        shared = {"case": str(self.case), "seed": self.seed, "rows": self.case.rows}
+        shared |= {
+            "confidence": self.case.confidence,
+            "attainable": self._true_figures(self.optima())["saving"],
+        }
+        return pd.concat([self._run(recipe).assign(recipe=recipe, **shared) for recipe in recipes])
+
+    def optima(self) -> Floats:
+        """The oracle's settings for each order, kept on disk under a hash of all that they depend on."""
+        code = [Path(inspect.getfile(part)) for part in (Oracle, TrueProcess, type(self.case.plant))]
+        inputs = [*self.scenario.input_files, *code]
+        digest = hashlib.sha256(b"".join(path.read_bytes() for path in inputs)).hexdigest()
+        path = self.folder / f"oracle-{digest[:16]}.json"
+        if not path.exists():
+            path.write_text(json.dumps([self._optimum(index).tolist() for index in range(len(self.orders))]))
+        return np.array(json.loads(path.read_text()))
+
+    def _optimum(self, index: int) -> Floats:
+        rows = nearest_rows(self.history, self.orders.iloc[index], self.scenario.context)
+        point = Oracle(self.processes[index], rows, self.usual[index], self.case.confidence).best()
+        return np.full_like(self.usual[index], np.nan) if point is None else point
+
+    def _run(self, recipe: str) -> pd.DataFrame:
+        started = time.process_time()
+        table = setpoint.load(self.paths[recipe], jobs=1).run(explain=False).table
+        seconds = (time.process_time() - started) / len(table)
+        points = table[list(self.scenario.setpoints)].to_numpy(float, na_value=np.nan)
+        claims = table[["id", "status", "reason"]].assign(claimed=table["pass_probability"].astype(float))
+        return claims.join(self._true_figures(points)).assign(seconds=seconds)
+
+    def _true_figures(self, points: Floats) -> pd.DataFrame:
+        figures = pd.DataFrame(np.nan, index=self.orders.index, columns=["true_pass", "saving"])
+        for index in np.flatnonzero(~np.isnan(points).any(axis=1)):
+            process, point = self.processes[index], points[index]
+            figures.loc[index] = process.pass_rate(point), process.saving(point, self.usual[index])
+        return figures
