@@ -4,17 +4,19 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from setpoint.advice.checking import Check
+from setpoint.advice.comparison import Comparison
 from setpoint.advice.predictions import Predictions
 from setpoint.advice.runs import Run, SideBySide
 from setpoint.advice.tracking import Tracking
 from setpoint.advice.training import Training
-from setpoint.reports.content import predictions, run, side_by_side, tracking, training
+from setpoint.reports.content import check, comparison, predictions, run, side_by_side, tracking, training
 from setpoint.reports.csv_file import csv_bytes
 from setpoint.reports.document import Report, Section
 from setpoint.reports.html_file import report_bytes
 from setpoint.reports.workbook import workbook_bytes
 
-Result = Run | SideBySide | Training | Predictions | Tracking
+Result = Run | SideBySide | Training | Predictions | Tracking | Comparison | Check
 # A file's content, or None where this result has no such file.
 Writer = Callable[[Any], bytes | None]
 
@@ -52,4 +54,6 @@ KINDS: dict[type[Result], Kind] = {
     Training: Kind(training.summary, {"metrics.csv": _table, **_html(training.report)}),
     Predictions: Kind(predictions.summary, {"predictions.csv": _table}),
     Tracking: Kind(tracking.summary, {"metrics.csv": _table, **_html(tracking.report)}),
+    Comparison: Kind(comparison.summary, {"compare.csv": _table, **_html(comparison.report)}),
+    Check: Kind(check.summary, _html(check.report)),
 }

@@ -30,12 +30,19 @@ def check_folder(kind: type[Result], folder: Path, protected: Iterable[Path]) ->
             )
 
 
+def _is_ours(path: Path) -> bool:
+    """Whether an earlier run wrote this table. Someone else's file of that name is not ours to drop."""
+    try:
+        with path.open("rb") as stream:
+            return b"id,status,reason," in stream.read(40)
+    except OSError:
+        return False
+
+
 def save(result: Result, folder: Path, protected: Iterable[Path] = ()) -> list[Path]:
     """Write the result's files together, and drop an earlier run's that this one has no successor to."""
     check_folder(type(result), folder, protected)
     contents = files(result)
-    # With no earlier run beside it, a file of such a name is not ours to drop.
-    earlier = os.path.exists(folder / "setpoints.csv")
-    stale = [name for name in KINDS[type(result)].writers if earlier and name not in contents]
+    stale = [name for name in KINDS[type(result)].writers if name not in contents and _is_ours(folder / name)]
     write_files({folder / name: contents.get(name) for name in [*stale, *contents]})
     return [folder / name for name in contents]

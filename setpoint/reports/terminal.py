@@ -25,8 +25,11 @@ class Terminal:
         self.console = Console(highlight=False, markup=False, emoji=False)
 
     def show(self, sections: Iterable[Section]) -> None:
-        for section in sections:
-            self._section(section)
+        with self.console.capture() as captured:
+            for section in sections:
+                self._section(section)
+        # Rich pads every line of a table to its full width.
+        print("\n".join(line.rstrip(" ") for line in captured.get().split("\n")), end="", flush=True)
 
     def _text(self, text: str, style: str = "") -> Text:
         encoding = self.console.encoding

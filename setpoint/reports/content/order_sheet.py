@@ -11,6 +11,7 @@ from setpoint.reports.document import Block, Cell, Points, Section, Table
 from setpoint.scenarios import Scenario
 
 MOST_PRECEDENTS = 5
+MOST_REFUSALS = 10
 EVIDENCE = {
     "shown": "shown by history",
     "flat": "none found",
@@ -46,6 +47,11 @@ def prediction_table(
         ("Passes", [chance(checks[name].pass_probability) if name in checks else BLANK for name in names]),
     ]
     return Table.of("What to expect", columns)
+
+
+def refusal_table(answers: Sequence[Answer]) -> Table:
+    rows = [[Cell(a.id), STATUSES[a.status], Cell(a.reason)] for a in answers if a.status != "ok"]
+    return Table("Orders with no recommendation", ["Order", "Status", "Reason"], rows, most=MOST_REFUSALS)
 
 
 class OrderSheets:

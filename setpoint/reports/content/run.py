@@ -9,20 +9,19 @@ from setpoint.advice.wording import listed, number
 from setpoint.reports import cells
 from setpoint.reports.cells import STATUSES, aligned, chance, counted, labelled, words
 from setpoint.reports.charts.orders import book_charts, order_charts
-from setpoint.reports.content.order_sheet import REFERENCES, OrderSheets
+from setpoint.reports.content.order_sheet import REFERENCES, OrderSheets, refusal_table
 from setpoint.reports.content.provenance import run_provenance
 from setpoint.reports.document import Cell, Report, Section, Table
 
 # More orders than this make a book, which gets a summary. As many of a book's sheets have charts.
 FEW_ORDERS = 10
-MOST_LISTED = 10
 
 
 def summary(run: Run) -> list[Section]:
     """The verdict comes last, where a terminal leaves it in view."""
     sheets = OrderSheets(run)
     if len(run.answers) > FEW_ORDERS:
-        return [replace(verdict(run), blocks=[_changes(run, sheets), _refusals(run)])]
+        return [replace(verdict(run), blocks=[_changes(run, sheets), refusal_table(run.answers)])]
     overview = [_overview(run, sheets, brief=True)] if len(run.answers) > 1 else []
     return [
         *(sheets.sheet(answer, brief=True) for answer in run.answers),
@@ -130,9 +129,3 @@ def _changes(run: Run, sheets: OrderSheets) -> Table:
             )
     header = ["Setpoint", "Mean recommended", "Mean usual", "Change", "Range recommended"]
     return Table("Against usual practice", header, rows)
-
-
-def _refusals(run: Run) -> Table:
-    refused = [answer for answer in run.answers if answer.status != "ok"]
-    rows = [[Cell(answer.id), STATUSES[answer.status], Cell(answer.reason)] for answer in refused]
-    return Table("Orders with no recommendation", ["Order", "Status", "Reason"], rows, most=MOST_LISTED)

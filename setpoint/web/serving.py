@@ -1,0 +1,49 @@
+"""Running the server."""
+
+import contextlib
+import socket
+import sys
+from collections.abc import Collection
+
+import uvicorn
+
+from setpoint.api import Plant
+from setpoint.errors import SetpointError
+from setpoint.web.app import LOOPBACK, create_app
+from setpoint.web.guard import check_exposure
+
+
+def serve(
+    plant: Plant,
+    host: str = LOOPBACK,
+    port: int = 8000,
+    token: str | None = None,
+    names: Collection[str] = (),
+) -> None:
+    """Serve until interrupted. Port 0 takes any free port; the address is printed to standard error."""
+    # A refused address or a taken port should not cost a training first.
+    check_exposure(host, token, names)
+    with _listen(host, port) as listener:
+        app = create_app(plant, host, token, names)
+        shown = {"0.0.0.0": LOOPBACK, "::": "::1"}.get(host, host)
+        url = f"http://{f'[{shown}]' if ':' in shown else shown}:{listener.getsockname()[1]}/"
+        print(f"Serving on {url} (Ctrl-C stops it)", file=sys.stderr, flush=True)
+        config = uvicorn.Config(
+            app, log_level="warning", ws="none", server_header=False, timeout_graceful_shutdown=1
+        )
+        with contextlib.suppress(KeyboardInterrupt):
+            uvicorn.Server(config).run([listener])
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    try:
+        listener = socket.create_server(
+            (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET
+        )
+    except (OSError, OverflowError) as error:
+        raise SetpointError(
+            f"Can't listen on {host} port {port}: {error}. Try another --host or --port."
+        ) from error
+    # Connections inherit this; without it each small answer waits 40 ms for an acknowledgement.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
