@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from charset_normalizer import from_bytes
+import chardet
 
 from setpoint.errors import SetpointError, did_you_mean
 from setpoint.scenarios.caps import MEGABYTE
 
-UNICODE = ("utf_8", "utf_16", "utf_16_le", "utf_32")
+UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
 WINDOWS = ("cp1252", "cp1251", "cp1250", "gb18030", "cp932", "cp949")
 
 
@@ -46,10 +46,14 @@ def check_size(name: str, size: int, most_bytes: int) -> None:
 
 def decode(file: Upload, encodings: tuple[str, ...] = UNICODE + WINDOWS) -> tuple[str, str]:
     """The file's text, and which of the encodings it is in."""
-    match = from_bytes(file.content, cp_isolation=list(encodings), threshold=10.0).best()
-    if match is None:
-        raise SetpointError(
-            f"{file.name}: The file is not text in {', '.join(encodings)}. "
-            "Save it as UTF-8, or give a table's encoding as data.encoding."
+    content = file.content
+    try:
+        found = chardet.detect(
+            content, max_bytes=len(content) + 1, include_encodings=encodings, compat_names=False
         )
-    return str(match), match.encoding
+        return content.decode(encoding := found["encoding"] or ""), encoding
+    except (LookupError, ValueError):
+        raise SetpointError(
+            f"{file.name}: The file is not text in a known encoding, nor a workbook or a Parquet file. "
+            "Save it as UTF-8, or give a table's encoding as data.encoding."
+        ) from None

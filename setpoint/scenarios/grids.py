@@ -69,11 +69,7 @@ def check_shape(place: str, rows: int, columns: int, most_cells: int = caps.CELL
 
 
 def text_grid(place: str, text: str, separator: str | None) -> Grid:
-    text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n").rstrip("\x1a\0")
-    if "\0" in text:
-        raise SetpointError(
-            f"{place}: The file is not a table. Save it as csv, tsv, xlsx, xls, ods or parquet."
-        )
+    text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n").rstrip("\x1a")
     first_row = 1
     if hint := re.match(r'"?sep=([\t -~])"?[;,\t]*\n', text):
         text, separator, first_row = text[hint.end() :], separator or hint[1], 2
@@ -104,7 +100,7 @@ def _regular_columns(place: str, text: str, separator: str) -> list[Cells] | Non
         first = next(csv.reader([text[: text.find("\n")][:_SAMPLE_CHARACTERS]], delimiter=separator))
         check_shape(place, lines, len(first))
         names = [str(index) for index in range(len(first))]
-        if not names or text.count('"') % 2:
+        if not names or text.count('"') % 2 or f'{separator} "' in text:
             return None
         table = pyarrow.csv.read_csv(
             pa.BufferReader(text.encode()),

@@ -1,5 +1,6 @@
 """Which rows are repeats of one another, and so must stay in one fold."""
 
+import math
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -18,8 +19,9 @@ _LARGEST_SHARE = 0.25
 # A recipe is several columns that repeat together far more often than chance would have it.
 _FEWEST_COLUMNS = 3
 _BEYOND_CHANCE = 30
+_BEYOND_DECLARED = 5
 # A column is no part of a recipe if ignoring it joins this share of the groups.
-_JUMP = 0.1
+_JUMP = 0.05
 
 
 def find_groups(
@@ -35,21 +37,30 @@ def find_groups(
         groups = _numbered(np.where(unnamed, -1 - groups, _numbered(keys)))
     recipes = _Recipes(columns)
     inputs = [name for name in (*context, *settings) if recipes.varies(name)]
-    candidates = [("every value", recipes.everything, _FEWEST_DISTINCT_ROWS)]
-    if inputs:
-        candidates.append(("every input", recipes.key(inputs), _FEWEST_GROUPS))
+    # Declared groups aren't chained together by rows that only happen to be alike.
+    odds = _BEYOND_DECLARED if declared else 0
+    candidates = []
+    if recipes.are_repeated(list(columns), odds):
+        candidates.append(
+            ("values throughout", recipes.everything, _FEWEST_DISTINCT_ROWS, 2 * _LARGEST_SHARE)
+        )
+    if inputs and recipes.are_repeated(inputs, odds):
+        candidates.append(("inputs", recipes.key(inputs), _FEWEST_GROUPS, _LARGEST_SHARE))
     for start in (inputs, context, settings):
-        for names in recipes.within([name for name in start if name in inputs]):
-            candidates.append((listed(names, 20), recipes.key(names), _FEWEST_GROUPS))
-    notes = []
-    for what, key, fewest in candidates:
-        joined = _joined(groups, key, rows if fewest == _FEWEST_DISTINCT_ROWS else _LARGEST_SHARE * rows)
-        before, after = groups.max() + 1, joined.max() + 1
-        roomy = np.bincount(joined).max() <= max(np.bincount(groups).max(), 2 * _LARGEST_SHARE * rows)
-        if fewest <= after < before and roomy:
+        for names in recipes.within([name for name in start if name in inputs], inputs):
+            candidates.append((listed(names, 20), recipes.key(names), _FEWEST_GROUPS, _LARGEST_SHARE))
+    joins = []
+    for what, key, fewest, share in candidates:
+        joined = _joined(groups, key, share * rows)
+        roomy = np.bincount(joined).max() <= max(np.bincount(groups).max(), share * rows)
+        if roomy and fewest <= joined.max() + 1 <= groups.max():
             groups = joined
-            notes.append(f"Rows that repeat {what} are validated together: {counted(after, 'group')} remain.")
-    return groups, notes
+            joins.append(what)
+    note = (
+        f"Repeats are validated together, in {counted(groups.max() + 1, 'group')}: "
+        f"rows with the same {'; or '.join(joins)}."
+    )
+    return groups, [note] if joins else []
 
 
 class _Recipes:
@@ -71,22 +82,31 @@ class _Recipes:
     def key(self, names: Sequence[str]) -> Hashes:
         return sum((self.hashes[name] for name in names[1:]), self.hashes[names[0]])
 
-    def within(self, names: list[str]) -> Iterator[list[str]]:
+    def pairs(self, names: Sequence[str]) -> int:
+        """How many ordered pairs of rows agree on these columns."""
+        sizes = np.bincount(_numbered(self.key(names)))
+        return int((sizes * (sizes - 1)).sum())
+
+    def are_repeated(self, names: Sequence[str], odds: float, explained: int = 0) -> bool:
+        """Whether more pairs agree than are explained, by `odds` times what independent columns give."""
+        by_chance = len(self.everything) ** 2 * math.prod(self.coincidence[name] for name in names)
+        return self.pairs(names) - explained > odds * max(by_chance, 0.1)
+
+    def within(self, names: list[str], inputs: list[str]) -> Iterator[list[str]]:
         """Ever smaller sets of these columns that repeat as a recipe does, such as a mix without its age."""
+        wider = inputs
         while len(names) >= _FEWEST_COLUMNS:
-            key = self.key(names)
-            sizes = np.bincount(_numbered(key))
-            by_chance = len(key) ** 2 * np.prod([self.coincidence[name] for name in names])
-            if (sizes * (sizes - 1)).sum() > _BEYOND_CHANCE * max(by_chance, 0.1):
+            if self.are_repeated(names, _BEYOND_CHANCE, self.pairs(wider)):
                 yield names
-            # Two columns that are each nearly unique leave nothing to find.
-            if sum(self.coincidence[name] * len(key) < 1 + _JUMP for name in names) > 1:
+            key = self.key(names)
+            # If neither half of the columns repeats, then no set that lacks just one column does.
+            if all(len(pd.unique(self.key(names[half::2]))) > (1 - _JUMP / 2) * len(key) for half in (0, 1)):
                 return
             left = {name: len(pd.unique(key - self.hashes[name])) for name in names}
             loosest = min(left, key=lambda name: left[name])
-            if left[loosest] > (1 - _JUMP) * len(sizes):
+            if left[loosest] > (1 - _JUMP) * len(pd.unique(key)):
                 return
-            names = [name for name in names if name != loosest]
+            wider, names = names, [name for name in names if name != loosest]
 
 
 def _numbered(values: NDArray[np.generic]) -> Ints:

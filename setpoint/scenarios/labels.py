@@ -84,7 +84,7 @@ def holds_labels(columns: Sequence[tuple[Cells, Numbers]]) -> bool:
     if not readable:
         texts = {text for cells, _ in columns for text in cells.distinct()[1]}
         return any(NO_NUMBER.fullmatch(text) and not NO_LABEL.fullmatch(text) for text in texts)
-    if len(np.unique(values)) > _FEW_VALUES:
+    if len(np.unique(values[:: 1 + len(values) // 5000])) > _FEW_VALUES:
         return False
     # Grades such as 304, 316 and 316L; codes such as 007; and true or false.
     if words >= max(3, 0.02 * readable) and any(

@@ -120,7 +120,7 @@ class _Reading:
     def read_odd(self, odd: Bools) -> None:
         rows = np.flatnonzero(odd)
         codes, texts = self.cells.take(rows).distinct()
-        parsed = [_parse(normal(text)) for text in texts]
+        parsed = [_parse(text) for text in texts]
         self.values[rows] = np.array([each.value for each in parsed])[codes]
         self.unreadable[rows] = np.isnan(self.values[rows])
         for marks, keys in (
@@ -134,7 +134,7 @@ class _Reading:
 
     def settle_marks(self, decimal: Callable[[], str | None], typical: float | None) -> None:
         if self.plain:
-            if not (self.values % 1 > 0).any() or decimal() == ".":
+            if not (self.values > np.floor(self.values)).any() or decimal() == ".":
                 return
             self.two_ways["."] = self.cells.matching(_TWO_WAYS)
         for mark, where in self.two_ways.items():
@@ -173,7 +173,11 @@ class _Parsed:
     doubtful_mark: str = ""
 
 
-def _parse(text: str) -> _Parsed:
+def _parse(written: str) -> _Parsed:
+    # Normalising would make 10² into 102.
+    if re.search(r"\d[⁰¹²³⁴-⁹]", written):
+        return _Parsed()
+    text = normal(written)
     if NO_NUMBER.fullmatch(text):
         return _Parsed(how=BLANK_MARK)
     if text.lower() in ("true", "false"):
@@ -197,4 +201,4 @@ def _parse(text: str) -> _Parsed:
 
 
 def is_number(text: str) -> bool:
-    return not math.isnan(_parse(normal(text)).value)
+    return not math.isnan(_parse(text).value)

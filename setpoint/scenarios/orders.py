@@ -161,7 +161,7 @@ class _OrderColumns:
                 if name not in self.reader.past.gappy and row not in self.reader.problems:
                     self.fault(
                         row,
-                        f"{self.reader.spot(name, row)}: {name} is blank, but never is in history. Fill it in.",
+                        f"{self.reader.spot(name, row)}: {name} is blank, unlike in history. Fill it in.",
                     )
             elif name in self.labels:
                 seen[name] = label = self.labels[name].labels[int(value)]

@@ -100,7 +100,7 @@ def _described(header: str, values: Floats, labels: tuple[str, ...]) -> Contents
     counts_rows = not labels and len(known) > 5 and (np.diff(known) == 1).mean() > 0.8
     many = distinct > min(_MOST_CATEGORIES, max(10, len(known) / 5))
     named = not (known % 1).any() and (_ID.search(header) or _BATCH.fullmatch(header) or not header)
-    if counts_rows or (many and (labels or named)):
+    if counts_rows or header.lower() == "id" or (many and (labels or named)):
         return Contents(
             "batch" if distinct < 0.9 * len(known) and _BATCH.fullmatch(header) else "id", summary
         )

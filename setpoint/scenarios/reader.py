@@ -90,7 +90,9 @@ class Reader:
         else:
             free = [tidy(each) for each in self.table.headers if each and each not in self._claimed]
             problem = f"has no column {shown(header)}. " + (did_you_mean(header, free) if free else "")
-        problem = f"{self.table.place} {problem.strip()} {fix}".strip()
+        if self.table.guessed_encoding:
+            fix += f" The file was read as {self.table.guessed_encoding}; if it isn't, set data.encoding."
+        problem = f"{self.table.place} {problem.strip()} {fix.strip()}".strip()
         if not self.history:
             raise SetpointError(problem)
         raise self.scenario.error(("data", "columns", name) if column is not _AS_NAMED else keys, problem)

@@ -23,16 +23,17 @@ _NO_NUMBER = (
 NO_LABEL = re.compile(_NO_LABEL, re.IGNORECASE)
 NO_NUMBER = re.compile(f"{_NO_LABEL}|{_NO_NUMBER}", re.IGNORECASE)
 
-_INVISIBLE = dict.fromkeys(map(ord, "\u200b\u200c\u200d\u200e\u200f\u2060\ufeff\xad"))
+_INVISIBLE = dict.fromkeys(map(ord, "\0\u200b\u200e\u200f\u2060\ufeff\xad"))
 
 
 def tidy(text: str) -> str:
     """One line with single spaces and nothing invisible."""
-    return " ".join(text.translate(_INVISIBLE).replace("_x000D_", " ").split())
+    line = " ".join(text.translate(_INVISIBLE).replace("_x000D_", " ").split())
+    return unicodedata.normalize("NFC", line)
 
 
 def normal(text: str) -> str:
-    """Tidy, with full-width, raised and composed characters in their plain form."""
+    """Tidy, with full-width and raised characters in their plain form."""
     return unicodedata.normalize("NFKC", tidy(text).replace("º", "°"))
 
 

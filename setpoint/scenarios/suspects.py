@@ -136,7 +136,7 @@ def _is_rare_addition(values: Floats, cluster: Bools) -> bool:
     """An element that is a mere trace in most heats, and is at one level of its own in several."""
     low, middle, high = np.nanquantile(values[~cluster], [_TAIL, 0.5, 1 - _TAIL])
     least, most = values[cluster].min(), values[cluster].max()
-    return bool(cluster.sum() >= 3 and 0 <= low < 0.3 * high and 12 * middle < least > most / 3)
+    return bool(cluster.sum() >= 3 and 0 <= low < 0.3 * high and high < 1 and 12 * middle < least > most / 3)
 
 
 class _Witnesses:
@@ -150,8 +150,6 @@ class _Witnesses:
 
     def vouch(self, name: str, suspect: Bools) -> Bools:
         """Those of the suspect rows that the rest of the table bears out."""
-        if suspect.sum() > 1 and self.moved_with(name, suspect):
-            return suspect
         vouched = np.zeros(len(suspect), dtype=bool)
         read = suspect | ~np.isnan(self.numbers[name])
         for codes in self.labels:
@@ -159,7 +157,8 @@ class _Witnesses:
                 grade = (codes == code) & read
                 if (grade & suspect).sum() > 0.5 * grade.sum():
                     vouched |= grade & suspect
-        return vouched
+        rest = suspect & ~vouched
+        return suspect if rest.sum() > 1 and self.moved_with(name, rest) else vouched
 
     def moved_with(self, name: str, suspect: Bools) -> bool:
         rows = suspect.copy()

@@ -1,6 +1,5 @@
 """Any source as a table: the right sheet, its header, and the rows that hold data."""
 
-import codecs
 import io
 import re
 from collections.abc import Collection
@@ -49,6 +48,7 @@ class Table:
     overlong: frozenset[int] = frozenset()
     notes: tuple[str, ...] = ()
     separator: str | None = None
+    guessed_encoding: str | None = None
 
     @property
     def rows(self) -> int:
@@ -122,10 +122,10 @@ def _text_table(file: Upload, layout: Layout, keys: set[str], key: str) -> Table
         # History's encoding is only a candidate for other files, which may have been saved as Unicode.
         text, encoding = decode(file, UNICODE + ((layout.encoding,) if layout.encoding else WINDOWS))
     table = _grid_table(text_grid(file.name, text, layout.separator), layout, keys)
-    if layout.encoding or text.isascii() or codecs.lookup(encoding).name.startswith("utf"):
+    if layout.encoding or text.isascii() or encoding in UNICODE:
         return table
     note = f"{file.name}: read as {encoding} text. If letters look wrong, set data.encoding."
-    return replace(table, notes=(note, *table.notes))
+    return replace(table, notes=(note, *table.notes), guessed_encoding=encoding)
 
 
 def _best_sheet(file: Upload, grids: list[Grid], keys: set[str], key: str) -> Grid:
@@ -251,7 +251,7 @@ def _is_remark(grid: Grid, top: int, rows: Ints, counts: Ints) -> Bools:
     """Comment lines anywhere, and totals or a line of prose under the data."""
     if counts[top] < 2:
         return np.zeros(len(rows), dtype=bool)
-    remark: Bools = grid.columns[0].take(rows).matching(r"(?:#|//) .*") & (counts[rows] < counts[top])
+    remark: Bools = grid.columns[0].take(rows).matching(r"(?:#|//) .*|```.*") & (counts[rows] < counts[top])
     for index in range(len(rows) - 1, max(-1, len(rows) - 10), -1):
         cells = [tidy(cell) for cell in grid.row(rows[index]) if cell]
         prose = len(cells) == 1 and (cells[0].count(" ") > 1 or counts[rows[index] - 1] == 0)
