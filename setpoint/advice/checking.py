@@ -1,12 +1,12 @@
 """A scenario's audit: its data, and the orders that history can't answer. Nothing is trained."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import pandas as pd
 
 from setpoint.advice.advisor import Advisor
 from setpoint.advice.answers import Answer
-from setpoint.scenarios import Audit, History, Orders, Scenario, audit
+from setpoint.scenarios import Audit, Finding, History, Orders, Scenario, audit
 
 
 @dataclass(frozen=True)
@@ -22,10 +22,10 @@ class Check:
     @property
     def table(self) -> pd.DataFrame:
         """The findings, a row each."""
-        orders = [(answer.status, f"Order {answer.id}: {answer.reason}") for answer in self.outside]
-        return pd.concat(
-            [self.audit.table, pd.DataFrame(orders, columns=["kind", "finding"])], ignore_index=True
-        )
+        orders = [
+            Finding("warning", each.status, "", f"Order {each.id}: {each.reason}") for each in self.outside
+        ]
+        return replace(self.audit, findings=(*self.audit.findings, *orders)).table
 
 
 def check(scenario: Scenario, history: History, orders: Orders | None) -> Check:

@@ -11,6 +11,8 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from setpoint.api.plant import Plant, ScenarioSource, load, side_by_side
+from setpoint.errors import SetpointError
+from setpoint.files import write_files
 from setpoint.scenarios import TableSource
 
 if TYPE_CHECKING:
@@ -117,8 +119,17 @@ def demo(*, out: Folder = None, **loading: Any) -> pd.DataFrame:
         return run(example("plate", folder), out=out, **loading)
 
 
-def init(data: str | Path, **roles: Any) -> str:
-    """A commented scenario for a table. Roles are context, setpoints, outcomes, minimize and maximize."""
+def init(data: TableSource, *, out: str | Path | None = None, **options: Any) -> str:
+    """A commented scenario for a table, also written to the new file `out`.
+
+    Options are context, setpoints, outcomes, minimize, maximize, sheet and encoding.
+    """
     from setpoint.scenarios import draft_scenario
 
-    return draft_scenario(data, **roles)
+    if out is None:
+        return draft_scenario(data, **options)
+    if Path(out).exists():
+        raise SetpointError(f"{out}: This already exists, and a draft never replaces it. Name a new file.")
+    draft = draft_scenario(data, folder=Path(out).parent, **options)
+    write_files({Path(out): draft.encode()})
+    return draft

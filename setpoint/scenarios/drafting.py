@@ -190,7 +190,7 @@ def _data_section(table: Table, path: str, profiles: list[Profile], spare: list[
             best = max(found, key=lambda each: bool(each.header))
             lines.append(_line(f"  {key}: {_scalar(best.name)}", purpose))
             spare.remove(best)
-    if renamed := [each for each in profiles if each.name != each.header]:
+    if renamed := [each for each in profiles if each.name != each.header or each.occurrence]:
         lines.append(_line("  columns:", "name used here: header in the file"))
         lines += [f"    {each.name}: {_whereabouts(each)}" for each in renamed]
     return lines

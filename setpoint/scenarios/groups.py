@@ -41,24 +41,22 @@ def find_groups(
     odds = _BEYOND_DECLARED if declared else 0
     candidates = []
     if recipes.are_repeated(list(columns), odds):
-        candidates.append(
-            ("values throughout", recipes.everything, _FEWEST_DISTINCT_ROWS, 2 * _LARGEST_SHARE)
-        )
+        candidates.append((list(columns), _FEWEST_DISTINCT_ROWS, 2 * _LARGEST_SHARE))
     if inputs and recipes.are_repeated(inputs, odds):
-        candidates.append(("inputs", recipes.key(inputs), _FEWEST_GROUPS, _LARGEST_SHARE))
+        candidates.append((inputs, _FEWEST_GROUPS, _LARGEST_SHARE))
     for start in (inputs, context, settings):
-        for names in recipes.within([name for name in start if name in inputs], inputs):
-            candidates.append((listed(names, 20), recipes.key(names), _FEWEST_GROUPS, _LARGEST_SHARE))
-    joins = []
-    for what, key, fewest, share in candidates:
-        joined = _joined(groups, key, share * rows)
+        found = recipes.within([name for name in start if name in inputs], inputs)
+        candidates += [(names, _FEWEST_GROUPS, _LARGEST_SHARE) for names in found]
+    joins: list[list[str]] = []
+    for names, fewest, share in candidates:
+        joined = _joined(groups, recipes.key(names), share * rows)
         roomy = np.bincount(joined).max() <= max(np.bincount(groups).max(), share * rows)
         if roomy and fewest <= joined.max() + 1 <= groups.max():
             groups = joined
-            joins.append(what)
+            joins = [*(each for each in joins if not set(names) <= set(each)), names]
     note = (
         f"Repeats are validated together, in {counted(groups.max() + 1, 'group')}: "
-        f"rows with the same {'; or '.join(joins)}."
+        f"rows with the same {'; or '.join(listed(names, 20) for names in joins)}."
     )
     return groups, [note] if joins else []
 

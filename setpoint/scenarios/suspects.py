@@ -24,6 +24,8 @@ _MOST_ZEROS = 0.25
 _MOST_COMPARED = 4000
 _SENTINELS = (999, 999.9, 999.99, 9999, 9999.9, 99999, 999999, 32767, 32768, 65535)
 _TEMPERATURE = re.compile(r"°[cfkс]|deg ?[cf]\b|temp(?!er(?!at))|温度|температур|_c\b", re.IGNORECASE)
+_MASS = re.compile(r"(?<![^\W_])(?:kg|g|t|lb|кг|т)\b|公斤|千克")
+_DURATION = re.compile(r"time|soak|dur|时间|врем|длит|(?<![^\W_])(?:s|sec|min|h)\b", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -39,8 +41,13 @@ def find_suspects(
 ) -> dict[str, Suspects]:
     """`descriptions` holds what the file says about each numeric column: its header and unit."""
     screened = {name: values for name, values in numbers.items() if name not in scenario.data.trust}
-    hot = {name for name in screened if _is_temperature(f"{name} {scenario.unit(name)} {descriptions[name]}")}
-    empty = {name: _no_readings(scenario, name, values, name in hot) for name, values in screened.items()}
+    words = {name: normal(f"{name} {scenario.unit(name)} {descriptions[name]}") for name in screened}
+    hot = {name for name in screened if _TEMPERATURE.search(words[name])}
+    additions = _additions(scenario, screened, words) - hot
+    empty = {
+        name: _no_readings(scenario, name, values, hot=name in hot, addition=name in additions)
+        for name, values in screened.items()
+    }
     far = {name: _far_out(scenario, name, np.where(empty[name], np.nan, screened[name])) for name in screened}
     # A placeholder is never real, and can vouch for nothing.
     sentinels = {name: far[name] & np.isin(np.abs(screened[name]), _SENTINELS) for name in screened}
@@ -55,8 +62,13 @@ def find_suspects(
     return {name: Suspects(empty[name], far[name]) for name in screened}
 
 
-def _is_temperature(description: str) -> bool:
-    return bool(_TEMPERATURE.search(normal(description)))
+def _additions(scenario: Scenario, numbers: Columns, words: Mapping[str, str]) -> set[str]:
+    """The setpoints that look like materials: weighed, or among several that are often left out."""
+    held = [name for name in scenario.setpoints if name in numbers]
+    recipe = sum((numbers[name] == 0).mean() > _MOST_ZEROS for name in held) > 1
+    return {
+        name for name in held if _MASS.search(words[name]) or (recipe and not _DURATION.search(words[name]))
+    }
 
 
 def _declared_ends(scenario: Scenario, name: str) -> tuple[float, float]:
@@ -68,7 +80,7 @@ def _declared_ends(scenario: Scenario, name: str) -> tuple[float, float]:
     )
 
 
-def _no_readings(scenario: Scenario, name: str, values: Floats, hot: bool) -> Bools:
+def _no_readings(scenario: Scenario, name: str, values: Floats, *, hot: bool, addition: bool) -> Bools:
     """Zeros and negatives in a column whose other values keep well clear of zero."""
     low = values <= 0
     nothing = np.zeros(len(values), dtype=bool)
@@ -83,13 +95,13 @@ def _no_readings(scenario: Scenario, name: str, values: Floats, hot: bool) -> Bo
     furnace = hot and least > 100
     if not furnace and low.sum() > _MOST_ZEROS * (low.sum() + len(positive)):
         return nothing
-    setpoint = scenario.setpoints.get(name)
-    # An addition may be left out, unless its bounds say otherwise.
-    optional = (
-        setpoint and not furnace and not setpoint.min and (setpoint.price is not None or setpoint.min_if_used)
-    )
+    # An addition may be left out, unless its bounds say otherwise or it hardly varies, like the main charge.
+    optional = False
+    if (setpoint := scenario.setpoints.get(name)) and not setpoint.min and not furnace:
+        declared = setpoint.price is not None or setpoint.min_if_used is not None
+        optional = declared or (addition and least < 5 * (upper - lower))
     floor = min(_declared_ends(scenario, name)[0], 0 if optional else np.inf)
-    return (values <= 0) & (values < float(floor))
+    return np.asarray(low & (values < floor))
 
 
 def _far_out(scenario: Scenario, name: str, values: Floats) -> Bools:

@@ -4,6 +4,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+import setpoint
 from setpoint.errors import SetpointError
 from setpoint.scenarios import draft_scenario, load_history, load_scenario
 
@@ -67,3 +68,12 @@ def test_any_headers_give_a_draft_that_reads_every_column(drafted, headers):
     values = np.random.default_rng(0).uniform(1, 2, (12, len(headers) + 2)).round(2)
     history = load_history(drafted(pd.DataFrame(values, columns=["first", *headers, "last"])))
     assert sorted(map(list, history.columns.values())) == sorted(values.T.tolist())
+
+
+def test_init_writes_a_draft_elsewhere_and_never_replaces_a_file(export, tmp_path):
+    export.to_csv(tmp_path / "log.csv", index=False)
+    out = tmp_path / "drafts" / "s.yaml"
+    setpoint.init(tmp_path / "log.csv", out=out)
+    assert load_history(load_scenario(out)).rows == 400
+    with pytest.raises(SetpointError, match="already exists"):
+        setpoint.init(tmp_path / "log.csv", out=out)

@@ -63,6 +63,7 @@ def test_ordinary_distributions_lose_nothing(seed, scenario):
 def test_real_zeros_stay(mill, scenario):
     mill["alloy"] = np.where(mill.index % 20, mill.soak[::-1].to_numpy(), 0)
     assert not load_history(scenario(setpoints={"alloy": {"price": 3}}), mill).set_aside
+    assert not load_history(scenario(setpoints={"alloy": {"unit": "kg"}}), mill).set_aside
     mill["strength"] += 0.2 * mill.alloy
     assert not load_history(scenario(setpoints=["discharge_c", "alloy"]), mill).set_aside
 

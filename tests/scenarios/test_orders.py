@@ -94,7 +94,8 @@ def test_a_scale_is_applied_once(header, given, mill, scenario):
 def test_inline_orders(mill, tmp_path):
     (tmp_path / "s.yaml").write_text(
         "data: h.csv\ncontext: [grade, C]\nsetpoints: [soak]\noutcomes: [strength]\norders:\n"
-        "  - {id: 007, grade: NA, C: 0.125, strength: {min: 355}}\n  - {grade: S355, C: 1e-1, soak.max: 150}\n"
+        "  - {id: 007, grade: NA, C: 0.125, strength: {min: 355}}\n"
+        "  - {grade: S355, C: 1e-1, soak.max: 150}\n"
     )
     built = load_scenario(tmp_path / "s.yaml")
     first, second = read_orders(built, load_history(built, mill)).orders
