@@ -131,6 +131,13 @@ class Polytope:
         order = np.argsort(-nearest.shares, kind="stable")[: np.count_nonzero(nearest.shares > NOISE)]
         return nearest.members[order], nearest.shares[order] / nearest.shares[order].sum()
 
+    def swing(self, slopes: Floats) -> float:
+        """About how much a linear function changes across the polytope, with slopes per unit of `scale`."""
+        sums = self._linear[self._sums]
+        if len(sums):
+            slopes = slopes - slopes @ np.linalg.pinv(sums) @ sums
+        return float(np.ptp(slopes[self._hulled] @ self._blends) + np.linalg.norm(slopes[self._unhulled]))
+
     def descend(
         self,
         point: Floats,

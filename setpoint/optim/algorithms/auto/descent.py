@@ -25,12 +25,13 @@ def descend(
     iterations: int,
     tolerance: float,
     wide: bool = False,
+    wary: bool = False,
     known: Sequence[Floats] = (),
 ) -> Model:
     """Improve the model's point within the bounds, and score real points near it at each step.
 
     `wide` takes slopes across the trust region, which sees through a forest's terraces. The descent ends
-    early near a `known` optimum.
+    early near a `known` optimum or, if `wary`, at the first jump.
     """
     piece, scale, moving = model.piece, model.piece.polytope.scale, low < high
     strides = piece.grid.steps / scale * moving
@@ -63,6 +64,7 @@ def descend(
         if not np.isfinite(values).all():
             radius = length / 4
             continue
+        jumped = not wide and model.jumps_to(move, values, slopes)
         expected = model.values + model.slopes @ move + model.bending(move[None])[0]
         errors = np.maximum(np.abs(values - expected)[1:] / (move @ move), errors / 4)
         model = model.taught(move, (slopes - model.slopes) * moving)
@@ -73,7 +75,8 @@ def descend(
             radius = length / 2
         elif gain > 0.6 * promised:
             radius = min(1.0, max(radius, 2 * length))
-        if radius < (0.01 if wide else 1e-6) or model.lies_near(known):
+        trail.jumped |= jumped
+        if radius < (0.01 if wide else 1e-6) or model.lies_near(known) or (jumped and wary):
             break
     return model
 

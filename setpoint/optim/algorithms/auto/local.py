@@ -31,6 +31,7 @@ class LocalSearch:
         self._varies = np.ptp(first_objective(sample), axis=0) > 0
         self._iterations = 8 if brief else 20 + 2 * evaluator.size
         self._tolerance = 1e-5 if brief else 1e-9
+        self._brief = brief
         self._patience = 1 if brief else 2
         space = evaluator.space
         self._moving = (evaluator.span > 0) & (space.choices == 0)
@@ -54,26 +55,32 @@ class LocalSearch:
         if not self._moving.any():
             return
         trail = Trail(self.evaluator, start)
-        model, low, high = self._begin(trail, self.terraced)
-        if not self.terraced and self._is_stuck(model):
-            self.terraced = True
-            model, low, high = self._begin(trail, True)
-        model = self._descend(trail, model, low, high, self.terraced, [] if again else self._optima)
+        known = [] if again else self._optima
+        if not self.terraced:
+            model, low, high = self._begin(trail, False)
+            if not (stuck := self._is_stuck(model)):
+                model = self._descend(trail, model, low, high, False, known, wary=True)
+            self.terraced = stuck or trail.jumped
+        if self.terraced:
+            model = self._descend(trail, *self._begin(trail, True), True, known)
         is_new = not model.lies_near(self._optima)
         if is_new:
             self._optima.append(model.point)
             depths = self._depths[model.point[~self._moving].tobytes()]
             if all(abs(model.merit(depth, 1.0) - model.merit(model.values, 1.0)) > 2e-3 for depth in depths):
                 depths.append(model.values)
-        if (self._stepped or model.piece.recipes.apply) and (again or (is_new and self._may_win(model))):
+        discrete = model.piece.recipes.apply or (self._stepped and (self._brief or not self.terraced))
+        if discrete and (again or (is_new and self._may_win(model))):
             self._settle(trail, model)
 
-    def overlook(self, start: Batch) -> None:
-        """Follow the broad trend from `start`, heedless of small hollows, and then descend closely."""
-        trail = Trail(self.evaluator, start)
-        self._descend(trail, *self._begin(trail, True), True)
-        if trail.best is not start:
-            self.improve(trail.best)
+    def finish(self) -> None:
+        """Descend closely from the best point, within its own terrace or hollow, and settle there."""
+        if not self._moving.any():
+            return
+        trail = Trail(self.evaluator, self.evaluator.best)
+        model = self._descend(trail, *self._begin(trail, False), False, wary=self._stepped)
+        if self._stepped or model.piece.recipes.apply:
+            self._settle(trail, model)
 
     def _begin(self, trail: Trail, wide: bool) -> tuple[Model, Floats, Floats]:
         """A first model at the trail's best point, and bounds that keep its choices."""
@@ -154,12 +161,27 @@ class LocalSearch:
         return replace(model, point=point, values=values, slopes=slopes)
 
     def _descend(
-        self, trail: Trail, model: Model, low: Floats, high: Floats, wide: bool, known: Sequence[Floats] = ()
+        self,
+        trail: Trail,
+        model: Model,
+        low: Floats,
+        high: Floats,
+        wide: bool,
+        known: Sequence[Floats] = (),
+        wary: bool = False,
     ) -> Model:
         # Precision finer than a step would only be rounded away.
         coarse = wide or bool((model.piece.grid.stepped & (low < high)).any())
-        iterations = min(self._iterations, 12) if wide else self._iterations
+        iterations = min(self._iterations, 6) if wide else self._iterations
         tolerance = 1e-4 if coarse else self._tolerance
         return descend(
-            trail, model, low, high, iterations=iterations, tolerance=tolerance, wide=wide, known=known
+            trail,
+            model,
+            low,
+            high,
+            iterations=iterations,
+            tolerance=tolerance,
+            wide=wide,
+            wary=wary,
+            known=known,
         )

@@ -41,7 +41,8 @@ class Model:
 
     @classmethod
     def first(cls, piece: Piece, point: Floats, values: Floats, slopes: Floats) -> "Model":
-        bends, unit = np.zeros((*slopes.shape, len(point))), float(np.linalg.norm(slopes[0])) or 1.0
+        unit = max(piece.polytope.swing(slopes[0]), 1e-3 * float(np.linalg.norm(slopes[0]))) or 1.0
+        bends = np.zeros((*slopes.shape, len(point)))
         return cls(piece, point, values, slopes, bends, np.zeros(len(values) - 1), unit)
 
     def taught(self, move: Floats, changes: Floats) -> "Model":
@@ -56,6 +57,15 @@ class Model:
         half = (missed - along[:, None] / 2 * ways)[:, :, None] * ways[:, None]
         bends = bends + half + half.transpose(0, 2, 1)
         return replace(self, bends=bends, learnt=True) if np.isfinite(bends).all() else self
+
+    def jumps_to(self, move: Floats, values: Floats, slopes: Floats) -> bool:
+        """Whether a short move changed the cost, or a near limit, as no slopes between its two ends' could."""
+        before, after = self.slopes @ move, slopes @ move
+        unexplained = np.abs(values - self.values - (before + after) / 2) - np.abs(after - before)
+        sizes = np.concatenate([[self.unit], np.linalg.norm(self.slopes[1:], axis=1) + 0.1])
+        matters = np.concatenate([[True], np.abs(values[1:]) < 1])
+        length = np.linalg.norm(move)
+        return bool(1e-5 < length < 0.3 and (matters & (unexplained > 0.1 * sizes * length)).any())
 
     @property
     def weights(self) -> Floats:

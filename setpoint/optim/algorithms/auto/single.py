@@ -8,6 +8,7 @@ from setpoint.arrays import Floats
 from setpoint.optim.algorithms.auto.evolution import evolve, scan
 from setpoint.optim.algorithms.auto.lattice import all_points
 from setpoint.optim.algorithms.auto.local import LocalSearch
+from setpoint.optim.algorithms.auto.trend import follow_trend
 from setpoint.optim.algorithms.cmaes import adapt
 from setpoint.optim.batch import Batch
 from setpoint.optim.evaluator import Evaluator
@@ -43,43 +44,33 @@ def _widen(evaluator: Evaluator, local: LocalSearch, rng: np.random.Generator) -
     survey = evaluator.evaluate(
         np.vstack([others, evaluator.uniform(SURVEY // 2, rng), _other_choices(evaluator)])
     )
-    if evaluator.best.gains_on(best, 0.0):
+    if evaluator.best.gains_on(best, 0.0) and not local.terraced:
         local.improve(evaluator.best, again=True)
     for start in _diverse(evaluator, survey, 0 if local.terraced else 2):
         local.improve(start)
-    if local.terraced:
-        _spread_from_best(evaluator, local, rng, 0.15, 1500)
-        return
 
-    best, rugged = evaluator.best, local.basins > 2
-    if rugged:
-        local.overlook(best)
+    best = evaluator.best
+    if local.terraced or local.basins > 2:
+        planned = 1500 if evaluator.exhaustive else 600 + 40 * evaluator.size
+        _comb(evaluator, local, survey.join(best), rng, planned)
     elif local.basins > 1 or best.violation[0] or evaluator.space.recipes.apply:
         # The descents have not settled the matter, so a short run tells whether they missed anything.
         until = evaluator.spent + 4 * POPULATION
         local.improve(evolve(evaluator, survey.best(POPULATION), rng, patience=4, until=until)[:1])
-    if evaluator.best.gains_on(best, 1e-3 * survey.cost_range()):
-        _spread_from_best(evaluator, local, rng, 0.15, 600)
-    elif rugged:
-        _scan(evaluator, local, rng)
 
 
-def _spread_from_best(
-    evaluator: Evaluator, local: LocalSearch, rng: np.random.Generator, sigma: float, evaluations: int
+def _comb(
+    evaluator: Evaluator, local: LocalSearch, known: Batch, rng: np.random.Generator, evaluations: int
 ) -> None:
-    until = min(evaluator.spent + evaluations, evaluator.budget - 20 * evaluator.size)
-    adapt(evaluator, rng, evaluator.best.points[0], sigma, max(20, evaluations // 40), until)
-    local.improve(evaluator.best, again=True)
-    _scan(evaluator, local, rng)
-
-
-def _scan(evaluator: Evaluator, local: LocalSearch, rng: np.random.Generator) -> None:
+    """Search a rough landscape from its broad trend down to its details."""
+    follow_trend(evaluator, known, rng, min(evaluations, int(0.8 * (evaluator.budget - evaluator.spent))))
+    local.finish()
     for _ in range(4 if evaluator.span.any() else 0):
         best = evaluator.best
         scan(evaluator, rng)
-        if not evaluator.best.gains_on(best, 0.0):
+        if not evaluator.best.gains_on(best, 1e-4 * known.cost_range()):
             return
-        local.improve(evaluator.best)
+        local.finish()
 
 
 def _restart(evaluator: Evaluator, local: LocalSearch, rng: np.random.Generator) -> None:
@@ -88,11 +79,14 @@ def _restart(evaluator: Evaluator, local: LocalSearch, rng: np.random.Generator)
     survey = evaluator.evaluate(
         np.vstack([evaluator.initial(count // 2, rng), evaluator.uniform(count, rng)])
     )
-    for start in _diverse(evaluator, survey, 0 if local.terraced else 3):
+    for start in _diverse(evaluator, survey, 0 if local.terraced else 2):
         local.improve(start)
-    until = evaluator.spent + min(int(0.7 * (evaluator.budget - evaluator.spent)), 100 * count)
-    local.improve(evolve(evaluator, survey.best(count), rng, patience=20, until=until)[:1], again=True)
-    _spread_from_best(evaluator, local, rng, 10 ** rng.uniform(-2, -1), 1000)
+    until = evaluator.spent + min(int(0.5 * (evaluator.budget - evaluator.spent)), 100 * count)
+    evolved = evolve(evaluator, survey.best(count), rng, patience=20, until=until)
+    local.improve(evolved[:1], again=True)
+    _comb(evaluator, local, evolved.join(evaluator.best), rng, 20 * count)
+    sigma = 10 ** rng.uniform(-2, -1)
+    adapt(evaluator, rng, evaluator.best.points[0], sigma, 24, until=evaluator.spent + 1000)
 
 
 def _other_choices(evaluator: Evaluator) -> Floats:

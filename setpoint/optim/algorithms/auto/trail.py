@@ -8,6 +8,7 @@ from setpoint.optim.evaluator import Evaluator
 class Trail:
     def __init__(self, evaluator: Evaluator, start: Batch):
         self.evaluator, self.best = evaluator, start
+        self.jumped = False  # Whether it has crossed a jump, as between the leaves of a tree.
 
     def evaluate(self, points: Floats) -> Batch:
         batch = self.evaluator.evaluate(points)
