@@ -95,7 +95,7 @@ def main() -> None:
         list(orders.select_dtypes("number").columns.drop("heat", errors="ignore")),
         list(mill.usual(orders)),
     )
-    table = history[[*context, *setpoints, "yield_mpa"]].dropna().to_numpy(float)
+    table = history[[*context, *setpoints, "yield_mpa"]].to_numpy(float)
     table = (table - table.mean(axis=0)) / table.std(axis=0)
     x, y = np.ascontiguousarray(table[:, :-1]), table[:, -1].copy()
     free = np.arange(x.shape[1]) >= len(context)

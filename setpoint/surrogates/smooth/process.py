@@ -27,9 +27,8 @@ class Shape:
 
     encoding: Encoding  # To bent and standardised features.
     settings: Settings
-    logs: dict[
-        tuple[int, str] | None, Floats
-    ]  # Each feature's settings by its label, and the rest under None.
+    # The logarithms of each feature's settings by its label, and of the rest under None.
+    logs: dict[tuple[int, str] | None, Floats]
 
 
 @dataclass(frozen=True)

@@ -27,6 +27,8 @@ class Scatter:
         self._roots = np.sqrt(self.weights)
         # Sums the rows of each group, once they are scaled by the roots of their weights.
         self.members = sparse.csr_array((self._roots, (self.groups, np.arange(len(groups)))))
+        # Networks are trained in float32, and converting or transposing costs more than a small product.
+        self._by_type: dict[np.dtype, tuple[sparse.csr_array, sparse.csc_array]] = {}
 
     def take(self, rows: Ints) -> "Scatter":
         return Scatter(self.groups[rows], self.weights[rows], self.shared)
@@ -38,8 +40,11 @@ class Scatter:
             table *= roots
         if self.shared:
             shrink = (1 - 1 / np.sqrt(1 + self.shared * self.totals)) / self.totals
-            members = self.members.astype(table.dtype, copy=False)
-            table -= members.T @ (shrink.astype(table.dtype)[:, None] * (members @ table))
+            if table.dtype not in self._by_type:
+                members = self.members.astype(table.dtype)
+                self._by_type[table.dtype] = members, members.T
+            gather, hand_back = self._by_type[table.dtype]
+            table -= hand_back @ (shrink.astype(table.dtype)[:, None] * (gather @ table))
         if transposed:
             table *= roots
         return table
