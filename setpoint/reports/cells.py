@@ -101,6 +101,10 @@ def results_of(answer: Answer) -> dict[str, Value]:
     return {**{name: estimate.value for name, estimate in answer.predicted.items()}, **answer.setpoints}
 
 
+def order_title(order: str) -> str:
+    return order if order.lower().startswith("order") else f"Order {order}"
+
+
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 

@@ -9,7 +9,7 @@ Tone = Literal["", "good", "warn", "bad"]
 
 @dataclass(frozen=True, slots=True)
 class Cell:
-    """Text for people. A numeric cell is set to the right, and sorts as a number."""
+    """Text for people. A column with a numeric cell is set to the right, and sorts as a number."""
 
     text: str
     numeric: bool = False
@@ -19,7 +19,7 @@ class Cell:
     @property
     def style(self) -> str:
         """Its classes in HTML."""
-        return f"{'n ' * self.numeric}{'b ' * self.strong}{self.tone}".strip()
+        return f"b {self.tone}" if self.strong else self.tone
 
 
 @dataclass(frozen=True)

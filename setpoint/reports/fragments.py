@@ -9,9 +9,8 @@ from setpoint.advice.predictions import Predictions
 from setpoint.advice.runs import Run
 from setpoint.reports.cells import counted
 from setpoint.reports.charts.models import trend_chart
-from setpoint.reports.charts.orders import front_charts
+from setpoint.reports.charts.orders import order_charts
 from setpoint.reports.content.order_sheet import OrderSheets, passing_fact, prediction_table
-from setpoint.reports.content.run import charted_sheet
 from setpoint.reports.document import Charts, Points, Section, Tone
 from setpoint.reports.html_file import block_html, section_html
 from setpoint.reports.kinds import KINDS
@@ -39,13 +38,9 @@ def _standing(assessment: Assessment) -> tuple[str, Tone]:
 
 def recommendation(run: Run) -> tuple[str, str]:
     """The front of a run's one order, which the page sets beside the sliders, and the rest of its sheet."""
-    sheets, (answer,) = OrderSheets(run), run.answers
-    sheet = charted_sheet(run, 0, sheets) if answer.status == "ok" else sheets.sheet(answer)
-    front = front_charts(run.advisor.scenario, answer)
-    return (
-        block_html(replace(front, caption="Click a point to try its settings.")),
-        section_html(replace(sheet, blocks=[block for block in sheet.blocks if block != front])),
-    )
+    front, *charts = order_charts(run, 0)
+    sheet = OrderSheets(run).sheet(run.answers[0], charts)
+    return block_html(replace(front, caption="Click a point to try its settings.")), section_html(sheet)
 
 
 def summary(result: Run | Predictions) -> str:

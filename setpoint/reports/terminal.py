@@ -56,19 +56,24 @@ class Terminal:
     def _indented(self, content: Text | RichTable) -> None:
         self.console.print(Padding(content, (0, 0, 0, INDENT), expand=False))
 
+    def _heading(self, title: str) -> None:
+        self.console.print()
+        if title:
+            self._indented(self._text(title, "cyan"))
+
     def _points(self, points: Points) -> None:
         grid = RichTable.grid(padding=(0, 1))
         grid.add_column()
         grid.add_column(overflow="fold")
         for sentence in points.sentences:
             grid.add_row("-", self._text(sentence))
-        self.console.print()
+        self._heading(points.title)
         self._indented(grid)
 
     def _table(self, table: Table) -> None:
         shown = Table(table.title, table.header, table.rows[: table.most], keys=table.keys)
         numeric = shown.numeric
-        for columns in self._parts(shown):
+        for position, columns in enumerate(self._parts(shown)):
             drawn = RichTable(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0))
             for column in columns:
                 drawn.add_column(
@@ -79,7 +84,7 @@ class Terminal:
                 )
             for row in shown.rows:
                 drawn.add_row(*(self._cell(row[column]) for column in columns))
-            self.console.print()
+            self._heading("" if position else table.title)
             self._indented(drawn)
         if hidden := len(table.rows) - len(shown.rows):
             self._indented(self._text(f"... and {hidden:,} more, in the result files.", "dim"))

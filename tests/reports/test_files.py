@@ -89,7 +89,7 @@ def test_scenarios_side_by_side_keep_repeated_ids_apart():
     )
     files = reports.files(result)
     assert set(files) == RUN_FILES
-    assert "In “stronger”, cost rises by" in files["report.html"].decode()
+    assert "In B, cost rises by" in files["report.html"].decode()
     assert {"Setpoints 1", "Setpoints 2"} <= set(
         openpyxl.load_workbook(io.BytesIO(files["setpoints.xlsx"])).sheetnames
     )

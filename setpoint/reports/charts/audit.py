@@ -57,7 +57,7 @@ def _heat_map(table: pd.DataFrame) -> list[Chart]:
         "z": [parts.numbers(row) for row in table.round(2).to_numpy()],
         "zmin": -1,
         "zmax": 1,
-        "colorscale": [[0, parts.ORANGE], [0.5, "#f7f8fa"], [1, parts.BLUE]],
+        "colorscale": [[0, "#eb9a4d"], [0.5, "#f7f8fa"], [1, "#6fa3dc"]],
         "colorbar": {"thickness": 12, "outlinewidth": 0},
         "xgap": 1,
         "ygap": 1,

@@ -20,9 +20,8 @@ def outcome_charts(
     scenario: Scenario, name: str, rows: pd.DataFrame, importance: "pd.Series[float]"
 ) -> list[Chart]:
     errors = (rows["measured"] - rows["predicted"]).to_numpy()
-    unit = f" ({scenario.unit(name)})" if scenario.unit(name) else ""
     spread = parts.histogram(
-        errors, f"Measured less predicted{unit}", "Rows", shapes=[parts.rule("x", 0, "y", parts.INK)]
+        errors, _error_title(scenario, name), "Rows", shapes=[parts.rule("x", 0, "y", parts.INK)]
     )
     charts = [parity_chart(scenario, name, rows), Chart("Errors", spread)]
     if len(leading := importance[importance > 0].nlargest(MOST_INPUTS)):
@@ -73,9 +72,7 @@ def error_chart(scenario: Scenario, name: str, rows: pd.DataFrame) -> Chart:
         band | {"name": "90% interval", "showlegend": True},
         *_series(along, errors, rows["id"], "Error"),
     ]
-    figure = parts.figure(
-        traces, y=f"Measured less predicted {labelled(scenario, name)}", xaxis=x_axis, showlegend=True
-    )
+    figure = parts.figure(traces, y=_error_title(scenario, name), xaxis=x_axis, showlegend=True)
     return Chart("Errors over time", figure)
 
 
@@ -84,6 +81,10 @@ def trend_chart(scenario: Scenario, name: str, rows: pd.DataFrame) -> Chart:
     rows, along, x_axis = _in_time_order(rows.dropna(subset=["measured"]))
     traces = _series(along, rows["measured"], rows["id"], "Measured")
     return Chart(labelled(scenario, name), parts.figure(traces, xaxis=x_axis, showlegend=True))
+
+
+def _error_title(scenario: Scenario, name: str) -> str:
+    return "Measured less predicted" + labelled(scenario, name).removeprefix(name)
 
 
 def _in_time_order(rows: pd.DataFrame) -> tuple[pd.DataFrame, Floats, dict[str, Any]]:

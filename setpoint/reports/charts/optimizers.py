@@ -5,7 +5,7 @@ from itertools import cycle
 import numpy as np
 
 from setpoint.advice.comparison import Comparison
-from setpoint.reports.cells import labelled
+from setpoint.reports.cells import labelled, order_title
 from setpoint.reports.charts import parts
 from setpoint.reports.document import Chart, Charts
 
@@ -53,7 +53,7 @@ def result_charts(comparison: Comparison) -> Charts:
             traces.append({"x": parts.numbers(results), "name": parts.label(name), **shape, **style})
         x = f"{labelled(scenario, comparison.objective)}: {better} is better"
         figure = parts.figure(traces, x, yaxis=parts.names_axis(), height=90 + 24 * len(traces))
-        charts.append(Chart(f"Order {contest.order}", figure))
+        charts.append(Chart(order_title(contest.order), figure))
     caption = "A point for each seed that found a feasible answer."
     if len(comparison.contests) > MOST_ORDERS:
         caption += f" These are the first {MOST_ORDERS} orders; compare.csv has them all."

@@ -17,8 +17,9 @@ MOST_FRONT_VIEWS = 6
 
 
 def order_charts(run: Run, index: int) -> list[Charts]:
+    """The front comes first, and is empty where there is none."""
     scenario, answer = run.advisor.scenario, run.answers[index]
-    charts = [front_charts(scenario, answer), _limit_charts(scenario, answer)]
+    charts = [_front_charts(scenario, answer), _limit_charts(scenario, answer)]
     if survey := run.survey(index):
         charts.append(region_charts(scenario, run.advisor.history, answer, survey.region))
         charts.append(response_charts(scenario, answer, survey.curves))
@@ -27,9 +28,9 @@ def order_charts(run: Run, index: int) -> list[Charts]:
 
 def _limit_charts(scenario: Scenario, answer: Answer) -> Charts:
     rows = []
-    for check in answer.limits:
-        estimate = answer.predicted.get(check.name)
-        if estimate is None or estimate.value is None or check.equals is not None:
+    checks = {check.name: check for check in answer.limits}
+    for name, estimate in answer.predicted.items():
+        if (check := checks.get(name)) is None or estimate.value is None or check.equals is not None:
             continue
         marks = (estimate.value, estimate.low, estimate.high, check.min, check.max)
         ends = [mark for mark in marks if mark is not None and known(mark)]
@@ -52,7 +53,7 @@ def _limit_charts(scenario: Scenario, answer: Answer) -> Charts:
     )
 
 
-def front_charts(scenario: Scenario, answer: Answer) -> Charts:
+def _front_charts(scenario: Scenario, answer: Answer) -> Charts:
     """Each pair of objectives. The first trace holds the front's points, in their order."""
     points = [{**point.setpoints, **point.predicted} for point in answer.front]
     chosen = results_of(answer)

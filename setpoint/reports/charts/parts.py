@@ -15,7 +15,21 @@ Figure = dict[str, Any]
 
 BLUE, ORANGE, GREEN, RED, GREY, INK = "#2563a8", "#d9730d", "#1c7c47", "#b3261e", "#a7b0ba", "#1c2530"
 PALE_BLUE, PALE_GREEN, PALE_RED = "rgba(37,99,168,.15)", "rgba(28,124,71,.13)", "rgba(179,38,30,.08)"
-PALETTE = (BLUE, ORANGE, GREEN, "#8a4fbf", RED, "#0e9aa7", "#8c6d31", "#d45aa0", "#5f6b7a", "#9aa800")
+SOFT_BLUE = "#7da7d6"
+PALETTE = (
+    BLUE,
+    ORANGE,
+    GREEN,
+    "#8a4fbf",
+    RED,
+    "#0e9aa7",
+    "#8c6d31",
+    "#d45aa0",
+    "#5f6b7a",
+    "#9aa800",
+    INK,
+    "#e0b400",
+)
 MOST_POINTS = 1500
 
 
@@ -92,7 +106,7 @@ def histogram(values: Floats, x: str, y: str, **layout: Any) -> Figure:
     finite = values[np.isfinite(values)]
     heights, edges = np.histogram(finite.astype(np.float32).astype(float), bins=30)
     bars = {"type": "bar", "x": numbers((edges[1:] + edges[:-1]) / 2), "y": heights.tolist()}
-    return figure([bars | {"marker": {"color": BLUE}}], x, y, bargap=0.05, **layout)
+    return figure([bars | {"marker": {"color": SOFT_BLUE}}], x, y, bargap=0.05, **layout)
 
 
 def bars(names: Sequence[object], values: ArrayLike, x: str, **x_options: Any) -> Figure:
@@ -102,7 +116,7 @@ def bars(names: Sequence[object], values: ArrayLike, x: str, **x_options: Any) -
         "orientation": "h",
         "y": labels(names),
         "x": numbers(values),
-        "marker": {"color": BLUE},
+        "marker": {"color": SOFT_BLUE},
     }
     return figure(
         [trace], xaxis=axis(x, **x_options), yaxis=names_axis(), height=max(200, 70 + 20 * len(names))

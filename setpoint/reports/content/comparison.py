@@ -40,7 +40,6 @@ def _verdict(comparison: Comparison) -> Section:
         ("Spread", [fixed(value, decimals) for value in ranked["spread"]]),
         ("Gap", [percent(value) for value in ranked["gap"]]),
         ("Feasible", [percent(value) for value in ranked["feasible"]]),
-        ("Evaluations", counts(ranked["evaluations"])),
         ("Seconds", [fixed(value, 3) for value in ranked["seconds"]]),
     ]
     whole = (

@@ -1,13 +1,13 @@
 """One order's sheet: what to set, what to expect, and why."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from setpoint.advice.answers import Answer, Estimate, Leeway, LimitCheck, Saving, Value
 from setpoint.advice.runs import Run
 from setpoint.advice.wording import number
 from setpoint.reports import cells
 from setpoint.reports.cells import BLANK, STATUSES, between, chance, fixed, labelled, results_of, words
-from setpoint.reports.document import Block, Cell, Points, Section, Table
+from setpoint.reports.document import Block, Cell, Charts, Points, Section, Table
 from setpoint.scenarios import Scenario
 
 MOST_PRECEDENTS = 5
@@ -64,20 +64,21 @@ class OrderSheets:
     def setting(self, name: str, value: Value, strong: bool = False) -> Cell:
         return fixed(value, self.decimals[name], strong=strong)
 
-    def sheet(self, answer: Answer, *, brief: bool = False) -> Section:
+    def sheet(self, answer: Answer, charts: Sequence[Charts] = (), *, brief: bool = False) -> Section:
         """A brief sheet leaves to the explanation what the full one also sets out in tables."""
         blocks: list[Block] = []
         if answer.status == "ok":
             blocks.append(self._setpoints(answer, brief))
             blocks.append(prediction_table(self.scenario, answer.predicted, answer.limits))
-        blocks.append(Points("Why", [line for line in answer.explanation if line != answer.reason]))
+        blocks += [Points("Why", [line for line in answer.explanation if line != answer.reason]), *charts]
         if not brief:
-            blocks.append(self._precedent(answer))
+            blocks += [*self._precedent(answer), _terms(answer)]
         context = [
             f"{name} {number(value, self.scenario.unit(name))}" for name, value in answer.context.items()
         ]
         return Section(
-            f"Order {answer.id}" + ("" if answer.status == "ok" else f": {STATUSES[answer.status].text}"),
+            cells.order_title(answer.id)
+            + ("" if answer.status == "ok" else f": {STATUSES[answer.status].text}"),
             blocks,
             lead=answer.reason,
             tone=STATUSES[answer.status].tone,
@@ -104,26 +105,28 @@ class OrderSheets:
 
     def _setpoints(self, answer: Answer, brief: bool) -> Table:
         names = list(answer.setpoints)
+        planned = any(answer.plan.get(name) is not None for name in names)
         leeway = [answer.leeway.get(name) for name in names]
         columns = [
             ("Setpoint", words(labelled(self.scenario, name) for name in names)),
             ("Recommended", [self.setting(name, answer.setpoints[name], strong=True) for name in names]),
             ("Plan", [self.setting(name, answer.plan.get(name)) for name in names]),
             ("Usual", [self.setting(name, answer.usual.get(name)) for name in names]),
-            ("Change", [self._change(name, answer) for name in names]),
+            (
+                f"Change from {'plan' if planned else 'usual'}",
+                [self._change(name, answer, planned) for name in names],
+            ),
             (
                 "May drift",
                 [] if brief else [self._drift(name, room) for name, room in zip(names, leeway, strict=True)],
             ),
             ("Effect", [] if brief else [_evidence(room) for room in leeway]),
         ]
-        caption = "Change is from the plan where there is one, or else from usual practice for like orders."
-        if answer.leeway:
-            caption += " One setpoint at a time may drift over its range before the confidence is lost."
+        caption = "Usual is practice for like orders. The drift keeps the confidence, one setpoint at a time."
         return Table.of("What to set", columns, caption)
 
-    def _change(self, name: str, answer: Answer) -> Cell:
-        value, before = answer.setpoints[name], answer.plan.get(name, answer.usual.get(name))
+    def _change(self, name: str, answer: Answer, planned: bool) -> Cell:
+        value, before = answer.setpoints[name], (answer.plan if planned else answer.usual).get(name)
         if value is None or before is None:
             return BLANK
         if isinstance(value, str) or isinstance(before, str):
@@ -137,22 +140,41 @@ class OrderSheets:
         span = between(self.setting(name, room.low), self.setting(name, room.high))
         return span if span.text else Cell("no room", True)
 
-    def _precedent(self, answer: Answer) -> Table:
+    def _precedent(self, answer: Answer) -> list[Table]:
         """A column a row of history, beside the order as recommended."""
         rows, scenario = answer.precedent[:MOST_PRECEDENTS], self.scenario
+        if not rows:
+            return []
         ours = {**answer.context, **results_of(answer)}
-        names = [*scenario.setpoints, *predicted_names(scenario), *scenario.context]
-        lines = [[Cell("Share of the blend"), BLANK, *(cells.percent(row.weight) for row in rows)]]
-        lines = lines if rows and rows[0].weight is not None else []
-        for name in (name for name in names if rows and name in rows[0].values):
-            values = [row.values[name] for row in rows]
-            decimals = self.decimals[name] if name in self.decimals else cells.column_decimals(values)
-            own = fixed(ours.get(name), decimals, strong=True)
-            lines.append([Cell(labelled(scenario, name)), own, *(fixed(value, decimals) for value in values)])
+
+        def lines(names: Sequence[str]) -> Iterator[list[Cell]]:
+            for name in (name for name in names if name in rows[0].values):
+                values = [row.values[name] for row in rows]
+                decimals = self.decimals.get(name, cells.column_decimals([ours.get(name), *values]))
+                own = fixed(ours.get(name), decimals, strong=True)
+                yield [Cell(labelled(scenario, name)), own, *(fixed(value, decimals) for value in values)]
+
+        header = ["", "This order", *(row.id for row in rows)]
+        shares = [[Cell("Share of the blend"), BLANK, *(cells.percent(row.weight) for row in rows)]]
+        made = [
+            *shares * (rows[0].weight is not None),
+            *lines([*scenario.setpoints, *predicted_names(scenario)]),
+        ]
         caption = "Rows of history that the recommendation blends or lies nearest, as they were measured."
         if len(answer.precedent) > len(rows):
             caption += f" The first {len(rows)} of {len(answer.precedent)}; result.json has them all."
-        return Table("Precedent", ["", "This order", *(row.id for row in rows)], lines, caption)
+        return [
+            Table("Precedent", header, made, caption),
+            Table("Their context", header, list(lines(scenario.context))),
+        ]
+
+
+def _terms(answer: Answer) -> Table:
+    rows = [
+        [Cell(name.replace(".terms.", ": ")), cells.amount(value)] for name, value in answer.terms.items()
+    ]
+    caption = "Each raw-material group's contribution, or the terms of a domain model."
+    return Table("Inside the models", ["Term", "Value"], rows, caption)
 
 
 def _evidence(room: Leeway | None) -> Cell:

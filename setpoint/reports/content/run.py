@@ -7,7 +7,7 @@ from statistics import fmean
 from setpoint.advice.runs import Run
 from setpoint.advice.wording import listed, number
 from setpoint.reports import cells
-from setpoint.reports.cells import STATUSES, aligned, chance, counted, labelled, words
+from setpoint.reports.cells import STATUSES, aligned, chance, counted, labelled
 from setpoint.reports.charts.orders import book_charts, order_charts
 from setpoint.reports.content.order_sheet import REFERENCES, OrderSheets, refusal_table
 from setpoint.reports.content.provenance import run_provenance
@@ -33,7 +33,7 @@ def report(run: Run) -> Report:
     sheets = OrderSheets(run)
     charted = [index for index, answer in enumerate(run.answers) if answer.status == "ok"][:FEW_ORDERS]
     orders = [
-        charted_sheet(run, index, sheets) if index in charted else sheets.sheet(answer)
+        sheets.sheet(answer, order_charts(run, index) if index in charted else ())
         for index, answer in enumerate(run.answers)
     ]
     overview = _overview(run, sheets, brief=False)
@@ -42,16 +42,14 @@ def report(run: Run) -> Report:
         return replace(
             page, answer=replace(page.answer, blocks=[overview] * (len(orders) > 1)), sections=orders
         )
-    caption = (
-        f"Click a heading to sort, or an order for its sheet. The first {FEW_ORDERS} answers have charts."
-    )
-    blocks = [_changes(run, sheets), book_charts(run), replace(overview, caption=caption)]
+    caption = f"The sheets of the first {FEW_ORDERS} answers have charts."
+    blocks = [
+        book_charts(run),
+        _changes(run, sheets),
+        refusal_table(run.answers),
+        replace(overview, caption=caption),
+    ]
     return replace(page, answer=replace(page.answer, blocks=blocks), drawers=orders)
-
-
-def charted_sheet(run: Run, index: int, sheets: OrderSheets) -> Section:
-    sheet = sheets.sheet(run.answers[index])
-    return replace(sheet, blocks=[*sheet.blocks, *order_charts(run, index)])
 
 
 def verdict(run: Run) -> Section:
@@ -104,8 +102,6 @@ def _overview(run: Run, sheets: OrderSheets, brief: bool) -> Table:
             columns.append((labelled(scenario, name), aligned(values)))
     columns.append(("Saving", aligned(answer.saving for answer in answers)))
     columns.append(("Pass probability", [chance(answer.pass_probability) for answer in answers]))
-    if len(answers) > FEW_ORDERS:
-        columns.append(("Reason", words(answer.reason for answer in answers)))
     return Table.of("Orders", columns)
 
 

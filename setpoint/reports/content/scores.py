@@ -35,7 +35,7 @@ SCORES: dict[str, tuple[str, Callable[[Iterable[float]], list[Cell]]]] = {
     "within_10": ("Within 10%", _shares),
     "cover": ("In 90% interval", _shares),
     "fit_seconds": ("Fit (s)", _decimals(1)),
-    "predict_seconds": ("Predict (ms)", lambda values: _errors(1000 * value for value in values)),
+    "predict_seconds": ("Predict 50 rows (ms)", lambda values: _errors(1000 * value for value in values)),
 }
 
 

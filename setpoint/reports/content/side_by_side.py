@@ -33,8 +33,17 @@ def report(result: SideBySide) -> Report:
     for name, order in zip(result.table["scenario"], result.table["id"], strict=True):
         sheet = sheets[name].sheet(answers[name, order].popleft())
         drawers.append(replace(sheet, title=f"{sheet.title}, in {name}"))
-    lines = [(f"{name}: {label.lower()}", text) for name, run in runs for label, text in run_provenance(run)]
+    lines = [
+        (f"{_letters(result)[name]}: {label}", text)
+        for name, run in runs
+        for label, text in run_provenance(run)
+    ]
     return Report("Scenarios side by side", answer, (), result.notes, lines, drawers, signed=True)
+
+
+def _letters(result: SideBySide) -> dict[str, str]:
+    """Scenarios' names are too long to repeat on every row."""
+    return {name: chr(ord("A") + position) for position, name in enumerate(result.runs)}
 
 
 def _objectives(result: SideBySide) -> dict[str, str]:
@@ -52,6 +61,7 @@ def _verdict(result: SideBySide) -> Section:
     rows = {name: result.table[result.table["scenario"] == name] for name in result.runs}
     answered = {name: int((table["status"] == "ok").sum()) for name, table in rows.items()}
     columns = [
+        ("", words(_letters(result).values())),
         ("Scenario", words(rows)),
         ("Orders", cells.counts(map(len, rows.values()))),
         ("Answered", cells.counts(answered.values())),
@@ -71,14 +81,17 @@ def _verdict(result: SideBySide) -> Section:
                 f"{counted(abs(more), 'order')} {'more' if more > 0 else 'fewer'} can be answered"
             )
     lead = " ".join(
-        f"In “{name}”, {'; '.join(found) or 'no objective changes'}." for name, found in effects.items()
+        f"In {_letters(result)[name]}, {'; '.join(found) or 'no objective changes'}."
+        for name, found in effects.items()
     )
-    caption = "A change is against the first scenario, over the orders that both answer."
+    caption = (
+        "A mean is over the orders that a scenario answers, and a mean change over those that A answers too."
+    )
     return Section(
-        " / ".join(result.runs),
+        " / ".join(dict.fromkeys(run.advisor.scenario.name for run in result.runs.values())),
         [Table.of("Scenarios", columns, caption)],
         lead,
-        subtitle=f"Against “{first}”",
+        subtitle="Changes are against the first scenario, A.",
     )
 
 
@@ -88,24 +101,27 @@ def _changes(result: SideBySide) -> Charts:
         for objective, heading in _objectives(result).items():
             rows = result.table[result.table["scenario"] == name].dropna(subset=[f"{objective}.change"])
             change, title = rows[f"{objective}.change"].to_numpy(), f"Change in {heading}"
+            if not change.any():
+                continue
             if len(rows) > 20:
                 charts.append(Chart(name, parts.histogram(change, title, "Orders")))
-            elif len(rows):
+            else:
                 charts.append(Chart(name, parts.bars(list(rows["id"]), change, title)))
     return Charts("What changes for each order", charts)
 
 
 def _orders(result: SideBySide, brief: bool) -> Table:
     table = result.table
+    later = table["scenario"] != next(iter(result.runs))
     columns = [
         ("Order", words(table["id"])),
-        ("Scenario", words(table["scenario"])),
+        ("Scenario", words(table["scenario"].map(_letters(result)))),
         ("Status", [STATUSES[status] for status in table["status"]]),
     ]
     for objective, heading in _objectives(result).items():
         columns += [
             (heading, aligned(table[objective])),
-            ("Change", aligned(table[f"{objective}.change"], sign="+")),
+            ("Change", aligned(table[f"{objective}.change"].where(later), sign="+")),
         ]
     columns.append(("Pass probability", [chance(value) for value in table["pass_probability"]]))
     if not brief:
@@ -114,4 +130,4 @@ def _orders(result: SideBySide, brief: bool) -> Table:
             columns.append(
                 (labelled(sheets.scenario, name), [sheets.setting(name, value) for value in table[name]])
             )
-    return Table.of("Orders", columns, "Click a heading to sort, or an order for its sheet.", keys=2)
+    return Table.of("Orders", columns, keys=2)

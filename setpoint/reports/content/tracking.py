@@ -9,6 +9,8 @@ from setpoint.reports.content.provenance import provenance
 from setpoint.reports.content.scores import score_table
 from setpoint.reports.document import Cell, Charts, Points, Report, Section, Table
 
+SHOWN = ["outcome", "rows", "rmse", "expected_rmse", "mbe", "r2", "cover", "retrain"]
+
 
 def summary(tracking: Tracking) -> list[Section]:
     caption = "Expected RMSE is what validation on history gave. Bias is measured less predicted."
@@ -17,7 +19,9 @@ def summary(tracking: Tracking) -> list[Section]:
             tracking.scenario.name,
             [
                 Points("Findings", tracking.findings[1:]),
-                score_table("The models on the new rows", tracking.scenario, tracking.table, caption),
+                score_table(
+                    "The models on the new rows", tracking.scenario, tracking.table.filter(SHOWN), caption
+                ),
                 _drift(tracking, only_drifted=True),
             ],
             tracking.findings[0],

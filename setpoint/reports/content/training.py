@@ -14,7 +14,11 @@ from setpoint.reports.content.scores import score_table
 from setpoint.reports.document import Block, Charts, Report, Section, Table
 
 WEAK_R2 = 0.5
-BRIEF = ["outcome", "model", "rows", "rmse", "mae", "r2", "hit_rate", "cover"]
+COVER_CAPTION = (
+    "A 90% interval should hold about 90% (red line). The intervals were calibrated on these same errors, "
+    "so new rows in setpoint track are the sterner test."
+)
+BRIEF = ["outcome", "model", "rows", "rmse", "r2", "hit_rate", "cover"]
 
 
 def summary(training: Training) -> list[Section]:
@@ -34,9 +38,7 @@ def report(training: Training) -> Report:
         blocks: list[Block] = [
             score_table(title, scenario, _ranked(training), caption),
             Charts("Error of each model", charts),
-            Charts(
-                "Interval cover", [cover_chart(held_out)], "A 90% interval should hold about 90% (red line)."
-            ),
+            Charts("Interval cover", [cover_chart(held_out)], COVER_CAPTION),
         ]
         answer = replace(answer, blocks=blocks)
     sections = [_outcome(training, name, rows) for name, rows in held_out.items()]
