@@ -14,7 +14,7 @@ from setpoint.scenarios.rows import Rows, read_rows
 from setpoint.scenarios.scenario import Scenario
 from setpoint.scenarios.screening import load_history
 from setpoint.scenarios.sections import Clean, Limit, Method, Outcome, RegionChoice, Setpoint, Tune
-from setpoint.scenarios.tables import TableSource
+from setpoint.scenarios.sources import TableSource
 
 __all__ = [
     "Audit",

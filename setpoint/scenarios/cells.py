@@ -48,6 +48,9 @@ class Cells:
 
     @classmethod
     def of_series(cls, series: pd.Series) -> Self:
+        if series.dtype == np.float32:
+            # By way of text, 1.39 stays 1.39 and doesn't become 1.38999999.
+            return cls.of_numbers(series.astype("str").astype(float).to_numpy())
         if series.dtype.kind == "f" or (series.dtype.kind in "iu" and not series.abs().gt(2**53).any()):
             return cls.of_numbers(series.to_numpy(dtype=float, na_value=np.nan))
         if series.dtype.kind in "Miu" or isinstance(series.dtype, pd.StringDtype):
@@ -101,6 +104,9 @@ def _typed(value: object) -> float | str:
         return value.value
     if isinstance(value, bool | np.bool_):
         return str(value).lower()
+    if isinstance(value, datetime.timedelta):
+        minutes, seconds = divmod(value.total_seconds(), 60)
+        return f"{minutes // 60:.0f}:{minutes % 60:02.0f}:{seconds:06.3f}".removesuffix(".000")
     if isinstance(value, datetime.date):
         return value.isoformat()
     # A long id would lose its last digits as a float.

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from setpoint.arrays import Bools
+from setpoint.arrays import Bools, Floats
 from setpoint.scenarios.cells import Cells
 from setpoint.scenarios.spelling import NO_NUMBER
 
@@ -16,6 +16,7 @@ Moments = NDArray[np.datetime64]
 
 _YEAR_FIRST = r"^(\d{4})[-/.年] ?(\d{1,2})[-/.月] ?(\d{1,2})日?"
 _YEAR_LAST = r"^(\d{1,2})[-/.] ?(\d{1,2})[-/.] ?(\d{4}|\d{2})\b,?"
+_DATED = re.compile(r"date|time|day|datum|zeit|fecha|[ _]at\b|дата|время|日期|时间", re.IGNORECASE)
 _MONTH_NAME = re.compile(
     r"(?=.*\d.*\d)(?=.*\b(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec))", re.IGNORECASE
 )
@@ -52,6 +53,14 @@ def read_dates(cells: Cells, order: str | None) -> Dates:
     for code in np.unique(codes[np.isnat(values)]):
         blank[code] = bool(NO_NUMBER.fullmatch(texts[code]))
     return Dates(values, np.isnat(values) & ~blank[codes], ambiguous, order)
+
+
+def serial_dates(numbers: Floats, header: str) -> Moments | None:
+    """A date that has lost its format is the days since 1899. Those from 1982 to 2064 are recognised."""
+    if not _DATED.search(header) or ((numbers < 30_000) | (numbers > 60_000)).any():
+        return None
+    moments = pd.to_datetime(np.round(numbers * 86_400), unit="s", origin="1899-12-30")
+    return moments.as_unit("us").to_numpy()
 
 
 def _year_first(text: "pd.Series[str]", parts: str) -> "pd.Series[str]":

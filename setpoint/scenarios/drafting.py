@@ -10,8 +10,9 @@ from pathlib import Path
 from setpoint.errors import SetpointError, did_you_mean
 from setpoint.scenarios.loading import checked_layout
 from setpoint.scenarios.profiles import Profile, profile_columns
+from setpoint.scenarios.sources import TableSource, read_tables
 from setpoint.scenarios.spelling import header_key, tidy
-from setpoint.scenarios.tables import Table, TableSource, read_tables
+from setpoint.scenarios.tables import Table
 
 _RESULT = re.compile(
     r"yield|tensile|strength|hardness|elongation|impact|energy|^gas|electric|quality|^cri$|^csr$|^rdi|^re$|^rm$"

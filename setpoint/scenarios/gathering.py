@@ -14,7 +14,7 @@ from setpoint.scenarios.dates import Moments
 from setpoint.scenarios.labels import encode_labels, holds_labels
 from setpoint.scenarios.reader import Reader, headers_of, respelling_notes
 from setpoint.scenarios.scenario import Scenario
-from setpoint.scenarios.tables import TableSource, read_tables
+from setpoint.scenarios.sources import TableSource, read_tables
 from setpoint.scenarios.wording import counted
 
 

@@ -1,38 +1,27 @@
-"""Text files and workbooks as grids of cells, with no idea yet of where the header is."""
+"""Grids of cells, with no idea yet of where the header is, and text files cut into them."""
 
 import csv
 import io
 import re
-import zipfile
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import reduce
 from itertools import islice, zip_longest
-from typing import IO
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.csv
-from python_calamine import (
-    CalamineError,
-    CalamineWorkbook,
-    MergedCellsNotSupported,
-    SheetTypeEnum,
-    SheetVisibleEnum,
-)
 
 from setpoint.arrays import Ints
-from setpoint.errors import SetpointError, did_you_mean
+from setpoint.errors import SetpointError
 from setpoint.scenarios import caps
 from setpoint.scenarios.cells import Cells
-from setpoint.scenarios.files import Upload
+from setpoint.scenarios.numbers import is_number
 
 _SEPARATORS = "\t;|,"
 _SAMPLE_CHARACTERS = 200_000
+_SAMPLE_ROWS = 200
 _CHUNK_CELLS = 500_000
-_FILLED_CELL = re.compile(rb'<(?:\w+:)?c [^>]*?\br="([A-Z]+)(\d+)"[^>]*(?<!/)>')
 
 
 @dataclass(frozen=True)
@@ -70,27 +59,39 @@ def check_shape(place: str, rows: int, columns: int, most_cells: int = caps.CELL
 
 def text_grid(place: str, text: str, separator: str | None) -> Grid:
     text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n").rstrip("\x1a")
+    if re.match(r"\s*<(\?xml|!doctype|html|table)", text, re.IGNORECASE):
+        raise SetpointError(
+            f"{place}: This is a web page or XML. Open it in a spreadsheet, and save it as xlsx."
+        )
     first_row = 1
     if hint := re.match(r'"?sep=([\t -~])"?[;,\t]*\n', text):
         text, separator, first_row = text[hint.end() :], separator or hint[1], 2
-    separator = separator or max(_SEPARATORS, key=lambda each: _regularity(text, each))
+    separator = separator or _likeliest_separator(text)
     if columns := _regular_columns(place, text, separator):
         return Grid(place, columns, first_row, separator=separator)
     columns, widths = _ragged_columns(place, text, separator)
     return Grid(place, columns, first_row, separator=separator, widths=widths)
 
 
-def _regularity(text: str, separator: str) -> float:
-    """The share of rows that this separator cuts to one same width. Decimal commas miss the header."""
+def _likeliest_separator(text: str) -> str:
+    sample = text[:_SAMPLE_CHARACTERS]
+    # One column of numbers has no separator, whatever commas it holds.
+    header, *lines = sample.split("\n", _SAMPLE_ROWS)[:_SAMPLE_ROWS]
+    if "," not in header and all(is_number(line) for line in lines if line):
+        return "\t"
+    return max(_SEPARATORS, key=lambda separator: _plausibility(sample, separator))
+
+
+def _plausibility(sample: str, separator: str) -> float:
+    """The right separator cuts most rows, and leaves numbers whole."""
     rows: list[list[str]] = []
     with suppress(csv.Error):
-        sample = io.StringIO(text[:_SAMPLE_CHARACTERS])
-        rows.extend(islice(filter(None, csv.reader(sample, delimiter=separator)), 200))
-    widths = Counter(len(row) for row in rows if len(row) > 1)
-    if not widths:
+        rows.extend(islice(filter(None, csv.reader(io.StringIO(sample), delimiter=separator)), _SAMPLE_ROWS))
+    cut = [row for row in rows if len(row) > 1]
+    if not cut:
         return 0.0
-    # Commas and bars turn up inside cells, while tabs and semicolons seldom do.
-    return widths.total() / len(rows) * (1.0 if separator in "\t;" else 0.6) + max(widths) * 1e-6
+    cells = [cell for row in cut[-10:] for cell in row[:100] if cell]
+    return len(cut) / len(rows) * (0.5 + sum(map(is_number, cells)) / max(1, len(cells)))
 
 
 def _regular_columns(place: str, text: str, separator: str) -> list[Cells] | None:
@@ -150,77 +151,3 @@ def _chunks(place: str, text: str, separator: str) -> Iterator[list[list[str]]]:
     if rows:
         check_shape(place, count, width)
         yield rows
-
-
-def workbook_grids(file: Upload, sheets: Sequence[str]) -> list[Grid]:
-    """The named sheets, or else every visible sheet that isn't empty."""
-    try:
-        if file.content.startswith(b"PK"):
-            _check_archive(file)
-        book = CalamineWorkbook.from_filelike(io.BytesIO(file.content))
-        visible = [
-            sheet.name
-            for sheet in book.sheets_metadata
-            if sheet.visible == SheetVisibleEnum.Visible and sheet.typ == SheetTypeEnum.WorkSheet
-        ]
-        names = [_sheet_name(file, name, book.sheet_names) for name in dict.fromkeys(sheets)] or visible
-        grids = [_sheet_grid(file, book, name) for name in names]
-    except (SetpointError, KeyboardInterrupt, SystemExit, MemoryError):
-        raise
-    # On damaged bytes the zip reader raises many types, and the Rust reader may panic, which is no Exception.
-    except BaseException as error:
-        detail = f" ({error})" if isinstance(error, CalamineError | zipfile.BadZipFile) else ""
-        raise SetpointError(
-            f"{file.name}: The workbook is damaged, locked with a password, or not a workbook{detail}. "
-            "Open it and save it again as xlsx or csv."
-        ) from None
-    return grids if sheets else [grid for grid in grids if grid.rows]
-
-
-def _sheet_name(file: Upload, name: str, known: list[str]) -> str:
-    for sheet in known:
-        if sheet.strip().casefold() == name.strip().casefold():
-            return sheet
-    raise SetpointError(f"{file.name}: There is no sheet '{name}'. {did_you_mean(name, known)}")
-
-
-def _sheet_grid(file: Upload, book: CalamineWorkbook, name: str) -> Grid:
-    place = f"{file.name}, sheet '{name}'" if len(book.sheet_names) > 1 else file.name
-    sheet = book.get_sheet_by_name(name, load_merged_cells=True)
-    last_row, last_column = sheet.end or (0, 0)
-    check_shape(place, last_row + 1, last_column + 1, caps.SHEET_CELLS)
-    rows = sheet.to_python(skip_empty_area=False, preserve_errors=True)
-    columns = [Cells.of_values(cells) for cells in zip(*rows, strict=True)]
-    merged: list[tuple[int, int, int]] = []
-    with suppress(MergedCellsNotSupported):
-        ranges = sheet.merged_cell_ranges
-        merged = [(top, end, left) for (top, left), (end, _) in ranges if end > top and left < len(columns)]
-    return Grid(place, columns, sheet=name, merged=merged)
-
-
-def _check_archive(file: Upload) -> None:
-    """The reader allocates a sheet's whole rectangle, so its size must be known before it is opened."""
-    with zipfile.ZipFile(io.BytesIO(file.content)) as archive:
-        if sum(member.file_size for member in archive.infolist()) > caps.UNPACKED_BYTES:
-            raise SetpointError(
-                f"{file.name}: The workbook unpacks to more than the limit of "
-                f"{caps.UNPACKED_BYTES // caps.MEGABYTE:,} MB. Save the table as csv or parquet."
-            )
-        for member in archive.infolist():
-            if "worksheets/" in member.filename and member.filename.endswith(".xml"):
-                with archive.open(member) as stream:
-                    _check_sheet(file.name, stream)
-
-
-def _check_sheet(place: str, stream: IO[bytes]) -> None:
-    rows = columns = 0
-    tail = b""
-    while block := stream.read(4 * caps.MEGABYTE):
-        if cells := _FILLED_CELL.findall(tail + block):
-            letters, numbers = map(set, zip(*cells, strict=True))
-            rows = max(rows, *map(int, numbers))
-            columns = max(
-                columns, *(reduce(lambda n, letter: 26 * n + letter - 64, each, 0) for each in letters)
-            )
-            check_shape(place, rows, columns, caps.SHEET_CELLS)
-        tail = block[-200:]

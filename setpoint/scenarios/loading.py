@@ -1,5 +1,6 @@
 """From a file or a mapping to a checked scenario."""
 
+import os
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -30,6 +31,10 @@ def load_scenario(source: str | Path | Mapping[str, Any], *, folder: Path | None
     """Reads and checks a scenario. Its paths start from `folder`, or else from the file's own folder."""
     if isinstance(source, Mapping):
         return _validated(source, Origin(folder=Path(folder or "").absolute()))
+    if not isinstance(source, str | os.PathLike):
+        raise SetpointError(
+            f"Found a {type(source).__name__} where a scenario is needed. Give a path or a dict."
+        )
     path = Path(source)
     if path.suffix.lower() in _TABLE_SUFFIXES:
         raise SetpointError(

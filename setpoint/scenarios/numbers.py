@@ -21,6 +21,7 @@ _DRESSED = re.compile(
     r"'?(?P<bound>[<>]=?|[≤≥])? ?(?P<sign>[-+−–])? ?(?P<currency>[$€£¥])? ?"
     r"(?P<digits>[0-9.,](?:[0-9.,'’ ]*[0-9.,])?)(?P<exponent>[eE][+-]?[0-9]+)?(?P<minus>-)? ?(?P<unit>.*)"
 )
+_DURATION = re.compile(r"(\d{1,6}):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))?")
 _GROUPED = re.compile(
     r"(?P<whole>[1-9]\d{0,2}(?P<mark>[.,'’ ])(?:\d{2}(?P=mark))?\d{3}(?:(?P=mark)\d{3})*)"
     r"(?:(?!(?P=mark))[.,](?P<fraction>\d*))?"
@@ -33,6 +34,7 @@ BOUND = "read as the bound itself"
 PERCENT = "read as the percentage shown"
 FRACTION = "read as a fraction of 1"
 UNDRESSED = "read without the unit"
+MINUTES = "read as hours:minutes:seconds, and turned into minutes"
 RESPELLED = "read as a plain number"
 
 
@@ -182,6 +184,8 @@ def _parse(written: str) -> _Parsed:
         return _Parsed(how=BLANK_MARK)
     if text.lower() in ("true", "false"):
         return _Parsed(float(text.lower() == "true"), RESPELLED)
+    if clock := _DURATION.fullmatch(text):
+        return _Parsed(60 * int(clock[1]) + int(clock[2]) + float(clock[3] or 0) / 60, MINUTES)
     bracketed = text.startswith("(") and text.endswith(")")
     match = _DRESSED.fullmatch(f"-{text[1:-1]}" if bracketed else re.sub(r'^="(.*)"$', r"\1", text))
     if not match or (match["unit"] and not UNIT.fullmatch(match["unit"].replace(" ", ""))):

@@ -19,8 +19,9 @@ from setpoint.scenarios.reader import headers_of
 from setpoint.scenarios.rows import LaterReader, later_table
 from setpoint.scenarios.scenario import Scenario
 from setpoint.scenarios.sections import Layout, Limit, OrderFile
+from setpoint.scenarios.sources import TableSource, frame_table
 from setpoint.scenarios.spelling import header_key
-from setpoint.scenarios.tables import Table, TableSource, frame_table
+from setpoint.scenarios.tables import Table
 from setpoint.scenarios.wording import listed, shown
 
 Bounds = tuple[float | None, float | None]

@@ -8,7 +8,7 @@ import numpy as np
 from setpoint.arrays import Bools, Floats
 from setpoint.errors import SetpointError, did_you_mean
 from setpoint.scenarios.cells import Cells, Texts
-from setpoint.scenarios.dates import Moments, read_dates
+from setpoint.scenarios.dates import Moments, read_dates, serial_dates
 from setpoint.scenarios.labels import Labels
 from setpoint.scenarios.numbers import Numbers, is_nearer, read_numbers
 from setpoint.scenarios.scenario import Scenario
@@ -166,7 +166,12 @@ class Reader:
         cells = self.cells(name)
         dates = read_dates(cells, self.table.layout.dates)
         if np.isnat(dates.values).mean() > 0.5 and np.isnan(self.parsed(name).values).mean() < 0.5:
-            return self.numbers(name, needed=False)
+            numbers = self.numbers(name, needed=False)
+            serial = serial_dates(numbers, self.unit(name))
+            self._converted(
+                name, "read as a spreadsheet's day numbers", ~np.isnan(numbers) & (serial is not None)
+            )
+            return numbers if serial is None else serial
         if dates.ambiguous.any():
             row = int(dates.ambiguous.argmax())
             raise SetpointError(

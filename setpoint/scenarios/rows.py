@@ -14,7 +14,8 @@ from setpoint.scenarios.labels import Labels, encode_labels
 from setpoint.scenarios.reader import Reader, headers_of, respelling_notes
 from setpoint.scenarios.scenario import Scenario
 from setpoint.scenarios.sections import Layout
-from setpoint.scenarios.tables import Table, TableSource, read_tables
+from setpoint.scenarios.sources import TableSource, read_tables
+from setpoint.scenarios.tables import Table
 from setpoint.scenarios.wording import counted, listed
 
 

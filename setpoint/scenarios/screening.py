@@ -14,6 +14,8 @@ from setpoint.scenarios.scenario import Scenario
 from setpoint.scenarios.suspects import find_suspects
 from setpoint.scenarios.wording import counted, figure, listed
 
+_MOST_CHOICES = 50
+
 
 def load_history(scenario: Scenario, data: pd.DataFrame | None = None) -> History:
     """Reads the scenario's files, or else `data`, which has the same headers."""
@@ -155,6 +157,11 @@ class _Screen:
         if choices and len(held) and held[0] >= len(choices):
             problem = f"History holds none of these choices. It has {listed(labels[code] for code in held)}."
             raise self.scenario.error(("setpoints", name, "choices"), problem)
+        if setpoint and not choices and len(held) > _MOST_CHOICES:
+            problem = (
+                f"'{name}' holds {len(held):,} different texts, such as {listed(labels, 3)}, and no numbers."
+            )
+            raise self.scenario.error(("setpoints", name), f"{problem} Check the column, or list `choices`.")
         used = np.union1d(held, np.arange(len(choices)))
         return np.where(np.isnan(codes), np.nan, np.searchsorted(used, codes)), tuple(
             labels[code] for code in used
@@ -173,6 +180,15 @@ class _Screen:
                 if blanks and role == "outcomes":
                     self.notes.append(
                         f"{name} is blank in {counted(blanks, 'row')}, which its model doesn't use."
+                    )
+        for name, formula in scenario.formulas.items():
+            if {name, *formula.names} <= columns.keys():
+                own = columns[name]
+                differing = np.abs(formula.on_rows(columns, len(own)) - own) > 0.05 * np.abs(own)
+                if differing.mean() > 0.2:
+                    self.notes.append(
+                        f"History's own column {name} is used for training, but is over 5% off the formula "
+                        f"in {counted(int(differing.sum()), 'row')}. Check the units, or rename one."
                     )
         for index, spec in enumerate(scenario.specs):
             for name in spec.when.keys() & categories.keys():

@@ -1,35 +1,26 @@
-"""Any source as a table: the right sheet, its header, and the rows that hold data."""
+"""A grid as a table: its header, and the rows that hold data."""
 
-import io
 import re
-from collections.abc import Collection
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
-from pathlib import Path
+from itertools import compress
 
 import numpy as np
-import pandas as pd
-import pyarrow as pa
-import pyarrow.parquet
 
 from setpoint.arrays import Bools, Ints
 from setpoint.errors import SetpointError
-from setpoint.scenarios import caps
 from setpoint.scenarios.cells import Cells
-from setpoint.scenarios.files import UNICODE, WINDOWS, Upload, check_size, decode, read_file
-from setpoint.scenarios.grids import Grid, check_shape, text_grid, workbook_grids
+from setpoint.scenarios.grids import Grid
 from setpoint.scenarios.numbers import is_number, proven_mark
 from setpoint.scenarios.sections import Layout
-from setpoint.scenarios.spelling import NO_NUMBER, header_key, is_unit, tidy
-from setpoint.scenarios.wording import counted, listed, shown
+from setpoint.scenarios.spelling import NO_NUMBER, header_key, is_unit
+from setpoint.scenarios.wording import counted, listed
 
-TableSource = str | Path | pd.DataFrame | Upload
-
-_WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _HEADER_WITHIN = 60
 _SAMPLE_ROWS = 2000
 _SUMMARY = re.compile(
-    r"(grand |sub)?totals?|sum|average|avg|mean|summe|gesamt|mittelwert"
+    r"(grand |sub)?totals?|sum|average|avg|mean|median|min(imum)?|max(imum)?|st\.? ?d(ev)?|count"
+    r"|summe|gesamt|mittelwert"
     r"|итого|всего|среднее|合计|总计|平均值?",
     re.IGNORECASE,
 )
@@ -63,88 +54,9 @@ class Table:
         return "." if points > commas else "," if commas > 2 * points else None
 
 
-def read_tables(
-    source: TableSource, layout: Layout, wanted: Collection[str], *, key: str = "data"
-) -> list[Table]:
-    """A table for each chosen sheet, else one. The `wanted` headers tell which sheet and row to take."""
-    if isinstance(source, pd.DataFrame):
-        return [frame_table("The DataFrame", source, layout)]
-    if not isinstance(source, str | Path | Upload):
-        raise SetpointError(
-            f"Found a {type(source).__name__} where a table is needed. Give a path or a DataFrame."
-        )
-    file = source if isinstance(source, Upload) else read_file(Path(source), caps.FILE_BYTES)
-    check_size(file.name, len(file.content), caps.FILE_BYTES)
-    if file.content.startswith(b"PAR1") and file.content.endswith(b"PAR1"):
-        return [frame_table(file.name, _parquet_frame(file), layout)]
-    keys = {header_key(header) for header in wanted}
-    if not file.content.startswith(_WORKBOOK_STARTS):
-        return [_text_table(file, layout, keys, key)]
-    grids = workbook_grids(file, layout.sheet)
-    if layout.sheet or len(grids) == 1:
-        return [_grid_table(grid, layout, keys) for grid in grids]
-    grid = _best_sheet(file, grids, keys, key)
-    table = _grid_table(grid, layout.model_copy(update={"sheet": (grid.sheet,)}), keys)
-    others = listed(shown(other.sheet or "") for other in grids if other is not grid)
-    return [replace(table, notes=(f"{table.place}: read this sheet, and not {others}.", *table.notes))]
-
-
-def frame_table(place: str, frame: pd.DataFrame, layout: Layout) -> Table:
-    check_shape(place, *frame.shape)
-    if named := [name for name in frame.index.names if name is not None and name not in frame.columns]:
-        frame = frame.reset_index(named)
-    columns = [Cells.of_series(series) for _, series in frame.items()]
-    return Table(place, [str(header) for header in frame.columns], columns, np.arange(len(frame)) + 1, layout)
-
-
-def _parquet_frame(file: Upload) -> pd.DataFrame:
-    try:
-        parquet = pyarrow.parquet.ParquetFile(io.BytesIO(file.content))
-        about = parquet.metadata
-        check_shape(file.name, about.num_rows, about.num_columns)
-        unpacked = sum(about.row_group(index).total_byte_size for index in range(about.num_row_groups))
-        check_size(f"{file.name}, unpacked", unpacked, caps.UNPACKED_BYTES)
-        frame: pd.DataFrame = parquet.read(use_threads=False).to_pandas()
-    except (pa.ArrowException, OSError, ValueError, KeyError, TypeError) as error:
-        raise SetpointError(f"{file.name}: The Parquet file is damaged ({error}). Export it again.") from None
-    return frame
-
-
-def _text_table(file: Upload, layout: Layout, keys: set[str], key: str) -> Table:
-    if layout.encoding and key == "data":
-        try:
-            text, encoding = file.content.decode(layout.encoding).removeprefix("\ufeff"), layout.encoding
-        except UnicodeError as error:
-            raise SetpointError(
-                f"{file.name}: The file is not {layout.encoding} ({error}). Correct or remove data.encoding."
-            ) from None
-    else:
-        # History's encoding is only a candidate for other files, which may have been saved as Unicode.
-        text, encoding = decode(file, UNICODE + ((layout.encoding,) if layout.encoding else WINDOWS))
-    table = _grid_table(text_grid(file.name, text, layout.separator), layout, keys)
-    if layout.encoding or text.isascii() or encoding in UNICODE:
-        return table
-    note = f"{file.name}: read as {encoding} text. If letters look wrong, set data.encoding."
-    return replace(table, notes=(note, *table.notes), guessed_encoding=encoding)
-
-
-def _best_sheet(file: Upload, grids: list[Grid], keys: set[str], key: str) -> Grid:
-    if not grids:
-        raise SetpointError(f"{file.name}: The workbook has no visible sheet with anything in it.")
-    if keys:
-        scores = [max(_matches(row, keys) for row in _top_rows(grid)) for grid in grids]
-    else:
-        scores = [sum(int(column.filled.sum()) for column in grid.columns) for grid in grids]
-    best = [grid for grid, score in zip(grids, scores, strict=True) if score == max(scores)]
-    named = [grid for grid in best if header_key(grid.sheet or "") in (key, key.removesuffix("s"))]
-    if len(best) > 1 and keys and max(scores) and not (named and key != "data"):
-        sheets = [grid.sheet for grid in best]
-        fix = f"Name one as {key}.sheet, or list all that belong, as in `sheet: [{sheets[0]}, {sheets[1]}]`."
-        raise SetpointError(
-            f"{file.name}: The sheets {listed(sheets)} have the same columns. "
-            + (fix if key in ("data", "orders") else "Save the one to read in a file of its own.")
-        )
-    return (named or best)[0]
+def header_matches(grid: Grid, keys: set[str]) -> int:
+    """How many of the wanted headers the grid's likeliest header row holds."""
+    return max(_matches(row, keys) for row in _top_rows(grid))
 
 
 def _top_rows(grid: Grid) -> list[list[str]]:
@@ -175,7 +87,7 @@ def _header_row(grid: Grid, layout: Layout, keys: set[str]) -> int:
     return int(np.argmax(words[: next(data, None)]))
 
 
-def _grid_table(grid: Grid, layout: Layout, keys: set[str]) -> Table:
+def grid_table(grid: Grid, layout: Layout, keys: set[str]) -> Table:
     filled = np.array([column.filled for column in grid.columns])
     if not filled.any():
         raise SetpointError(
@@ -231,11 +143,17 @@ def _is_units_row(grid: Grid, rows: Ints) -> bool:
     if any(map(is_number, first)):
         return False
     below = [grid.row(row) for row in rows[1:6]]
-    words = _words([cell for i, cell in enumerate(first) if any(is_number(row[i]) for row in below)])
-    units = [word for word in words if is_unit(word) or re.fullmatch(r"\[.*\]|\(.*\)|[CFK]", word)]
-    return (
-        len(units) > 0.3 * len(words) or len(set(words)) > 3 or {*map(str.lower, _words(first))} == {"unit"}
-    )
+    numeric = [any(is_number(row[i]) for row in below) for i in range(len(first))]
+    words = _words(list(compress(first, numeric)))
+    labels = _words([cell for cell, number in zip(first, numeric, strict=True) if not number])
+    # A grade or an id beside them makes it a row of data with bad cells.
+    if sum(not _looks_like_unit(label) for label in labels) > 1:
+        return False
+    return sum(map(_looks_like_unit, words)) > 0.3 * len(words) or len(set(words)) > 3
+
+
+def _looks_like_unit(word: str) -> bool:
+    return is_unit(word) or bool(re.fullmatch(r"\[.*\]|\(.*\)|[CFK]|(?i:text|date|time|yyyy.*|dd\W.*)", word))
 
 
 def _repeats_header(grid: Grid, top: int, rows: Ints, counts: Ints) -> Bools:
@@ -253,9 +171,15 @@ def _is_remark(grid: Grid, top: int, rows: Ints, counts: Ints) -> Bools:
         return np.zeros(len(rows), dtype=bool)
     remark: Bools = grid.columns[0].take(rows).matching(r"(?:#|//) .*|```.*") & (counts[rows] < counts[top])
     for index in range(len(rows) - 1, max(-1, len(rows) - 10), -1):
-        cells = [tidy(cell) for cell in grid.row(rows[index]) if cell]
-        prose = len(cells) == 1 and (cells[0].count(" ") > 1 or counts[rows[index] - 1] == 0)
-        if not (_SUMMARY.fullmatch(cells[0].rstrip(": ")) or (prose and " " in cells[0])):
+        column = next(column for column in grid.columns if column[rows[index]])
+        text = column[rows[index]]
+        # A word that also stands higher up is a category.
+        summary = _SUMMARY.fullmatch(text.rstrip(": ")) and not column.take(rows[:index]).among([text]).any()
+        # An order may well be called "max".
+        if header_key(column[top]) == "id" and "total" not in text.lower():
+            summary = False
+        prose = counts[rows[index]] == 1 and text.count(" ") > (0 if counts[rows[index] - 1] == 0 else 2)
+        if not (summary or prose or remark[index]):
             break
         remark[index] = True
     return remark

@@ -29,6 +29,7 @@ def read(cells, decimal=None, typical=None):
         ("1200 °C", 1200),
         ("'12", 12),
         ("TRUE", 1),
+        ("1:30:30", 90.5),
     ],
 )
 def test_spellings(text, value):

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from setpoint.errors import SetpointError
 from setpoint.scenarios import Upload, caps, load_history
 from setpoint.scenarios.sections import Layout
-from setpoint.scenarios.tables import read_tables
+from setpoint.scenarios.sources import read_tables
 
 HEADER = "grade,C,plate_mm,discharge_c,soak,strength\n"
 
@@ -27,6 +27,21 @@ def workbook(**sheets):
     with pd.ExcelWriter(buffer, engine="openpyxl") as writer:
         for name, frame in sheets.items():
             frame.to_excel(writer, sheet_name=name, index=False)
+    return buffer.getvalue()
+
+
+def ods(frame, repeats=1):
+    cell = '<table:table-cell office:value-type="string"><text:p>{}</text:p></table:table-cell>'
+    rows = "".join(
+        f'<table:table-row table:number-rows-repeated="{repeats}">{"".join(map(cell.format, row))}'
+        '<table:table-cell table:number-columns-repeated="16000"/></table:table-row>'
+        for row in [frame.columns, *frame.to_numpy()]
+    )
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:
+        archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        archive.writestr("META-INF/manifest.xml", "<manifest:manifest/>")
+        archive.writestr("content.xml", f'<table:table table:name="log">{rows}</table:table>')
     return buffer.getvalue()
 
 
@@ -66,6 +81,9 @@ FORMS = {
     "percent signs": (lambda frame: csv(frame.assign(C=frame.C.map("{}%".format))), "percentage shown"),
     "units in cells": (lambda frame: csv(frame.assign(soak=frame.soak.map("{} min".format))), "the unit"),
     "other order": (lambda frame: csv(frame[frame.columns[::-1]]), ""),
+    "ods": (ods, ""),
+    "semicolons in a remark": (lambda frame: csv(frame.assign(remark="ok;next")), ""),
+    "32-bit numbers": (lambda frame: frame.astype({"C": "float32"}).to_parquet(), ""),
     "parquet": (lambda frame: frame.to_parquet(), ""),
     "sheets": (lambda frame: workbook(notes=frame[["grade"]], log=frame), "sheet 'log'"),
     "numbers as text": (lambda frame: workbook(log=frame.astype(str)), ""),
@@ -183,6 +201,13 @@ def test_refusals(content, message, history_of):
 def test_a_stray_cell_far_away_is_refused_before_the_sheet_is_opened(mill, history_of):
     with pytest.raises(SetpointError, match="stray cells"):
         history_of(edited_workbook(mill[:3], lambda sheet: sheet.cell(1_000_000, 1500, 1)))
+    with pytest.raises(SetpointError, match="stray cells"):
+        history_of(ods(mill[:9], repeats=1_000_000))
+
+
+def test_durations_are_minutes(mill, scenario):
+    history = load_history(scenario(), mill.assign(soak=pd.to_timedelta(mill.soak, "min")))
+    np.testing.assert_allclose(history.columns["soak"], mill.soak)
 
 
 def test_size_limits(history_of, monkeypatch):
@@ -203,12 +228,13 @@ def test_size_limits(history_of, monkeypatch):
         (["01/02/2026", "13/02/2026 14:30"], ["2026-02-01", "2026-02-13T14:30"]),
         (["01/02/26", "2/13/26 2:30 PM"], ["2026-01-02", "2026-02-13T14:30"]),
         (["01.02.2026", "?"], ["2026-02-01", "NaT"]),
+        ([46054, 46056.5], ["2026-02-01", "2026-02-03T12:00"]),
         (["2026/2/1", "3 Feb 2026"], ["2026-02-01", "2026-02-03"]),
         (["2026-02-01T10:00:00+02:00", "2026年2月3日"], ["2026-02-01T08:00", "2026-02-03"]),
     ],
 )
 def test_dates(cells, expected, mill, history_of):
-    history = history_of(csv(mill[:2].assign(at=cells)), {"time": "at"})
+    history = history_of(csv(mill[:2].assign(date=cells)), {"time": "date"})
     np.testing.assert_array_equal(history.time, np.array(expected, dtype="datetime64[us]"))
 
 
