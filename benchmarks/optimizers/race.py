@@ -10,9 +10,9 @@ from benchmarks.optimizers.standard import Instance
 from setpoint.optim import Optimizer, Solution, find_optimizer, optimizer_names, solve
 from setpoint.optim.statistics import Yardstick, quartiles, rank_test
 
-EVALUATIONS = 2000
+EVALUATIONS = 1500
 # Optuna's TPE takes milliseconds a proposal, so it stops here and is left out of the final values.
-TPE_EVALUATIONS = 150
+TPE_EVALUATIONS = 100
 ENTRANTS = (*(find_optimizer(name) for name in optimizer_names(1) if name != "tpe"), *PEERS)
 STUDY_RIVALS = ("pso", "ga", "sa", "aco")
 

@@ -45,7 +45,7 @@ class Space:
             self.grid.above(_floats(min_if_used, size, 0.0)),
             max_used,
             _floats(plan, size, np.nan),
-            None if plan is None else max_changes,
+            None if plan is None or np.isnan(plan).all() else max_changes,
         )
         self.region = region
         self._region = Region(np.empty((1, 0)), np.empty(0, np.int64))

@@ -63,6 +63,19 @@ def test_finds_the_enumerated_optimum_on_steps(rule, seed):
     assert solve(Problem(space, evaluate), seed=0).objectives[0] == pytest.approx(expected)
 
 
+@pytest.mark.parametrize("start", [0.4, 0.499, 0.501, 0.9])
+@pytest.mark.parametrize("slope", [0.05, 1, 30])
+def test_a_polish_meets_limits_that_nearly_coincide(start, slope):
+    def evaluate(points):
+        short = slope * (1.5 - points.sum(axis=1, keepdims=True))
+        return points @ [[2.0], [1.0]], np.hstack([short, short + 5e-7])
+
+    problem = Problem(Space([0, 0], [1, 1]), evaluate, starts=np.array([[start, 1]]))
+    solution = solve(problem, "auto", {"local": True}, seed=0)
+    assert solution.feasible
+    assert solution.point == pytest.approx([0.5, 1], abs=2e-3)
+
+
 def test_looks_into_each_choices_own_hull():
     rng = np.random.default_rng(0)
     rows = np.column_stack([np.arange(90) % 3, rng.uniform(-1, 1, (90, 3))])

@@ -13,6 +13,8 @@ from setpoint.optim.polytope import LIMIT_STIFFNESS
 FIRST_RADIUS = 0.4
 # Multipliers this large mean that the linearised limits can't be met, so the step only lessens violation.
 RESTORING = 1e3
+# A margin, on limits scaled to about 1, that no rounding can take away.
+SURE = 1e-4
 
 
 def descend(
@@ -49,11 +51,11 @@ def descend(
 
         # Correct the step for the limits' bends. The real points keep further back, to be sure to pass.
         doubt, rounding = errors * (move @ move), np.hypot.reduce(model.slopes[1:] * strides, axis=1) / 3
-        margins = np.array([0 * doubt, doubt / 2, 3 * doubt + rounding])
+        margins = np.array([0 * doubt, doubt / 2, 3 * doubt + rounding + SURE])
         if not restoring:
             margins += _give(model) + (0.0 if wide else model.bending(move[None])[:, 1:])
         ends, multipliers, _ = model.best_within(*near, margins)
-        real = ends[1:] if margins[2].any() else ends[:1]
+        real = ends[1:] if len(doubt) else ends[:1]
         if abs(promised) < tolerance * (penalty if restoring else 1) or length < 1e-8:
             trail.evaluate(real)
             break
@@ -93,7 +95,10 @@ def _step(model: Model, low: Floats, high: Floats) -> tuple[Model, Floats]:
 
 
 def _give(model: Model) -> Floats:
-    """The margin that makes up for how far the limits yield to their multipliers."""
-    if np.linalg.norm(model.multipliers) > RESTORING:
-        return 0 * model.multipliers
-    return 1e-10 + 1.001 * model.multipliers / LIMIT_STIFFNESS**2
+    """The margin that makes up for how far the limits yield to their multipliers.
+
+    Parallel limits share a multiplier in no fixed way, so each is given the margin for all.
+    """
+    total = np.abs(model.multipliers).sum()
+    restoring = np.linalg.norm(model.multipliers) > RESTORING
+    return np.full(len(model.multipliers), 0.0 if restoring else 1e-10 + 1.05 * total / LIMIT_STIFFNESS**2)

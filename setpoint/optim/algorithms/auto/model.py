@@ -59,7 +59,7 @@ class Model:
         return replace(self, bends=bends, learnt=True) if np.isfinite(bends).all() else self
 
     def jumps_to(self, move: Floats, values: Floats, slopes: Floats) -> bool:
-        """Whether a short move changed the cost, or a near limit, as no slopes between its two ends' could."""
+        """Whether a short move changed the cost or a near limit as no slope between its ends' could."""
         before, after = self.slopes @ move, slopes @ move
         unexplained = np.abs(values - self.values - (before + after) / 2) - np.abs(after - before)
         sizes = np.concatenate([[self.unit], np.linalg.norm(self.slopes[1:], axis=1) + 0.1])
@@ -77,7 +77,7 @@ class Model:
         """Orthogonal rows that square to the Lagrangian's bends, made positive."""
         size = len(self.point)
         if not self.learnt:
-            return np.sqrt(FIRST_BEND) * np.eye(size)
+            return np.diag(np.full(size, FIRST_BEND**0.5))
         bends, axes = np.linalg.eigh((self.weights @ self.bends.reshape(-1, size * size)).reshape(size, size))
         floor = LEAST_BEND + 1e-9 * np.abs(bends).max()
         root: Floats = (axes * np.sqrt(np.maximum(np.maximum(bends, -0.1 * bends), floor))).T
