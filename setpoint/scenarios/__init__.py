@@ -1,7 +1,6 @@
 """The scenario file, and the tables that it points to."""
 
 from setpoint.scenarios.auditing import Audit, Finding, Williams, audit
-from setpoint.scenarios.cleaning import Cleaning
 from setpoint.scenarios.conditions import row_limits
 from setpoint.scenarios.drafting import draft_scenario
 from setpoint.scenarios.files import Upload
@@ -19,7 +18,6 @@ from setpoint.scenarios.sources import TableSource
 __all__ = [
     "Audit",
     "Clean",
-    "Cleaning",
     "Finding",
     "Formula",
     "History",

@@ -50,7 +50,7 @@ class Cells:
     def of_series(cls, series: pd.Series) -> Self:
         if series.dtype == np.float32:
             # By way of text, 1.39 stays 1.39 and doesn't become 1.38999999.
-            return cls.of_numbers(series.astype("str").astype(float).to_numpy())
+            return cls.of_numbers(series.astype("str").to_numpy(dtype=float))
         if series.dtype.kind == "f" or (series.dtype.kind in "iu" and not series.abs().gt(2**53).any()):
             return cls.of_numbers(series.to_numpy(dtype=float, na_value=np.nan))
         if series.dtype.kind in "Miu" or isinstance(series.dtype, pd.StringDtype):

@@ -1,12 +1,12 @@
 """The optional cleaning rules of `data.clean`, learned from training rows and then applied to any."""
 
-from dataclasses import dataclass
-from typing import Self
-
 import numpy as np
 
 from setpoint.arrays import Bools, Floats
 from setpoint.scenarios.sections import Clean
+
+# The rules of a column: its two fences, what replaces a value beyond each, and what replaces a blank.
+RULES = 5
 
 
 def box_fences(values: Floats, reach: float = 1.5) -> tuple[float, float]:
@@ -15,43 +15,30 @@ def box_fences(values: Floats, reach: float = 1.5) -> tuple[float, float]:
     return float(lower - reach * (upper - lower)), float(upper + reach * (upper - lower))
 
 
-@dataclass(frozen=True, eq=False)
-class Cleaning:
-    """For each input column: below `low` becomes `under`, above `high` becomes `over`, a blank `fill`."""
+def learn_cleaning(clean: Clean, x: Floats, numeric: Bools) -> tuple[Floats, Bools]:
+    """The rules for a model's training inputs, and which of these rows to train on. Categories stay."""
+    low, high = np.full(x.shape[1], -np.inf), np.full(x.shape[1], np.inf)
+    centre, median = np.full((2, x.shape[1]), np.nan)
+    for column in np.flatnonzero(numeric & ~np.isnan(x).all(axis=0)):
+        values = x[:, column]
+        median[column] = np.nanmedian(values)
+        fences = box_fences(values, clean.fence)
+        # An addition that is mostly zero has no box, and every use of it would be an outlier.
+        if clean.outliers != "keep" and fences[0] < fences[1]:
+            low[column], high[column] = fences
+        inside = values[(values >= low[column]) & (values <= high[column])]
+        centre[column] = inside.mean() if clean.outliers == "mean" and len(inside) else median[column]
+    keep = np.ones(len(x), dtype=bool)
+    if clean.blanks == "drop":
+        keep &= ~np.isnan(x).any(axis=1)
+    if clean.outliers == "drop":
+        keep &= ~((x < low) | (x > high)).any(axis=1)
+        low, high = np.full_like(low, -np.inf), np.full_like(high, np.inf)
+    under, over = (low, high) if clean.outliers == "clip" else (centre, centre)
+    fill = median if clean.blanks == "median" else np.full_like(low, np.nan)
+    return np.array([low, high, under, over, fill]), keep
 
-    low: Floats
-    high: Floats
-    under: Floats
-    over: Floats
-    fill: Floats
-    # Which of the rows that it was learned from are to be trained on.
-    keep: Bools
 
-    @classmethod
-    def learn(cls, rules: Clean, x: Floats, numeric: Bools) -> Self:
-        """`x` is a model's training inputs. Outcomes are never rewritten, nor are categories."""
-        low, high = np.full(x.shape[1], -np.inf), np.full(x.shape[1], np.inf)
-        centre, median = np.full((2, x.shape[1]), np.nan)
-        for column in np.flatnonzero(numeric & ~np.isnan(x).all(axis=0)):
-            values = x[:, column]
-            median[column] = np.nanmedian(values)
-            fences = box_fences(values, rules.fence)
-            # An addition that is mostly zero has no box, and every use of it would be an outlier.
-            if rules.outliers != "keep" and fences[0] < fences[1]:
-                low[column], high[column] = fences
-            inside = values[(values >= low[column]) & (values <= high[column])]
-            centre[column] = inside.mean() if rules.outliers == "mean" and len(inside) else median[column]
-        keep = np.ones(len(x), dtype=bool)
-        if rules.blanks == "drop":
-            keep &= ~np.isnan(x).any(axis=1)
-        if rules.outliers == "drop":
-            keep &= ~((x < low) | (x > high)).any(axis=1)
-            low, high = np.full_like(low, -np.inf), np.full_like(high, np.inf)
-        under, over = (low, high) if rules.outliers == "clip" else (centre, centre)
-        return cls(
-            low, high, under, over, median if rules.blanks == "median" else np.full_like(low, np.nan), keep
-        )
-
-    def apply(self, x: Floats) -> Floats:
-        fenced = np.where(x < self.low, self.under, np.where(x > self.high, self.over, x))
-        return np.where(np.isnan(x), self.fill, fenced)
+def cleaned(x: Floats, rules: Floats) -> Floats:
+    low, high, under, over, fill = rules
+    return np.where(np.isnan(x), fill, np.where(x < low, under, np.where(x > high, over, x)))

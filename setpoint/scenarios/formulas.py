@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -74,6 +74,18 @@ class Formula:
         with np.errstate(all="ignore"):
             values = np.broadcast_to(self(columns), rows)
         return np.where(np.isfinite(values), values, np.nan)
+
+    def factors(self) -> Iterator[tuple[frozenset[str], frozenset[str]]]:
+        """The names on the two sides of each product and quotient."""
+        stack: list[frozenset[str]] = []
+        for step in self._steps:
+            if not isinstance(step, np.ufunc):
+                stack.append(frozenset([step] if isinstance(step, str) else []))
+            elif step.nin == 2:
+                right = stack.pop()
+                if step in _PRODUCTS.values():
+                    yield stack[-1], right
+                stack[-1] |= right
 
 
 def quoted(name: str) -> str:

@@ -202,9 +202,28 @@ class Scenario(Section):
         if described.model.name == "total_energy":
             return tuple(dict.fromkeys(mentioned))
         listed = (*self.context, *self.setpoints) if described.inputs is None else described.inputs
-        baseline = described.baseline.names if described.baseline else frozenset()
-        physics = self.through_formulas(baseline) & self.setpoints.keys()
+        physics: set[str] = set()
+        if described.baseline:
+            physics |= self.through_formulas(described.baseline.names) & self.setpoints.keys()
+            if described.inputs is None:
+                physics |= self._scales(described.baseline) - set(mentioned)
         return tuple(name for name in dict.fromkeys([*listed, *mentioned]) if name not in physics)
+
+    def _scales(self, baseline: Formula) -> set[str]:
+        """The names that multiply or divide a setpoint, such as a heat's weight.
+
+        Where the dose follows the weight, a model given the weight learns to cancel the dilution.
+        """
+        expressions = self.expressions
+        behind = [expressions[name] for name in self.through_formulas(baseline.names) & expressions.keys()]
+        scales: set[str] = set()
+        for formula in (baseline, *behind):
+            for sides in formula.factors():
+                left, right = map(self.through_formulas, sides)
+                for dose, scale in ((left, right), (right, left)):
+                    if not dose.isdisjoint(self.setpoints):
+                        scales |= scale
+        return scales
 
     def needs(self, name: str) -> tuple[str, ...]:
         """The names that a formula or an outcome is directly computed from."""

@@ -114,6 +114,10 @@ class Clean(Section):
     fence: Positive = 1.5
     """How many interquartile ranges the fences lie beyond the quartiles."""
 
+    @property
+    def is_on(self) -> bool:
+        return self.blanks != "keep" or self.outliers != "keep"
+
 
 class Layout(Section):
     """How a file was saved. Each is worked out from the file if left out."""

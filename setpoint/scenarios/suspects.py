@@ -82,8 +82,8 @@ def _declared_ends(scenario: Scenario, name: str) -> tuple[float, float]:
 
 def _no_readings(scenario: Scenario, name: str, values: Floats, *, hot: bool, addition: bool) -> Bools:
     """Zeros and negatives in a column whose other values keep well clear of zero."""
-    low = values <= 0
-    nothing = np.zeros(len(values), dtype=bool)
+    low: Bools = values <= 0
+    nothing: Bools = np.zeros(len(values), dtype=bool)
     positive = values[values > 0] if low.any() else values[:0]
     if len(positive) < _FEWEST_VALUES:
         return nothing

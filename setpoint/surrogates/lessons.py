@@ -146,6 +146,8 @@ def _key(
         [history.categories.get(name) for name in inputs],
         [scenario.expressions[name].text for name in behind],
     ]
+    if scenario.data.clean.is_on:
+        settings.append([scenario.data.clean.model_dump()])
     digest = hashlib.sha256(json.dumps(settings, sort_keys=True, default=str).encode())
     columns = [history.columns[name] for name in inputs]
     for array in *columns, _remainder(scenario, outcome, history.columns), history.groups, *splits:

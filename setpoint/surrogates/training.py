@@ -95,6 +95,7 @@ def _job(scenario: Scenario, history: History, lesson: Lesson, done: Mapping[str
         by_fold,
         by_time,
         tune.trials if (tune := scenario.outcomes[lesson.outcome].tune) else 0,
+        scenario.data.clean if scenario.data.clean.is_on else None,
     )
 
 

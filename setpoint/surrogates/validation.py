@@ -10,6 +10,8 @@ from typing import Any
 import numpy as np
 
 from setpoint.arrays import Bools, Floats, Ints
+from setpoint.scenarios import Clean
+from setpoint.surrogates.cleaned import fit_cleaned
 from setpoint.surrogates.forms import Form
 from setpoint.surrogates.forms.base import from_content, require, require_array, require_number, to_content
 from setpoint.surrogates.recipe import Recipe, Sample
@@ -37,6 +39,7 @@ class Job:
     by_fold: Exam
     by_time: Exam
     trials: int = 0  # Of tuning.
+    clean: Clean | None = None
 
 
 @dataclass(frozen=True)
@@ -84,6 +87,8 @@ def _validate(seed: int, job: Job) -> Validated:
         subsets.append(job.earlier[job.usable])
     subsets.append(np.ones(len(folds), dtype=bool))
     fit = partial(fit_tuned, job.recipe, job.trials) if job.trials else job.recipe.fit_subsets
+    if job.clean:
+        fit = partial(fit_cleaned, job.recipe, job.trials, job.clean)
     fits = fit(job.sample, subsets, folds, seed)
 
     mean, variance, latest = np.full((3, len(job.folds)), np.nan)

@@ -3,7 +3,8 @@ import pandas as pd
 import pytest
 
 from setpoint.errors import SetpointError
-from setpoint.scenarios import Clean, Cleaning, load_history
+from setpoint.scenarios import Clean, load_history
+from setpoint.scenarios.cleaning import cleaned, learn_cleaning
 
 
 def set_aside(history):
@@ -169,16 +170,16 @@ def test_groups_never_collapse(mill, scenario):
 
 
 @pytest.mark.parametrize(
-    ("rules", "cleaned", "kept"),
+    ("options", "expected", "kept"),
     [
         ({"outliers": "mean"}, [2.5, 2.5, np.nan], 6),
         ({"outliers": "clip", "blanks": "median"}, [7, -1, 3], 6),
         ({"outliers": "drop", "blanks": "drop"}, [50, -50, np.nan], 4),
     ],
 )
-def test_cleaning_is_learned_from_training_rows(rules, cleaned, kept):
+def test_cleaning_is_learned_from_training_rows(options, expected, kept):
     training = np.array([[1, 2, 3, 4, 100, np.nan], [0, 1, 2, 3, 90, 0]]).T
-    cleaning = Cleaning.learn(Clean(**rules), training, np.array([True, False]))
-    later = cleaning.apply(np.array([[50, 90], [-50, 90], [np.nan, 90]]))
-    np.testing.assert_array_equal(later, np.column_stack([cleaned, [90] * 3]))
-    assert cleaning.keep.sum() == kept
+    rules, keep = learn_cleaning(Clean(**options), training, np.array([True, False]))
+    later = cleaned(np.array([[50, 90], [-50, 90], [np.nan, 90]]), rules)
+    np.testing.assert_array_equal(later, np.column_stack([expected, [90] * 3]))
+    assert keep.sum() == kept

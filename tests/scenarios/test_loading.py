@@ -108,8 +108,16 @@ def test_a_model_never_sees_its_baselines_setpoints(scenario):
         formulas={"charged": "C + 1", "soaked": "soak * C"},
         outcomes={"strength": {"baseline": "2 * soaked", "model": model}},
     )
-    assert built.inputs_of("strength") == ("grade", "C", "plate_mm", "discharge_c", "charged")
+    assert built.inputs_of("strength") == ("grade", "plate_mm", "discharge_c", "charged")
     assert {"soak", "soaked"} < built.depends_on("strength")
+
+
+def test_what_dilutes_a_setpoint_is_learned_from_only_if_listed(scenario):
+    outcome = {"baseline": "C + 0.9 * soak / plate_mm"}
+    assert scenario(outcomes={"y": outcome}).inputs_of("y") == ("grade", "C", "discharge_c")
+    assert scenario(outcomes={"y": outcome | {"inputs": ["plate_mm", "soak"]}}).inputs_of("y") == (
+        "plate_mm",
+    )
 
 
 def test_published_schema_is_current():

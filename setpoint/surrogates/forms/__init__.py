@@ -5,6 +5,7 @@ from setpoint.surrogates.forms.cascades import Cascades
 from setpoint.surrogates.forms.compositions import Blend, Sum, constant
 from setpoint.surrogates.forms.dense import Dense
 from setpoint.surrogates.forms.encoded import Encoded
+from setpoint.surrogates.forms.fenced import Fenced
 from setpoint.surrogates.forms.kernel import Kernel
 from setpoint.surrogates.forms.neighbours import Neighbours
 from setpoint.surrogates.forms.polynomial import Polynomial
@@ -17,6 +18,7 @@ __all__ = [
     "Dense",
     "Encoded",
     "Explained",
+    "Fenced",
     "Form",
     "Kernel",
     "MedianTrees",
