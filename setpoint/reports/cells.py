@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable
 from decimal import Decimal
+from statistics import median
 
 import numpy as np
 
@@ -121,9 +122,9 @@ def decimals_for(size: float) -> int:
 
 def column_decimals(values: Iterable[Value]) -> int:
     """Four figures for a typical value, or fewer where the values have no more."""
-    sizes = np.abs([value for value in values if not isinstance(value, str) and value and known(value)])
-    most = decimals_for(float(np.median(sizes))) if len(sizes) else 0
-    return next((fewer for fewer in range(most) if np.array_equal(sizes.round(fewer), sizes)), most)
+    sizes = [abs(float(value)) for value in values if not isinstance(value, str) and value and known(value)]
+    most = decimals_for(median(sizes)) if sizes else 0
+    return next((fewer for fewer in range(most) if all(round(size, fewer) == size for size in sizes)), most)
 
 
 def setpoint_decimals(scenario: Scenario, history: History) -> dict[str, int]:

@@ -1,5 +1,6 @@
 """Pieces of HTML for the web page, drawn as the reports draw them."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 import pandas as pd
@@ -10,6 +11,7 @@ from setpoint.advice.runs import Run
 from setpoint.reports.cells import counted
 from setpoint.reports.charts.models import trend_chart
 from setpoint.reports.charts.orders import order_charts
+from setpoint.reports.charts.parts import MOST_POINTS
 from setpoint.reports.content.order_sheet import OrderSheets, passing_fact, prediction_table
 from setpoint.reports.document import Charts, Points, Section, Tone
 from setpoint.reports.html_file import block_html, section_html
@@ -51,7 +53,7 @@ def summary(result: Run | Predictions) -> str:
 
 def trends(scenario: Scenario, history: History) -> str:
     rows = pd.DataFrame({"id": history.ids, "time": history.time})
-    groups = {
+    groups: dict[str, Iterable[str]] = {
         "Outcomes": scenario.outcomes,
         "Formulas": scenario.expressions,
         "Setpoints": scenario.setpoints,
@@ -68,7 +70,6 @@ def trends(scenario: Scenario, history: History) -> str:
         )
         for title, names in groups.items()
     ]
-    subtitle = (
-        f"{counted(history.rows, 'row')} of history. Drag over a chart to zoom, and double-click to go back."
-    )
+    sampled = f", of which {MOST_POINTS:,} are drawn" if history.rows > MOST_POINTS else ""
+    subtitle = f"{counted(history.rows, 'row')} of history{sampled}. Drag to zoom; double-click to go back."
     return section_html(Section("", blocks, subtitle=subtitle))

@@ -72,7 +72,9 @@ def _order_sheets(run: Run) -> dict[str, list[Column]]:
         "Predicted": [
             order,
             *(
-                Column(labelled(scenario, name), [estimate and estimate.value for estimate in column])
+                Column(
+                    labelled(scenario, name), [estimate.value if estimate else None for estimate in column]
+                )
                 for name, column in estimates.items()
             ),
         ],

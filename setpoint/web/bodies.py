@@ -53,8 +53,8 @@ class Search(Body):
     """The options of `setpoint run`."""
 
     optimizer: str | None = None
-    evaluations: int | None = Field(None, ge=1)
-    seed: int | None = Field(None, ge=0)
+    evaluations: int | None = Field(default=None, ge=1)
+    seed: int | None = Field(default=None, ge=0)
     explain: bool = True
 
     def options(self) -> dict[str, Any]:
@@ -63,7 +63,7 @@ class Search(Body):
 
 class RunRequest(Search, Generic[PlantRow]):
     orders: list[PlantRow] | None = Field(
-        None, min_length=1, max_length=MOST_ROWS, description="Left out: the scenario's own orders."
+        default=None, min_length=1, max_length=MOST_ROWS, description="Left out: the scenario's own orders."
     )
 
 

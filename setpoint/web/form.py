@@ -74,7 +74,7 @@ def _row_of(plant: Plant, order: Order) -> dict[str, Value]:
     if order.problem:
         return row
     context = {name: np.array([code]) for name, code in order.context.items()}
-    general = {
+    general: dict[str, list[float | None]] = {
         name: np.ravel(ends).tolist()
         for name, ends in row_limits(scenario, plant.history.categories, context).items()
     }

@@ -135,3 +135,11 @@ def test_openapi_describes_the_plants_own_rows(client):
     assert set(document["paths"]) == {"/health", "/predict", "/run", "/assess", "/predict/file", "/run/file"}
     assert set(document["components"]["schemas"]["Row"]["properties"]) == set(ROW)
     assert client.get("/docs").status_code == 404
+
+
+def test_the_page_does_not_convert_a_scaled_column_twice():
+    plant = kiln.load(data={"columns": {"厚度": {"scale": 2}}}, orders=[ORDER])
+    client = TestClient(create_app(plant), base_url="http://localhost")
+    (order,) = client.get("/page/form").json()["orders"]
+    assert order["厚度"] == 40
+    assert client.post("/page/recommend", json=order).json()["answer"]["context"]["厚度"] == 40

@@ -67,7 +67,8 @@ def error_chart(scenario: Scenario, name: str, rows: pd.DataFrame) -> Chart:
     rows, along, x_axis = _in_time_order(rows)
     errors = rows["measured"] - rows["predicted"]
     shown = parts.thinned(len(rows))
-    band = parts.band(along[shown], *((rows[end] - rows["predicted"]).iloc[shown] for end in ("low", "high")))
+    low, high = ((rows[end] - rows["predicted"]).iloc[shown] for end in ("low", "high"))
+    band = parts.band(along[shown], low, high)
     traces = [
         band | {"name": "90% interval", "showlegend": True},
         *_series(along, errors, rows["id"], "Error"),

@@ -35,7 +35,11 @@ def outline(points: Floats) -> Floats:
 
 def region_charts(scenario: Scenario, history: History, answer: Answer, region: pd.DataFrame) -> Charts:
     values = results_of(answer)
-    chosen = {name: value for name in region if isinstance(value := values.get(name), float) and name != "id"}
+    chosen = {
+        name: value
+        for name in region.columns
+        if isinstance(value := values.get(name), float) and name != "id"
+    }
     like = {name: region[name].to_numpy(dtype=float) for name in chosen}
     varied = [name for name in chosen if len(region) and np.ptp(like[name]) > 0]
     usual = {name: value for name in varied if isinstance(value := answer.usual.get(name), float)}
@@ -50,7 +54,8 @@ def region_charts(scenario: Scenario, history: History, answer: Answer, region: 
     moved = sorted(varied, key=lambda name: -abs(chosen[name] - np.median(like[name])) / like[name].std())
     shown, behind = parts.thinned(len(region), MOST_ROWS), parts.thinned(history.rows, MOST_ROWS)
     for x, y in combinations(moved[:VIEWED_COLUMNS], 2):
-        hull = parts.area(*outline(np.column_stack([like[x], like[y]])).T, "Hull", parts.PALE_BLUE)
+        corners = outline(np.column_stack([like[x], like[y]]))
+        hull = parts.area(corners[:, 0], corners[:, 1], "Hull", parts.PALE_BLUE)
         named = {"text": parts.labels(region["id"].iloc[shown])}
         traces = [hull, parts.dots(like[x][shown], like[y][shown], "Like rows", parts.BLUE, 4) | named]
         if x in history.columns and y in history.columns:

@@ -11,7 +11,7 @@ from setpoint.reports.cells import STATUSES, aligned, chance, counted, labelled
 from setpoint.reports.charts.orders import book_charts, order_charts
 from setpoint.reports.content.order_sheet import REFERENCES, OrderSheets, refusal_table
 from setpoint.reports.content.provenance import run_provenance
-from setpoint.reports.document import Cell, Report, Section, Table
+from setpoint.reports.document import Block, Cell, Report, Section, Table
 
 # More orders than this make a book, which gets a summary. As many of a book's sheets have charts.
 FEW_ORDERS = 10
@@ -43,7 +43,7 @@ def report(run: Run) -> Report:
             page, answer=replace(page.answer, blocks=[overview] * (len(orders) > 1)), sections=orders
         )
     caption = f"The sheets of the first {FEW_ORDERS} answers have charts."
-    blocks = [
+    blocks: list[Block] = [
         book_charts(run),
         _changes(run, sheets),
         refusal_table(run.answers),

@@ -11,7 +11,7 @@ from setpoint.reports.cells import counted, labelled, words
 from setpoint.reports.charts.models import cover_chart, leaderboard_charts, outcome_charts
 from setpoint.reports.content.provenance import provenance
 from setpoint.reports.content.scores import score_table
-from setpoint.reports.document import Block, Charts, Report, Section, Table
+from setpoint.reports.document import Charts, Report, Section, Table
 
 WEAK_R2 = 0.5
 COVER_CAPTION = (
@@ -24,25 +24,25 @@ BRIEF = ["outcome", "model", "rows", "rmse", "r2", "hit_rate", "cover"]
 def summary(training: Training) -> list[Section]:
     scores = _ranked(training) if _is_leaderboard(training) else training.table.filter(BRIEF)
     table = replace(score_table("Scores", training.advisor.scenario, scores), most=len(scores))
-    return [replace(_verdict(training), blocks=[table])] if len(scores) else [_verdict(training)]
+    return [replace(_verdict(training), blocks=[table])]
 
 
 def report(training: Training) -> Report:
-    scenario, history = training.advisor.scenario, training.advisor.history
-    answer = _verdict(training)
+    scenario, ranked = training.advisor.scenario, _ranked(training)
     held_out = {name: training.held_out(name) for name in training.advisor.surrogates}
-    if held_out:
-        title = "Leaderboard" if _is_leaderboard(training) else "Scores"
-        caption = "Every row is scored by a model that did not see it. Bias is measured less predicted."
-        charts = leaderboard_charts(scenario, _ranked(training)) if _is_leaderboard(training) else []
-        blocks: list[Block] = [
-            score_table(title, scenario, _ranked(training), caption),
-            Charts("Error of each model", charts),
-            Charts("Interval cover", [cover_chart(held_out)], COVER_CAPTION),
-        ]
-        answer = replace(answer, blocks=blocks)
+    caption = "Every row is scored by a model that did not see it. Bias is measured less predicted."
+    blocks = (
+        score_table("Leaderboard" if _is_leaderboard(training) else "Scores", scenario, ranked, caption),
+        Charts(
+            "Error of each model", leaderboard_charts(scenario, ranked) if _is_leaderboard(training) else []
+        ),
+        Charts("Interval cover", [cover_chart(held_out)], COVER_CAPTION),
+    )
     sections = [_outcome(training, name, rows) for name, rows in held_out.items()]
-    return Report("Model training", answer, sections, training.notes, provenance(scenario, history))
+    lines = provenance(scenario, training.advisor.history)
+    return Report(
+        "Model training", replace(_verdict(training), blocks=blocks), sections, training.notes, lines
+    )
 
 
 def _is_leaderboard(training: Training) -> bool:
@@ -58,8 +58,6 @@ def _ranked(training: Training) -> pd.DataFrame:
 
 def _verdict(training: Training) -> Section:
     name = training.advisor.scenario.name
-    if not len(training.table):
-        return Section(name, lead="The scenario has no outcomes, so there is nothing to learn.")
     best = _ranked(training).drop_duplicates("outcome")
     low, high = best["r2"].min(), best["r2"].max()
     span = f"{low:.2f}" if f"{low:.2f}" == f"{high:.2f}" else f"{low:.2f} to {high:.2f}"
