@@ -18,7 +18,7 @@ class Grid:
         self.steps = steps
         self.stepped = steps > 0
         self.has_steps = bool(self.stepped.any())
-        self._all_stepped = bool(self.stepped.all())
+        self.all_stepped = bool(self.stepped.all())
         self._unit = np.where(self.stepped, steps, 1.0)
         ratios = {step: Fraction(step).limit_denominator(10**12) for step in set(self._unit.tolist())}
         self._numerators = np.array([float(ratios[step].numerator) for step in self._unit])
@@ -56,7 +56,7 @@ class Grid:
 
     def _values(self, counts: Floats, points: Floats) -> Floats:
         values = counts * self._numerators / self._denominators + 0.0  # Adding zero turns -0.0 into 0.0.
-        return values if self._all_stepped else np.where(self.stepped, values, points)
+        return values if self.all_stepped else np.where(self.stepped, values, points)
 
 
 def _sums_left_to_steps(steps: Floats, weights: Floats, totals: Floats) -> tuple[Floats, Floats]:

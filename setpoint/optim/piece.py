@@ -38,6 +38,8 @@ class Piece:
         noise = NOISE * self.polytope.scale * grid.stepped
         self.least = np.clip(grid.above(least - self.slack - noise), lower, upper)
         self.most = np.clip(grid.below(most + self.slack + noise), lower, upper)
+        dust = np.where(grid.stepped, -np.inf, NOISE / 10 * self.polytope.scale)
+        self._edges = self.least + dust, self.most - dust
 
         self._has_recipes = recipes.apply
         self._rounding_can_fail = bool(grid.in_sums.any()) or region.derive is not None
@@ -132,6 +134,9 @@ class Piece:
         if self._has_recipes:
             low, high = self.bounds_at(points)
             points, misses = project(points, low, high)
+        if not self.grid.all_stepped:  # So that an addition left out reads 0 and not 3e-15.
+            points = np.where(points < self._edges[0], self.least, points)
+            points = np.where(points > self._edges[1], self.most, points)
         if self.grid.has_steps:
             points = self.grid.balanced(points, low, high)
         if self.grid.shares_sums:

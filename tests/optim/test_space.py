@@ -75,6 +75,16 @@ def test_an_addition_out_of_stock_leaves_the_rows_that_did_without():
     assert Space(np.zeros(3), [0, 100, 100], region=Region(rows[30:], np.arange(3))).empty
 
 
+def test_a_point_on_the_hulls_edge_carries_no_rounding_dust():
+    rng = np.random.default_rng(0)
+    rows = rng.uniform(1, 50, (60, 4)) * (rng.random((60, 4)) < 0.5)
+    rows[:, 3] = 7.3
+    points = repaired(Space(np.full(4, -10), np.full(4, 60), region=Region(rows, np.arange(4))), 300)
+    assert (points == 0).any()
+    assert not ((points != 0) & (points < 1e-9)).any()
+    assert (points[:, 3] == 7.3).all()
+
+
 def test_each_choice_has_its_own_hull():
     rows = np.array([[0, 10], [0, 20], [2, 50], [2, 60.0]])
     space = Space([0, 0], [2, 100], choices=[3, 0], region=Region(rows, np.arange(2)))
