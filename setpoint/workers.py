@@ -6,6 +6,7 @@ import signal
 import time
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
+from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -21,6 +22,9 @@ Done = TypeVar("Done")
 
 WORTH_STARTING = 6.0  # Seconds of work left at which other processes repay their start.
 CONNECT_SECONDS = 10
+
+# Called between tasks, and may raise to end the work: a server's threads never see Ctrl-C themselves.
+checkpoint: ContextVar[Callable[[], None]] = ContextVar("checkpoint", default=lambda: None)
 
 _unpacked: dict[str, tuple[Callable[[Any, Any], Any], Any]] = {}
 
@@ -41,7 +45,11 @@ class Workers:
     ) -> list[Done]:
         """`function(shared, task)` for each task, in order. Each runs on one thread, so results repeat."""
         with threadpool_limits(1), closing(self._results(function, shared, tasks)) as results:
-            return list(counted(results, len(tasks), label))
+            done = []
+            for result in counted(results, len(tasks), label):
+                done.append(result)
+                checkpoint.get()()
+            return done
 
     def _results(
         self, function: Callable[[Shared, Task], Done], shared: Shared, tasks: Sequence[Task]

@@ -21,7 +21,7 @@ from setpoint.scenarios import History, Scenario
 
 def what_if(scenario: Scenario, assessment: Assessment) -> str:
     lead, tone = _standing(assessment)
-    table = prediction_table(scenario, assessment.predicted, assessment.limits)
+    table = prediction_table(scenario, assessment.predicted, assessment.limits, assessment.confidence)
     facts = passing_fact("Pass probability", assessment.pass_probability, assessment.confidence)
     return section_html(Section("", [replace(table, title="")], lead, tone, facts=facts))
 

@@ -42,6 +42,7 @@ def create_app(
         exception_handlers={SetpointError: _refuse_input, RequestValidationError: _refuse_fields},
     )
     row, lanes = row_model(plant.scenario, plant.history), Lanes()
+    app.state.stopping = lanes.stopping
     app.include_router(service_routes(plant, row, lanes))
     app.include_router(page_routes(plant, row, lanes), include_in_schema=False)
     app.add_middleware(Guard, host=host, token=token, names=names, public=STATIC_FILES)

@@ -3,9 +3,11 @@
 import contextlib
 import socket
 import sys
+import warnings
 from collections.abc import Collection
 
 import uvicorn
+from fastapi import FastAPI
 
 from setpoint.api import Plant
 from setpoint.errors import SetpointError
@@ -28,11 +30,22 @@ def serve(
         shown = {"0.0.0.0": LOOPBACK, "::": "::1"}.get(host, host)
         url = f"http://{f'[{shown}]' if ':' in shown else shown}:{listener.getsockname()[1]}/"
         print(f"Serving on {url} (Ctrl-C stops it)", file=sys.stderr, flush=True)
-        config = uvicorn.Config(
-            app, log_level="warning", ws="none", server_header=False, timeout_graceful_shutdown=1
-        )
         with contextlib.suppress(KeyboardInterrupt):
-            uvicorn.Server(config).run([listener])
+            _Server(app).run([listener])
+
+
+class _Server(uvicorn.Server):
+    """Tells long jobs to give up, where uvicorn would wait for them."""
+
+    def __init__(self, app: FastAPI) -> None:
+        super().__init__(uvicorn.Config(app, log_level="warning", ws="none", server_header=False))
+        self.stopping = app.state.stopping
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        # joblib would warn of the tasks that were dropped.
+        warnings.filterwarnings("ignore", module="joblib")
+        self.stopping.set()
+        await super().shutdown(sockets)
 
 
 def _listen(host: str, port: int) -> socket.socket:

@@ -130,6 +130,13 @@ def test_a_queue_of_books_blocks_nothing_else(client, monkeypatch):
     assert all(book.result().is_success for book in books)
 
 
+def test_a_stopping_server_gives_up_its_order_books():
+    app = create_app(kiln.plant())
+    app.state.stopping.set()
+    response = TestClient(app, base_url="http://localhost").post("/run", json={"orders": [ORDER] * 1000})
+    assert response.status_code == 503
+
+
 def test_openapi_describes_the_plants_own_rows(client):
     document = client.get("/openapi.json").json()
     assert set(document["paths"]) == {"/health", "/predict", "/run", "/assess", "/predict/file", "/run/file"}

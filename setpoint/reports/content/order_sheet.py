@@ -1,6 +1,7 @@
 """One order's sheet: what to set, what to expect, and why."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from setpoint.advice.answers import Answer, Estimate, Leeway, LimitCheck, Saving, Value
 from setpoint.advice.runs import Run
@@ -32,7 +33,7 @@ def passing_fact(label: str, probability: float | None, confidence: float | None
 
 
 def prediction_table(
-    scenario: Scenario, predicted: dict[str, Estimate], limits: Sequence[LimitCheck]
+    scenario: Scenario, predicted: dict[str, Estimate], limits: Sequence[LimitCheck], confidence: float | None
 ) -> Table:
     """The limited names first, since they decide whether the product passes."""
     checks = {check.name: check for check in limits}
@@ -44,9 +45,14 @@ def prediction_table(
         ("Predicted", [fixed(predicted[name].value, decimals[name], strong=True) for name in names]),
         ("90% interval", [between(*(fixed(end, decimals[name]) for end in ends[name])) for name in names]),
         ("Limit", [cells.limit_cell(checks.get(name)) for name in names]),
-        ("Passes", [chance(checks[name].pass_probability) if name in checks else BLANK for name in names]),
+        ("Passes", [_passing(checks[name], confidence) if name in checks else BLANK for name in names]),
     ]
     return Table.of("What to expect", columns)
+
+
+def _passing(check: LimitCheck, confidence: float | None) -> Cell:
+    short = check.pass_probability is not None and check.pass_probability < (confidence or 0.0)
+    return replace(chance(check.pass_probability), tone="bad" if short else "")
 
 
 def refusal_table(answers: Sequence[Answer]) -> Table:
@@ -69,7 +75,7 @@ class OrderSheets:
         blocks: list[Block] = []
         if answer.status == "ok":
             blocks.append(self._setpoints(answer, brief))
-            blocks.append(prediction_table(self.scenario, answer.predicted, answer.limits))
+            blocks.append(prediction_table(self.scenario, answer.predicted, answer.limits, answer.confidence))
         blocks += [Points("Why", [line for line in answer.explanation if line != answer.reason]), *charts]
         if not brief:
             blocks += [*self._precedent(answer), _terms(answer)]
@@ -122,7 +128,9 @@ class OrderSheets:
             ),
             ("Effect", [] if brief else [_evidence(room) for room in leeway]),
         ]
-        caption = "Usual is practice for like orders. The drift keeps the confidence, one setpoint at a time."
+        caption = "Usual is practice for like orders."
+        if any(room and room.low is not None for room in leeway):
+            caption += " One setpoint at a time may drift and still pass."
         return Table.of("What to set", columns, caption)
 
     def _change(self, name: str, answer: Answer, planned: bool) -> Cell:
