@@ -21,6 +21,7 @@ _TAIL = 0.05
 _GAP = 2.0
 # More zeros than this are a way of working, not a fault.
 _MOST_ZEROS = 0.25
+_RARE_ZEROS = 0.01
 _MOST_COMPARED = 4000
 _SENTINELS = (999, 999.9, 999.99, 9999, 9999.9, 99999, 999999, 32767, 32768, 65535)
 _TEMPERATURE = re.compile(r"°[cfkс]|deg ?[cf]\b|temp(?!er(?!at))|温度|температур|_c\b", re.IGNORECASE)
@@ -90,7 +91,11 @@ def _no_readings(scenario: Scenario, name: str, values: Floats, *, hot: bool, ad
     least, lower, upper = np.quantile(positive, [0.02, 0.25, 0.75])
     # Counts, flags and traces read to 0.01 have zero as their next step down.
     resolution = np.diff(np.unique(positive)).min(initial=least)
-    if least <= max(0.5 * (upper - lower), 3 * resolution):
+    clearance = 0.5 * (upper - lower)
+    # An outcome of several grades is spread wide, but still ends sharply above zero.
+    if name in scenario.outcomes:
+        clearance = min(clearance, 2 * (lower - least))
+    if least <= max(clearance, 3 * resolution):
         return nothing
     furnace = hot and least > 100
     if not furnace and low.sum() > _MOST_ZEROS * (low.sum() + len(positive)):
@@ -99,7 +104,8 @@ def _no_readings(scenario: Scenario, name: str, values: Floats, *, hot: bool, ad
     optional = False
     if (setpoint := scenario.setpoints.get(name)) and not setpoint.min and not furnace:
         declared = setpoint.price is not None or setpoint.min_if_used is not None
-        optional = declared or (addition and least < 5 * (upper - lower))
+        varied = least < 5 * (upper - lower)
+        optional = (declared and (varied or low.mean() > _RARE_ZEROS)) or (addition and varied)
     floor = min(_declared_ends(scenario, name)[0], 0 if optional else np.inf)
     return np.asarray(low & (values < floor))
 
@@ -119,7 +125,8 @@ def _far_out(scenario: Scenario, name: str, values: Floats) -> Bools:
         spans = np.log(ordered[-tail - 1] / positive[1 : tail + 1])
         gaps = np.flatnonzero(np.diff(np.log(positive[: tail + 1])) > np.maximum(1.5 * spans, np.log(3)))
         bottom = max(bottom, positive[gaps[-1] + 1] if len(gaps) else -np.inf)
-    return ((values > max(top, highest)) | (values < min(bottom, lowest))) & (values != 0)
+    far: Bools = (values > max(top, highest)) | (values < min(bottom, lowest))
+    return far & (np.abs(values) > 0)
 
 
 def _last_before_gap(ordered: Floats, tail: int) -> float:

@@ -69,6 +69,14 @@ def test_real_zeros_stay(mill, scenario):
     assert not load_history(scenario(setpoints=["discharge_c", "alloy"]), mill).set_aside
 
 
+def test_a_main_charge_and_a_result_are_never_really_zero(mill, scenario):
+    mill["hot_metal"] = mill.discharge_c[::-1].to_numpy() / 8
+    mill["strength"] *= np.where(mill.grade == "S355", 6, 1)
+    mill.loc[3, "hot_metal"] = mill.loc[8, "strength"] = 0
+    history = load_history(scenario(setpoints={"hot_metal": {"price": 400}}), mill)
+    assert set_aside(history) == {("hot_metal", 0), ("strength", 0)}
+
+
 def test_a_rare_grade_keeps_its_values_while_a_typo_goes(mill, scenario):
     mill.loc[:2, ["grade", "C", "strength"]] = ["tool", 1.1, 1500]
     mill.loc[9, "C"] = 1.5
