@@ -8,6 +8,7 @@ import numpy as np
 from pydantic import Field
 
 from setpoint.arrays import Bools, Floats
+from setpoint.scenarios.cleaning import box_fences
 from setpoint.surrogates.encoding import standard_encoding
 from setpoint.surrogates.exporters import export_svr
 from setpoint.surrogates.forms import Form
@@ -78,7 +79,6 @@ def fenced(features: Floats, numeric: Bools) -> Floats:
 
     A column with no such range, like an addition that most heats go without, is left as it is.
     """
-    low, high = np.percentile(features, [25, 75], axis=0)
-    reach = 1.5 * (high - low)
-    outside = ((features < low - reach) | (features > high + reach)) & numeric & (reach > 0)
+    low, high = np.transpose([box_fences(column) for column in features.T])
+    outside = ((features < low) | (features > high)) & numeric & (low < high)
     return np.where(outside, features.mean(axis=0), features)
