@@ -40,7 +40,7 @@ class Advisor:
         """The refusal that an order gets before any search, which takes no surrogates."""
         if order.problem:
             return self._refusal(order, None)
-        territory = territory_of(self.experience, order, self.experience.process(order))
+        territory = territory_of(self.experience, order, self.experience.process(order.context))
         return self._refusal(order, territory) if isinstance(territory, Outside) else None
 
     def advise(self, order: Order, search: Search) -> Answer:

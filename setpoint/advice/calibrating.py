@@ -9,7 +9,10 @@ from scipy.special import expit, gammaln, ndtr, ndtri, stdtr
 
 from setpoint.advice.calibration import ERROR_GRID, Calibration, outcome_shapes
 from setpoint.advice.design import Design, centre_and_scale
-from setpoint.advice.process import Process, stack
+from setpoint.advice.novelty import EDGE_POWER, Novelty
+from setpoint.advice.practice import Practice
+from setpoint.advice.process import Process, root_names, stack
+from setpoint.advice.wiring import Wiring
 from setpoint.arrays import Bools, Floats, Ints
 from setpoint.scenarios import History, Scenario
 from setpoint.surrogates import Surrogate
@@ -22,7 +25,9 @@ SHARE_THAT_MATTER, TYPICAL_EFFECT = 0.08, 0.15
 ROWS_TO_TRUST_SHAPE = 1000
 
 
-def calibrate(scenario: Scenario, history: History, surrogates: Mapping[str, Surrogate]) -> Calibration:
+def calibrate(
+    scenario: Scenario, history: History, surrogates: Mapping[str, Surrogate], practice: Practice
+) -> Calibration:
     outcomes = list(surrogates)
     features = {name: _features(scenario, history, name) for name in outcomes}
     design = Design.of(history, list(dict.fromkeys(name for used in features.values() for name in used)))
@@ -30,8 +35,11 @@ def calibrate(scenario: Scenario, history: History, surrogates: Mapping[str, Sur
     columns = {name: history.columns[name][sample] for name in design.names}
     matrix = design.matrix(columns, len(sample))
     reach = np.where(np.isnan(design.level), np.quantile(matrix, [0.005, 0.995], axis=0), [[-1.0], [1.0]])
-    fitted = Process(scenario, surrogates, {}, design.names)(stack(history.columns, design.names, sample))
+    fitted = Process(Wiring(scenario), surrogates, {}, design.names)(
+        stack(history.columns, design.names, sample)
+    )
 
+    novelty = _novelty(scenario, history, practice, sample)
     fits, scores = [], np.full((len(sample), len(outcomes)), np.nan)
     for index, name in enumerate(outcomes):
         held_out = surrogates[name].held_out
@@ -40,7 +48,7 @@ def calibrate(scenario: Scenario, history: History, surrogates: Mapping[str, Sur
         rows = _first_of_each(np.column_stack([matrix[:, slots], measured]), np.isfinite(measured - mean))
         refit = fitted.column(name) if name in fitted.values else mean
         fit, scores[rows, index] = _fit_outcome(
-            matrix[rows], slots, reach, measured[rows], mean[rows], spread[rows], refit[rows]
+            matrix[rows], slots, reach, measured[rows], mean[rows], spread[rows], refit[rows], novelty[rows]
         )
         fits.append(fit)
     stacked = {
@@ -62,6 +70,25 @@ def _features(scenario: Scenario, history: History, outcome: str) -> list[str]:
     ]
 
 
+def _novelty(scenario: Scenario, history: History, practice: Practice, sample: Ints) -> Floats:
+    """How unusual each row's settings were for its context; 0 where one is blank."""
+    names = root_names(scenario, history.columns)[len(scenario.context) :]
+    complete = np.isfinite(stack(history.columns, names, sample)).all(axis=1)
+    novelty = np.zeros(len(sample))
+    if complete.any():
+        shifts = practice.shift_to(dict.fromkeys(scenario.context, np.nan), history, sample[complete])
+        novelty[complete] = Novelty(scenario, history, sample[complete], shifts, names).of_rows
+    return novelty
+
+
+def _growth_at_edge(scaled: Floats, novelty: Floats) -> float:
+    """The slope of the squared errors on the novelty's power, less what chance alone might give."""
+    edge = novelty.clip(max=1.3) ** EDGE_POWER
+    edge -= edge.mean()
+    size = float(np.linalg.norm(edge))
+    return max(0.0, float(edge @ scaled**2 / size - 1.5 * np.std(scaled**2)) / size) if size else 0.0
+
+
 def _first_of_each(table: Floats, usable: Bools) -> Ints:
     """Repeated rows are one piece of evidence."""
     rows = np.flatnonzero(usable)
@@ -69,7 +96,14 @@ def _first_of_each(table: Floats, usable: Bools) -> Ints:
 
 
 def _fit_outcome(
-    matrix: Floats, slots: Ints, reach: Floats, measured: Floats, mean: Floats, spread: Floats, refit: Floats
+    matrix: Floats,
+    slots: Ints,
+    reach: Floats,
+    measured: Floats,
+    mean: Floats,
+    spread: Floats,
+    refit: Floats,
+    novelty: Floats,
 ) -> tuple[dict[str, Any], Floats]:
     """One outcome's share of the calibration, and its errors as normal scores."""
     rows, width = matrix.shape
@@ -122,6 +156,7 @@ def _fit_outcome(
         "precision": precision,
         "spread_weight": weights[1],
         "leverage_weight": weights[2],
+        "edge": variance * _growth_at_edge(scaled, novelty),
         "normal_scores": table,
     }
     return fit, np.interp(scaled, ERROR_GRID, table)

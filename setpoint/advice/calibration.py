@@ -16,7 +16,7 @@ ERROR_GRID = np.sinh(np.linspace(-4.8, 4.8, 241))
 
 def outcome_shapes(columns: int) -> dict[str, tuple[int, ...]]:
     """The shape of one outcome's share of each array of a calibration."""
-    numbers = "distinct_rows rmse log_variance mean_centre mean_scale spread_weight leverage_weight"
+    numbers = "distinct_rows rmse log_variance mean_centre mean_scale spread_weight leverage_weight edge"
     arrays = {"linear": (columns,), "quadratic": (columns,), "precision": (columns, columns)}
     return {
         **dict.fromkeys(numbers.split(), ()),
@@ -48,6 +48,7 @@ class Calibration:
     precision: Floats  # (outcomes, columns, columns): leverage's quadratic form
     spread_weight: Floats
     leverage_weight: Floats
+    edge: Floats  # The variance that errors gain at a novelty of 1.
     normal_scores: Floats  # (outcomes, grid): the normal score of each error on ERROR_GRID
     correlation: Floats
 

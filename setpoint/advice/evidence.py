@@ -4,7 +4,7 @@ History is not an experiment. Along a direction in which the operators barely mo
 context, a flat model is no licence to save: they may have been correcting for something that is not logged.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -42,6 +42,7 @@ class Evidence:
     verdicts: list[Verdict]
     held: Bools
     combinations: Floats
+    learned: list[str]  # The logged names whose effect on the limits rests on the models alone.
 
 
 def usual_practice(experience: Experience, context: Mapping[str, float], like: Ints) -> tuple[Floats, Floats]:
@@ -74,12 +75,12 @@ def evidence_for(experience: Experience, order: Order, territory: Territory, pro
     freedom = np.where(logged, departures.std(axis=0), 0.1 * (most - least))
 
     outcomes = list(experience.surrogates)
-    limited = _outcomes_behind(experience, list(order.limits))
-    judged = limited if limited.any() else _outcomes_behind(experience, list(scenario.objectives))
-    feeds = np.array(
-        [[n in scenario.depends_on(o) for o in outcomes] for n in experience.setpoints], dtype=bool
-    )
-    known = np.array([[_in_baseline(experience, n, o) for o in outcomes] for n in experience.setpoints], bool)
+    wiring = experience.wiring
+    limited = np.isin(outcomes, [*wiring.behind(order.limits)])
+    judged = limited if limited.any() else np.isin(outcomes, [*wiring.behind(scenario.objectives)])
+    feeds = _setpoints_behind(experience, [[name] for name in outcomes])
+    baselines = [wiring.formulas[name] for name in outcomes]
+    known = _setpoints_behind(experience, [baseline.names if baseline else () for baseline in baselines])
 
     def effects(moves: Floats) -> Floats:
         """Half the change in each outcome from -move to +move, in the outcome's errors."""
@@ -117,18 +118,14 @@ def evidence_for(experience: Experience, order: Order, territory: Territory, pro
         else "unshown"
         for i in range(size)
     ]  # fmt: skip
-    return Evidence(usual, freedom, verdicts, held, combinations)
+    learned = [name for name, doubted in zip(experience.setpoints, open_to_doubt, strict=True) if doubted]
+    return Evidence(usual, freedom, verdicts, held, combinations, learned + experience.derived)
 
 
-def _outcomes_behind(experience: Experience, names: list[str]) -> Bools:
-    behind = {need for name in names for need in (name, *experience.scenario.depends_on(name))}
-    return np.array([outcome in behind for outcome in experience.surrogates], dtype=bool)
-
-
-def _in_baseline(experience: Experience, setpoint: str, outcome: str) -> bool:
-    scenario = experience.scenario
-    baseline = scenario.outcomes[outcome].baseline
-    return bool(baseline and any(setpoint in (name, *scenario.depends_on(name)) for name in baseline.names))
+def _setpoints_behind(experience: Experience, groups: Sequence[Iterable[str]]) -> Bools:
+    """A row for each setpoint, and a column for each group of names."""
+    behind = [experience.wiring.behind(names) for names in groups]
+    return np.array([[name in each for each in behind] for name in experience.setpoints], dtype=bool)
 
 
 def _natural_scale(experience: Experience, usual: Floats, moved: Floats) -> Floats:

@@ -1,6 +1,6 @@
 """Everything that is known of a plant before any order comes."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -8,8 +8,9 @@ from setpoint.advice.answers import Value
 from setpoint.advice.knowledge import Knowledge
 from setpoint.advice.likeness import Likeness
 from setpoint.advice.process import Process, root_names, stack
+from setpoint.advice.wiring import Wiring
 from setpoint.arrays import Floats
-from setpoint.scenarios import History, Order, Scenario
+from setpoint.scenarios import History, Scenario
 from setpoint.surrogates import Surrogate
 
 
@@ -24,7 +25,8 @@ class Experience:
         self.likeness = Likeness(scenario, history, knowledge.context_influence)
         self.setpoints = list(scenario.setpoints)
         self.logged = [name for name in self.setpoints if name in history.columns]
-        learned_from = {name for outcome in scenario.outcomes for name in scenario.depends_on(outcome)}
+        self.wiring = Wiring(scenario)
+        learned_from = self.wiring.behind(scenario.outcomes)
         roots = root_names(scenario, history.columns)
         self.derived = [name for name in roots if name in scenario.expressions and name in learned_from]
         self.settings = stack(history.columns, self.logged + self.derived, np.arange(history.rows))
@@ -40,9 +42,9 @@ class Experience:
         counts = np.append(self.choices[self.logged_at], np.zeros(len(self.derived)))
         self.complete = np.asarray((self.settings < np.where(counts > 0, counts, np.inf)).all(axis=1))
 
-    def process(self, order: Order) -> Process:
-        """The plant as a function of this order's setpoints."""
-        return Process(self.scenario, self.surrogates, order.context, self.setpoints)
+    def process(self, fixed: Mapping[str, float], free: Sequence[str] | None = None) -> Process:
+        """The plant as a function of the `free` names, by default the setpoints."""
+        return Process(self.wiring, self.surrogates, fixed, self.setpoints if free is None else free)
 
     def shown(self, name: str, value: float) -> Value:
         """A value as people read it: a category by its label, a blank as None."""

@@ -1,6 +1,9 @@
 """Holds predictions against one order's limits."""
 
 import math
+
+# A search is drawn to where a model errs in its favour. So the doubt's variance counts this many times over
+# at usual practice, twice that at the edge of practice, and steeply more beyond.
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -8,14 +11,15 @@ from typing import NamedTuple
 import numpy as np
 
 from setpoint.advice.answers import Side
-from setpoint.advice.calibration import ERROR_GRID, Calibration, Uncertainty, Variances
+from setpoint.advice.calibration import ERROR_GRID, Calibration, Uncertainty
 from setpoint.advice.joint import normal_score, pass_chances, rays
+from setpoint.advice.novelty import EDGE_POWER, Novelty
 from setpoint.advice.process import Process, State
 from setpoint.arrays import Floats
 from setpoint.scenarios import Limit
 
-# A search is drawn to where a model errs in its favour, so the doubt's variance counts this many times over.
-CAUTION = 2.0
+CAUTION = 3.0
+STEEPNESS = 4
 ROUNDING = 1e-9
 
 
@@ -47,7 +51,10 @@ def rows_needed(confidence: float) -> int:
 
 
 class Judge:
-    """`edges` lists the uncertain edges, which rest on outcomes, before the certain ones."""
+    """`edges` lists the uncertain edges, which rest on outcomes, before the certain ones.
+
+    Without a `novelty`, the points are taken as given, not picked by a search, and get no caution.
+    """
 
     def __init__(
         self,
@@ -55,7 +62,9 @@ class Judge:
         calibration: Calibration,
         limits: Mapping[str, Limit],
         scales: Mapping[str, float],
+        novelty: Novelty | None = None,
     ) -> None:
+        self._novelty = novelty
         sides: tuple[Side, Side] = ("min", "max")
         edges = [
             Edge(name, side, value, scales.get(name) or 0.1 * abs(value) or 1.0)
@@ -69,8 +78,9 @@ class Judge:
         sources = {source for edge in self.uncertain for source in process.sources[edge.name]}
         self.outcomes = [name for name in calibration.outcomes if name in sources]
         self.uncertainty = Uncertainty(calibration, process, self.outcomes)
-        counts = dict(zip(calibration.outcomes, calibration.distinct_rows.tolist(), strict=True))
-        self.rows = min((counts[name] for name in self.outcomes), default=math.inf)
+        chosen = [calibration.outcomes.index(name) for name in self.outcomes]
+        self.rows = float(calibration.distinct_rows[chosen].min(initial=np.inf))
+        self._edge = calibration.edge[chosen, None]
         self._names = [edge.name for edge in self.edges]
         self._signs = np.array([edge.sign for edge in self.edges])
         self.scales = np.array([edge.scale for edge in self.edges])
@@ -107,18 +117,21 @@ class Judge:
         margins: Floats = (edges - state.matrix(self._names)) * self._signs
         return margins
 
-    def odds(self, state: State, margins: Floats, caution: float | None = None) -> Odds:
+    def odds(self, state: State, margins: Floats) -> Odds:
         count = len(self.uncertain)
         missed: Floats = np.where(margins >= 0, 0.0, 1.0)
         joint: Floats = 1.0 - missed[:, count:].max(axis=1, initial=0)
         if not count:
             return Odds(joint, missed, margins[:, :0])
-        chance, missed[:, :count], scores = self._uncertain_odds(state, margins, caution)
+        chance, missed[:, :count], scores = self._uncertain_odds(state, margins, doubting=True)
         return Odds(joint * chance, missed, scores)
 
-    def _uncertain_odds(self, state: State, margins: Floats, caution: float | None) -> Odds:
+    def _uncertain_odds(self, state: State, margins: Floats, doubting: bool) -> Odds:
         scatter, doubt = self.uncertainty(state)
-        deviations = Variances(scatter, (CAUTION if caution is None else caution) * doubt).deviation
+        if self._novelty:
+            novelty = self._novelty(state)
+            doubt = (doubt + self._edge * novelty**EDGE_POWER) * CAUTION * (1 + novelty**STEEPNESS)
+        deviations = np.sqrt(scatter + doubt if doubting else scatter)
         scores, rates = np.empty((state.size, len(self.uncertain))), self._rates
         for index, outcome, table in self._tables:
             scores[:, index] = np.interp(margins[:, index] / deviations[outcome], ERROR_GRID, table)
@@ -135,13 +148,13 @@ class Judge:
         return Odds(*pass_chances(scores, rates, self._direct, len(self.outcomes)), scores)
 
     def constraints(
-        self, state: State, margins: Floats, confidence: float | None, caution: float | None = None
+        self, state: State, margins: Floats, confidence: float | None, doubting: bool = True
     ) -> Floats:
         """At most 0 where met: one for each edge, then the joint chance unless predictions are bare."""
         scaled: Floats = margins / -self.scales
         if confidence is None or not self.uncertain:
             return scaled
-        odds = self._uncertain_odds(state, margins, caution)
+        odds = self._uncertain_odds(state, margins, doubting)
         reached = normal_score(np.append(odds.joint, confidence))
         # Each edge's own constraint asks less than the joint one, but keeps its slope far from the limit.
         scaled[:, : len(self.uncertain)] = (

@@ -16,7 +16,7 @@ from setpoint.arrays import Floats
 from setpoint.scenarios import History, Scenario
 from setpoint.surrogates import Store, Surrogate
 
-METHOD = 1  # Raise when the same history would give other knowledge: what was stored is then learned again.
+METHOD = 2  # Raise when the same history would give other knowledge: what was stored is then learned again.
 
 
 @dataclass(frozen=True)
@@ -57,6 +57,5 @@ def _learn(scenario: Scenario, history: History, surrogates: Mapping[str, Surrog
 
     influence = context_influence(scenario, history)
     gap = Likeness(scenario, history, influence).usual_gap()
-    return Knowledge(
-        calibrate(scenario, history, surrogates), Practice.fit(scenario, history), influence, gap
-    )
+    practice = Practice.fit(scenario, history)
+    return Knowledge(calibrate(scenario, history, surrogates, practice), practice, influence, gap)

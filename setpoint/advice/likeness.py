@@ -108,8 +108,9 @@ class Likeness:
         theirs = np.array([self._history.columns[name][row] for name in self.numeric])
         column = int(np.argmax(np.abs(self._place(values) - self._place(theirs))))
         seen = f"the most alike row, {self._history.ids[row]}, had {number(theirs[column])}"
-        times = f", and lies {gap / usual_gap:.1f} times as far off as history's own rows do at most"
-        return self._far(column, values[column], theirs[column], seen + (times if usual_gap else ""))
+        if usual_gap:
+            seen += f", and is {gap / usual_gap - 1:.0%} further off than history's rows are from each other"
+        return self._far(column, values[column], theirs[column], seen)
 
     def _far(self, column: int, value: float, nearest: float, seen: str) -> Outside:
         name = self.numeric[column]

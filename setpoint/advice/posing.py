@@ -11,6 +11,7 @@ from setpoint.advice.evidence import Evidence, evidence_for, hold
 from setpoint.advice.experience import Experience
 from setpoint.advice.judge import Judge, Odds
 from setpoint.advice.likeness import Outside
+from setpoint.advice.novelty import Novelty
 from setpoint.advice.process import Process
 from setpoint.advice.territory import Rules, Territory, territory_of
 from setpoint.arrays import Bools, Floats
@@ -87,7 +88,7 @@ class Posed:
 
 
 def pose(experience: Experience, order: Order, seed: int) -> Posed | Outside:
-    process = experience.process(order)
+    process = experience.process(order.context)
     territory = territory_of(experience, order, process)
     if isinstance(territory, Outside):
         return territory
@@ -96,10 +97,12 @@ def pose(experience: Experience, order: Order, seed: int) -> Posed | Outside:
     rules, space = (territory.rules, territory.space) if asked == "none" else hold(evidence, territory)
     starts = _starts(experience, territory, evidence, space)
     scales = _scales(experience, order, process, space, starts)
-    judge = Judge(process, experience.calibration, order.limits, scales)
+    shifts = experience.knowledge.practice.shift_to(order.context, experience.history, territory.like)
+    novelty = Novelty(experience.scenario, experience.history, territory.like, shifts, evidence.learned)
+    judge = Judge(process, experience.calibration, order.limits, scales, novelty)
     confidence = None if asked == "none" else asked
     if confidence == "usual":
-        confidence = _usual_confidence(experience, order, territory, judge, scales)
+        confidence = _usual_confidence(experience, order, territory, judge, novelty)
     seed = _seed(order, seed)
     return Posed(
         experience, order, process, territory, evidence, rules, space, judge, confidence, starts, seed
@@ -135,7 +138,7 @@ def _scales(
 
 
 def _usual_confidence(
-    experience: Experience, order: Order, territory: Territory, judge: Judge, scales: dict[str, float]
+    experience: Experience, order: Order, territory: Territory, judge: Judge, novelty: Novelty
 ) -> float:
     """No worse than usual practice: the mean pass probability of the like rows' settings."""
     least, most = USUAL_CONFIDENCE
@@ -143,8 +146,8 @@ def _usual_confidence(
         return least
     if len(experience.logged) < len(experience.setpoints):
         logged = experience.logged + experience.derived
-        process = Process(experience.scenario, experience.surrogates, order.context, logged)
-        judge = Judge(process, experience.calibration, order.limits, scales)
+        process = experience.process(order.context, logged)
+        judge = Judge(process, experience.calibration, order.limits, {}, novelty)
     state = judge.process(experience.settings[territory.like[:: -(-len(territory.like) // SAMPLE)]])
     usual = float(judge.odds(state, judge.margins(state)).joint.mean())
     supported = math.floor(1000 * 0.1 ** (1 / judge.rows)) / 1000

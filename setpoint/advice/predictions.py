@@ -34,7 +34,7 @@ class Predictions:
 def predicted_columns(experience: Experience, rows: Rows) -> dict[str, Floats]:
     """Each outcome with its interval, each formula, and the chance of passing; NaN for a bad row."""
     scenario, roots = experience.scenario, root_names(experience.scenario, rows.columns)
-    process = Process(scenario, experience.surrogates, {}, roots)
+    process = experience.process({}, roots)
     outcomes = [name for name in scenario.outcomes if name in process.known]
     names = [f"{name}{end}" for name in outcomes for end in ("", ".low", ".high")]
     names += [name for name in scenario.expressions if name in process.known]
@@ -98,8 +98,8 @@ def predict(experience: Experience, rows: Rows, earlier_notes: tuple[str, ...]) 
 
 def _traces(experience: Experience, rows: Rows, table: dict[str, Floats]) -> tuple[list[Trace], Ints]:
     """Traces against usual practice for each row's context, and the broken rows that were left untraced."""
-    scenario, roots = experience.scenario, root_names(experience.scenario, rows.columns)
-    process = Process(scenario, experience.surrogates, {}, roots)
+    roots = root_names(experience.scenario, rows.columns)
+    process = experience.process({}, roots)
     ranges = {
         name: ends for name, ends in _ranges(experience, rows, process).items() if name in process.sources
     }

@@ -1,11 +1,13 @@
 """The scenario's formulas and surrogates, joined into one function of the inputs."""
 
 from collections.abc import Container, Iterable, Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
+from setpoint.advice.wiring import Wiring
 from setpoint.arrays import Columns, Floats, Ints
 from setpoint.scenarios import Formula, Scenario
 from setpoint.surrogates import Bound, Surrogate
@@ -45,7 +47,7 @@ class Process:
 
     def __init__(
         self,
-        scenario: Scenario,
+        wiring: Wiring,
         surrogates: Mapping[str, Surrogate],
         fixed: Mapping[str, float],
         free: Sequence[str],
@@ -53,21 +55,17 @@ class Process:
         self.free = tuple(free)
         self.fixed = dict(fixed)
         self.known = {*fixed, *free}
-        self._scenario = scenario
+        self._wiring = wiring
         self._steps: list[_Step] = []
         # The outcomes whose errors reach each name. A chained outcome's own errors include its parents'.
         self.sources: dict[str, frozenset[str]] = {}
-        for name in scenario.evaluation_order:
-            if name not in self.known:
-                self._add(name, surrogates.get(name))
+        for name, formula in wiring.formulas.items():
+            if name not in self.known and (name in surrogates or name not in wiring.outcomes):
+                self._add(name, formula, surrogates.get(name))
 
-    def _add(self, name: str, surrogate: Surrogate | None) -> None:
-        scenario = self._scenario
-        formula = (
-            scenario.outcomes[name].baseline if name in scenario.outcomes else scenario.expressions[name]
-        )
+    def _add(self, name: str, formula: Formula | None, surrogate: Surrogate | None) -> None:
         needs = {*(formula.names if formula else ()), *(surrogate.inputs if surrogate else ())}
-        if not needs <= self.known or (name in scenario.outcomes and surrogate is None):
+        if not needs <= self.known:
             return
         self.known.add(name)
         if surrogate is not None:
@@ -84,9 +82,8 @@ class Process:
 
     def only(self, wanted: Iterable[str]) -> "Process":
         """The same process, skipping whatever `wanted` does not need."""
-        needed = {need for name in wanted for need in (name, *self._scenario.depends_on(name))}
-        part = object.__new__(Process)
-        part.__dict__ = {**self.__dict__, "_steps": [step for step in self._steps if step.name in needed]}
+        needed, part = self._wiring.behind(wanted), copy(self)
+        part._steps = [step for step in self._steps if step.name in needed]
         return part
 
     def __call__(self, points: Floats) -> State:

@@ -35,7 +35,7 @@ def savings_at(posed: Posed, point: Floats, reference: Floats) -> list[Saving]:
     savings = []
     for name, sign in zip(objectives, posed.signs, strict=True):
         before, after = state.column(name)
-        if unknown & {name, *experience.scenario.depends_on(name)}:
+        if unknown & experience.wiring.behind([name]):
             before = _as_logged(posed, name)
         width = 0.0
         if name in process.sources:

@@ -26,7 +26,7 @@ def _saving(scenario: Scenario, saving: Saving, plan_kept: bool) -> str:
     text = f"{name} is {number(abs(saving.value), unit)} {direction} than with {against}"
     text += f" ({number(saving.reference, unit)})"
     if saving.low < saving.high:
-        text += f"; the saving's 90% interval is {number(saving.low)} to {number(saving.high, unit)}"
+        text += f"; the gain's 90% interval is {number(saving.low)} to {number(saving.high, unit)}"
         text += ", so it is no reliable gain" if saving.low <= 0 <= saving.value else ""
     if saving.value < 0 and len(scenario.objectives) == 1:
         text += f". That is the cost of meeting this order's limits and bounds, which {against} does not"
@@ -49,7 +49,7 @@ def _precedent(scenario: Scenario, answer: Answer) -> str:
     if more := len(answer.precedent) - len(named):
         named.append(f"{more} more")
     verb = "blends" if answer.precedent[0].weight is not None else "lies nearest"
-    return f"Precedent: it {verb} {'rows' if len(named) > 1 else 'row'} {listed(named)}."
+    return f"Precedent in history: it {verb} {listed(named)}."
 
 
 def _moved(scenario: Scenario, relaxation: Relaxation) -> str:

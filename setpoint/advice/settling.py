@@ -6,8 +6,8 @@ import numpy as np
 
 from setpoint.advice.evidence import VISIBLE
 from setpoint.advice.posing import Posed
-from setpoint.advice.sensitivity import polish
 from setpoint.advice.savings import reference_point, savings_at
+from setpoint.advice.sensitivity import polish
 from setpoint.arrays import Bools, Floats
 
 NOTHING = 0.005  # Changes that together buy less than this share of the gain are not made.

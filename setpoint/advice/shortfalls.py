@@ -59,7 +59,7 @@ def _blame(posed: Posed, safest: Floats) -> Literal["limits", "history"]:
 
     def evaluate(points: Floats) -> tuple[Floats, Floats]:
         state = judge.process(points)
-        constraints = judge.constraints(state, judge.margins(state), posed.confidence, caution=0.0)
+        constraints = judge.constraints(state, judge.margins(state), posed.confidence, doubting=False)
         return np.zeros((len(points), 1)), constraints
 
     solution = solve(

@@ -36,9 +36,7 @@ class Training:
     @cached_property
     def _process(self) -> Process:
         advisor = self.advisor
-        return Process(
-            advisor.scenario, advisor.surrogates, {}, root_names(advisor.scenario, advisor.history.columns)
-        )
+        return advisor.experience.process({}, root_names(advisor.scenario, advisor.history.columns))
 
     def held_out(self, outcome: str) -> pd.DataFrame:
         """Each usable row's measurement beside its out-of-fold prediction and interval."""
