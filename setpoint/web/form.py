@@ -1,5 +1,6 @@
 """What the page needs to draw its form: the fields, and the scenario's orders as rows to fill it with."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -74,7 +75,7 @@ def _row_of(plant: Plant, order: Order) -> dict[str, Value]:
     if order.problem:
         return row
     context = {name: np.array([code]) for name, code in order.context.items()}
-    general: dict[str, list[float | None]] = {
+    general: dict[str, Sequence[float | None]] = {
         name: np.ravel(ends).tolist()
         for name, ends in row_limits(scenario, plant.history.categories, context).items()
     }

@@ -35,22 +35,28 @@ def _limit_charts(scenario: Scenario, answer: Answer) -> Charts:
         marks = (estimate.value, estimate.low, estimate.high, check.min, check.max)
         ends = [mark for mark in marks if mark is not None and known(mark)]
         margin = 0.25 * (max(ends) - min(ends)) or 1.0
-        left = min(ends) - margin if check.min is None else check.min
-        right = max(ends) + margin if check.max is None else check.max
-        traces = [parts.area([left, right, right, left], [-1, -1, 1, 1], "Allowed", parts.PALE_GREEN)]
-        traces += [
-            parts.line([at, at], [-1, 1], "Limit", parts.RED)
-            for at in (check.min, check.max)
-            if at is not None
-        ]
+        edges = min(ends) - margin, max(ends) + margin
+        left, right = (
+            edge if at is None else at for edge, at in zip(edges, (check.min, check.max), strict=True)
+        )
+        traces = [_zone(left, right, "Allowed", parts.PALE_GREEN)]
+        for edge, at in zip(edges, (left, right), strict=True):
+            if at != edge:
+                traces += [
+                    _zone(edge, at, "", parts.PALE_RED),
+                    parts.line([at, at], [-1, 1], "Limit", parts.RED),
+                ]
         interval = np.array([estimate.low, estimate.high], dtype=float)
         traces.append(parts.line(interval, [0, 0], "90% interval", parts.BLUE, width=5))
         traces.append(parts.recommended([estimate.value], [0]) | {"name": "Predicted"})
-        traces.append(parts.line([min(ends) - margin, max(ends) + margin], [0, 0], "", parts.GREY, width=0))
         rows.append((labelled(scenario, check.name), traces))
     return Charts(
         "Predictions against the limits", [Chart("", parts.strips(rows), wide=True)] if rows else []
     )
+
+
+def _zone(start: float, end: float, name: str, colour: str) -> parts.Trace:
+    return parts.area([start, end, end, start], [-1, -1, 1, 1], name, colour)
 
 
 def _front_charts(scenario: Scenario, answer: Answer) -> Charts:

@@ -14,7 +14,7 @@ Trace = dict[str, Any]
 Figure = dict[str, Any]
 
 BLUE, ORANGE, GREEN, RED, GREY, INK = "#2563a8", "#d9730d", "#1c7c47", "#b3261e", "#a7b0ba", "#1c2530"
-PALE_BLUE, PALE_GREEN, PALE_RED = "rgba(37,99,168,.15)", "rgba(28,124,71,.13)", "rgba(179,38,30,.08)"
+PALE_BLUE, PALE_GREEN, PALE_RED = "rgba(37,99,168,.15)", "rgba(28,124,71,.13)", "rgba(179,38,30,.13)"
 SOFT_BLUE = "#7da7d6"
 PALETTE = (
     BLUE,

@@ -26,7 +26,7 @@ def summary(check: Check) -> list[Section]:
     troubles = [counted(len(warnings), "warning")] if warnings else []
     troubles += [f"{counted(len(check.outside), 'order')} that history can't answer"] if check.outside else []
     lead = f"The scenario is valid, and history has {counted(check.history.rows, 'usable row')}"
-    blocks = (Points("Warnings", warnings), Points("Worth knowing", remarks), refusal_table(check.outside))
+    blocks = (Points("Warnings", warnings), refusal_table(check.outside), Points("Worth knowing", remarks))
     lead += f", with {listed(troubles)}." if troubles else ", with no warnings."
     return [Section(check.scenario.name, blocks, lead, "warn" if troubles else "good")]
 
