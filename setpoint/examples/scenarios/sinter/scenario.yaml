@@ -1,5 +1,5 @@
 # A simulated sinter strand: its history comes from a model of the bed, not from a real plant.
-# Run it with `setpoint run scenario.yaml`. The first run is slow: `ggo_svr` searches for its inputs and settings.
+# Run it with `setpoint run scenario.yaml`. Limits and orders can be changed without retraining.
 name: Simulated sinter strand, yield against strength and RDI
 data:
   path: simulated-history.csv
@@ -16,9 +16,13 @@ setpoints:
   sinter_min: {step: 0.1, unit: min}
 
 outcomes:
-  yield_pct: {model: ggo_svr, tolerance: 1, unit: "%"}
-  drum_pct: {model: ggo_svr, tolerance: 0.5, unit: "%"}
-  rdi_pct: {model: ggo_svr, tolerance: 1, unit: "%"}     # RDI+3.15: higher is better
+  yield_pct:
+    # A short search for the model's inputs and settings. Plain `ggo_svr` searches in full, for minutes.
+    model: &svr {name: ggo_svr, iterations: 10, search_rows: 200}
+    tolerance: 1
+    unit: "%"
+  drum_pct: {model: *svr, tolerance: 0.5, unit: "%"}
+  rdi_pct: {model: *svr, tolerance: 1, unit: "%"}     # RDI+3.15: higher is better
 
 formulas:
   # 1.8 t/m³ of mix, of which 0.62 leaves as sinter once return fines and ignition loss are taken off.
