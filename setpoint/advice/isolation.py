@@ -5,14 +5,13 @@ import numpy as np
 from setpoint.arrays import Bools, Floats
 
 FEWEST_ROWS = 15
-COMPANY = (
-    0.02  # A row needs this share of the others near it, so a few alike errors can't vouch for each other.
-)
+COMPANY = 0.02  # This share of the rows must go as far, so a few alike errors can't vouch for each other.
+LEAST_GAP = 2.5  # In the other rows' standard deviations.
 MOST_WITNESSES = 400
 
 
 def isolated(settings: Floats) -> Bools:
-    """Distances are whitened, so that a row that breaks a usual trade-off between setpoints stands out."""
+    """Each row is judged along the direction in which it stands out most, such as a broken trade-off."""
     rows = len(settings)
     varying = settings[:, np.ptp(settings, axis=0) > 0] if rows else settings
     if rows < FEWEST_ROWS or not varying.shape[1]:
@@ -22,16 +21,17 @@ def isolated(settings: Floats) -> Bools:
     # The floor keeps the rounding of a blend's sum from counting as distance.
     places = scaled @ (axes / np.sqrt(variances.clip(0) + 0.003))
     witnesses = places[:: -(-rows // MOST_WITNESSES)]
-    neighbour = max(2, round(COMPANY * len(witnesses)))
-    lengths = np.sum(witnesses**2, axis=1)
-    gaps = np.concatenate(
-        [
-            np.partition(lengths - 2 * chunk @ witnesses.T, neighbour, axis=1)[:, neighbour]
-            + (chunk**2).sum(1)
-            for chunk in np.array_split(places, rows // 4096 + 1)
-        ]
-    )
-    gaps = np.sqrt(gaps.clip(0))
+    gaps = np.concatenate([_gaps(chunk, witnesses) for chunk in np.array_split(places, rows // 4096 + 1)])
     lower, upper = np.quantile(gaps, [0.25, 0.75])
-    lonely: Bools = gaps > max(upper + 3 * (upper - lower), 1.2)
+    lonely: Bools = gaps > max(upper + 3 * (upper - lower), LEAST_GAP)
     return lonely
+
+
+def _gaps(places: Floats, witnesses: Floats) -> Floats:
+    """How far each place lies beyond the witnesses, in its own direction from their centre."""
+    lengths = np.linalg.norm(places, axis=1).clip(1e-12)
+    along = np.sort(places @ witnesses.T, axis=1)
+    company = max(2, round(COMPANY * len(witnesses)))
+    low, high = along[:, company] / lengths, along[:, -1 - company] / lengths
+    gaps: Floats = (lengths - high) / ((high - low) / 4).clip(0.05)
+    return gaps

@@ -75,7 +75,9 @@ def recommend(posed: Posed, search: Search) -> Answer:
 
 def _holds(posed: Posed, point: Floats) -> bool:
     """The values as they will be printed, checked afresh against the order's own rules."""
-    return bool(posed.costs(point[None])[1][0] and posed.territory.space.contains(point)[0])
+    # Holding only narrows the territory. Both are asked, since on the very edge their rounding can differ.
+    inside = posed.territory.space.contains(point)[0] or posed.space.contains(point)[0]
+    return bool(inside and posed.costs(point[None])[1][0])
 
 
 def _described(posed: Posed, answer: Answer, point: Floats, front: Floats | None, explain: bool) -> Answer:

@@ -93,8 +93,8 @@ def _remark(leeway: Leeway) -> str | None:
         return "History barely moved {}, or only with the context, so it can't show the effect" + kept + "."
     if leeway.held:
         return (
-            "Operators moved {} only in step with each other, so history can't show the effect of parting "
-            "them: their balance is kept at usual practice. A `baseline` would free it."
+            "Operators traded {} against each other, so history can't show the effect of their total: "
+            "it is kept at usual practice. A `baseline` would free it."
         )
     return (
         "History moved {}, and shows no clear effect on any outcome." if leeway.evidence == "flat" else None
