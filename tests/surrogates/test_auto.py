@@ -67,6 +67,13 @@ def test_with_a_centre_on_each_row_the_process_is_scikit_learns():
     assert rmse(np.sqrt(variance)) == pytest.approx(0.2 * rmse(relative_doubt), rel=0.3)
 
 
+def test_the_process_is_precise_where_the_rows_are():
+    x = np.random.default_rng(0).random((700, 3))
+    truth = ((x - 0.4) ** 2).sum(axis=1)
+    form = GaussianProcess().fit(Sample.of(x[:200], truth[:200]), 0).form
+    assert rmse(form.predict(x[200:])[0] - truth[200:]) < 0.005 * truth.std()
+
+
 def test_the_process_shrugs_off_wild_rows_and_straightens_a_logarithm():
     rng = np.random.default_rng(3)
     x = np.column_stack([10 ** rng.uniform(1, 5, 400), rng.normal(size=400)])

@@ -22,9 +22,8 @@ def inverse_root(root: Floats) -> Floats:
     return np.asarray(lapack.dtrtri(root, lower=True)[0])
 
 
-def inverse(matrix: Floats) -> tuple[Floats, float]:
-    """The inverse, and the logarithm of the determinant."""
-    root = cholesky(matrix)
+def inverse(root: Floats) -> tuple[Floats, float]:
+    """P⁻¹ and the logarithm of P's determinant, given its Cholesky factor."""
     undone = inverse_root(root)
     return undone.T @ undone, 2 * float(np.log(root.diagonal()).sum())
 

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.optimize import minimize
 
 from setpoint.arrays import Bools, Floats, Ints
-from setpoint.surrogates.smooth.algebra import inverse
+from setpoint.surrogates.smooth.algebra import cholesky, inverse, solve
 from setpoint.surrogates.smooth.scatter import Scatter
 
 JITTER = 1e-5
@@ -93,7 +93,7 @@ class Evidence:
         settings = self.settings(logs)
         self.centres = spread_out(self._bent(settings.bends)[0] * settings.reach, centres, rng)
         width = self.features.shape[1]
-        bounds = [(-8.0, 2.5)] * width + [(-10, 20)] * width + [(-6, 8)] * width + [(-8, 13), (-8, 6)]
+        bounds = [(-8.0, 2.5)] * width + [(-10, 20)] * width + [(-6, 8)] * width + [(-8, 17), (-8, 6)]
         options = {"maxfun": steps, "maxiter": steps, "ftol": 1e-7, "maxcor": 20}
         return np.asarray(minimize(self, logs, jac=True, method="L-BFGS-B", bounds=bounds, options=options).x)
 
@@ -105,13 +105,15 @@ class Evidence:
         centres = points[self.centres]
         near = closeness(points, centres)
         among = near[self.centres]
-        among_inverse, among_determinant = inverse(among + JITTER * np.eye(count))
+        among_inverse, among_determinant = inverse(cholesky(among + JITTER * np.eye(count)))
 
         # The model is linear in [near, values, 1], with a Gaussian prior on the weights.
         table = scatter.whiten(np.column_stack([near, values, np.ones(rows), self.y]))
         products, prior = table.T @ table, settings.prior_precision(among)
-        covariance, determinant = inverse(products[:-1, :-1] + prior)
-        weights = covariance @ products[:-1, -1]
+        root = cholesky(products[:-1, :-1] + prior)
+        covariance, determinant = inverse(root)
+        # Multiplying by the covariance instead would leave the loss too noisy to descend on precise rows.
+        weights = solve(root, products[:-1, -1])
         self.errors = self.y - near @ weights[:count] - values @ weights[count:-1] - weights[-1]
         residuals = table @ np.append(-weights, 1.0)
         misfit = residuals @ residuals + weights @ prior @ weights + 1e-10 * rows
