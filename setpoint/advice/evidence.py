@@ -4,7 +4,7 @@ History is not an experiment. Along a direction in which the operators barely mo
 context, a flat model is no licence to save: they may have been correcting for something that is not logged.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -13,7 +13,8 @@ from setpoint.advice.answers import Verdict
 from setpoint.advice.experience import Experience
 from setpoint.advice.process import Process
 from setpoint.advice.territory import Rules, Territory
-from setpoint.arrays import Bools, Floats, Ints
+from setpoint.advice.usual import usual_practice, with_implied
+from setpoint.arrays import Bools, Floats
 from setpoint.optim import Space
 from setpoint.scenarios import Order
 
@@ -31,7 +32,7 @@ PLAN_LEEWAY = 1.5  # Standard deviations by which a plan may differ from usual p
 
 @dataclass(frozen=True)
 class Evidence:
-    """`usual` is NaN for setpoints that history lacks.
+    """`usual` is NaN for setpoints that history neither holds nor implies.
 
     `held` marks setpoints that stay at usual practice. Each row of `combinations` weighs the setpoints into a
     sum that stays there too, scaled so that operators varied it with a standard deviation of 1.
@@ -45,24 +46,6 @@ class Evidence:
     learned: list[str]  # The logged names whose effect on the limits rests on the models alone.
 
 
-def usual_practice(experience: Experience, context: Mapping[str, float], like: Ints) -> tuple[Floats, Floats]:
-    """The usual setpoints for this order, and each like row's departure from what was usual for it."""
-    usual = np.full(len(experience.setpoints), np.nan)
-    chosen = np.flatnonzero(experience.choices[experience.logged_at])
-    if len(chosen):
-        picks = experience.settings[like][:, chosen]
-        kinds, counts = np.unique(picks, axis=0, return_counts=True)
-        usual[experience.logged_at[chosen]] = commonest = kinds[np.argmax(counts)]
-        like = like[(picks == commonest).all(axis=1)]
-    departures = np.zeros((len(like), len(usual)))
-    for name, shift in experience.knowledge.practice.shift_to(context, experience.history, like).items():
-        index, logged = experience.setpoints.index(name), experience.history.columns[name][like]
-        moved = logged + shift if np.ptp(logged) > 0 else logged
-        usual[index] = moved.mean().clip(logged.min(), logged.max())
-        departures[:, index] = moved - moved.mean()
-    return usual, departures
-
-
 def evidence_for(experience: Experience, order: Order, territory: Territory, process: Process) -> Evidence:
     scenario, size = experience.scenario, len(experience.setpoints)
     usual, departures = usual_practice(experience, order.context, territory.like)
@@ -71,8 +54,7 @@ def evidence_for(experience: Experience, order: Order, territory: Territory, pro
     centre = np.where(logged, usual, territory.space.repair(usual[None])[0][0])
     moved = np.zeros(size)
     moved[experience.logged_at] = experience.settings[territory.like, : len(experience.logged)].std(axis=0)
-    least, most = territory.space.box
-    freedom = np.where(logged, departures.std(axis=0), 0.1 * (most - least))
+    freedom = departures.std(axis=0)
 
     outcomes = list(experience.surrogates)
     wiring = experience.wiring
@@ -110,7 +92,7 @@ def evidence_for(experience: Experience, order: Order, territory: Territory, pro
 
     visible = (alone > VISIBLE / np.sqrt(experience.calibration.distinct_rows)).any(axis=1) | ~numeric
     verdicts: list[Verdict] = [
-        "formula" if not feeds[i].any()
+        "formula" if not feeds[i].any() or not logged[i]
         else "unshown" if held[i]
         else "baseline" if known[i].any()
         else "shown" if visible[i]
@@ -119,7 +101,14 @@ def evidence_for(experience: Experience, order: Order, territory: Territory, pro
         for i in range(size)
     ]  # fmt: skip
     learned = [name for name, doubted in zip(experience.setpoints, open_to_doubt, strict=True) if doubted]
-    return Evidence(usual, freedom, verdicts, held, combinations, learned + experience.derived)
+    return Evidence(
+        with_implied(experience, territory, usual, centre),
+        freedom,
+        verdicts,
+        held,
+        combinations,
+        learned + experience.derived,
+    )
 
 
 def _setpoints_behind(experience: Experience, groups: Sequence[Iterable[str]]) -> Bools:

@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 
 from setpoint.advice.estimates import intervals, model_terms
-from setpoint.advice.evidence import usual_practice
 from setpoint.advice.experience import Experience
 from setpoint.advice.judge import Judge
 from setpoint.advice.process import Process, root_names, stack
+from setpoint.advice.usual import usual_practice
 from setpoint.advice.wording import listed, number
 from setpoint.arrays import Columns, Floats, Ints
 from setpoint.scenarios import Limit, Rows, Scenario, row_limits

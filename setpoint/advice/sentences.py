@@ -10,6 +10,8 @@ PRECEDENTS_NAMED = 3
 def explanation(scenario: Scenario, answer: Answer) -> list[str]:
     """Why a recommendation is what it is."""
     sentences = [_saving(scenario, saving, answer.plan_kept) for saving in answer.savings]
+    if not answer.savings:
+        sentences.append("History does not show what was usual, so a saving needs the order's present plan.")
     sentences += [_precedent(scenario, answer)] if answer.precedent else []
     sentences += [_binding(scenario, relaxation) for relaxation in answer.binding]
     if not answer.binding and not answer.plan_kept and answer.limits:

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 import setpoint
+from setpoint.advice.isolation import isolated
 from tests import kiln
 
 
@@ -70,3 +71,31 @@ def test_an_isolated_row_does_not_stretch_the_hull():
     data.loc[0, ["grade", "size", "heat", "additive"]] = "A", 20, 105, 1
     found = kiln.answer(data, limits={}, confidence="none")
     assert found.predicted["priced"].value > 155
+
+
+def test_two_heats_that_log_no_alloy_stand_out_among_many_sparse_additions():
+    rng = np.random.default_rng(4)
+    main = rng.normal(1400, 50, 200)
+    main[:2] = 0
+    sparse = rng.uniform(10, 50, (200, 11)) * (rng.random((200, 11)) < np.linspace(0.05, 0.6, 11))
+    alone = isolated(np.column_stack([main, sparse]))
+    assert alone[:2].all()
+    assert alone.sum() < 15
+
+
+@pytest.mark.parametrize("columns", [1, 3, 7, 20])
+def test_ordinary_rows_are_rarely_isolated(columns):
+    rng = np.random.default_rng(columns)
+    assert isolated(rng.normal(size=(200, columns))).sum() <= 2
+    assert not isolated(rng.uniform(size=(200, columns))).any()
+
+
+def test_a_setting_that_is_usual_only_for_other_contexts_is_doubted():
+    rng = np.random.default_rng(5)
+    data = kiln.history(300)
+    data["heat"] = 90 + 3 * data["size"] + rng.normal(0, 5, 300)
+    # Too little heat for the size ruins the product, which history only begins to show.
+    short = np.logaddexp(0, 80 + 3 * data["size"] - data["heat"])
+    data["strength"] = kiln.strength(data) - 3 * short + rng.normal(0, 2, 300)
+    found = kiln.answer(data, limits={"strength": {"min": 95}})
+    assert 135 < found.setpoints["heat"] < 148

@@ -162,7 +162,9 @@ def test_the_hull_bounds_formulas_where_history_lacks_the_setpoints():
         "minimize": "priced",
         "limits": {"total": {"equals": 100}, "cri": {"max": 40}},
     }
-    assert setpoint.run(scenario, data=data).loc[0, ["clean", "dirty"]].tolist() == [40, 60]
+    table = setpoint.run(scenario, data=data)
+    assert table.loc[0, ["clean", "dirty"]].tolist() == [40, 60]
+    assert table.loc[0, "saving"] == pytest.approx(2 * (60 - 45), abs=2)  # Usual ash, 9.5, implies 45 dirty.
 
 
 def test_a_scenario_needs_no_outcomes():
