@@ -52,9 +52,10 @@ setpoints:
 # The recoveries are the medians of these heats, rounded. The models learn the remainder.
 outcomes:
   C: {baseline: end_C + 0.93 * C_charged, unit: "%"}
-  Mn: {baseline: 0.12 + 0.88 * Mn_charged, unit: "%"}
+  # No other alloy adds manganese or vanadium, so their remainders learn from the arriving steel alone.
+  Mn: {baseline: 0.12 + 0.88 * Mn_charged, inputs: [end_c, end_C, end_S, end_Si], unit: "%"}
   Si: {baseline: 0.82 * Si_charged, unit: "%"}
-  V: {baseline: V_charged, unit: "%"}
+  V: {baseline: V_charged, inputs: [end_c, end_C, end_S, end_Si], unit: "%"}
 formulas:
   # Each element charged, in % of the steel, at the contents in alloy-prices.xlsx.
   Mn_charged: 66.4 * (SiMn_fines + FeMn64Si27 + FeMn68Si18) / steel_kg
