@@ -14,7 +14,7 @@ from setpoint.advice.sensitivity import polish
 from setpoint.arrays import Floats, Ints
 from setpoint.optim import Evaluator, Optimizer, Solution, solve
 from setpoint.optim.fronts import hypervolume, non_dominated
-from setpoint.optim.statistics import Yardstick, quartiles
+from setpoint.optim.statistics import Yardstick
 
 PAST_ROW = "best past row"
 
@@ -54,7 +54,7 @@ class Contest:
 
     def median_at(self, name: str, marks: Ints) -> Floats:
         """The median run's best objective after so many evaluations; NaN while it has none."""
-        gaps = quartiles(self.gaps_at(name, marks))[1]
+        gaps = np.median(self.gaps_at(name, marks), axis=0)
         return np.where(np.isfinite(gaps), self.yardstick.best + self.yardstick.gain * gaps, np.nan)
 
     def evaluations_to(self, name: str, gaps: Sequence[float]) -> Floats:
