@@ -102,7 +102,10 @@ def fitted(
     }
     if model is not None:
         plain = {"model": Method.model_validate(model), "baseline": None, "rises_with": (), "falls_with": ()}
-        declared |= {name: declared[name].model_copy(update=plain) for name in outcomes}
+        for name in outcomes:
+            # Inputs that were narrowed for a baseline's remainder would starve a model of the whole.
+            widened = {"inputs": None} if declared[name].baseline else {}
+            declared[name] = declared[name].model_copy(update=plain | widened)
     return fit_surrogates(
         scenario.model_copy(update={"outcomes": declared}), history, store=None, workers=Workers(jobs=1)
     )
