@@ -2,8 +2,8 @@
 
     python -m benchmarks.accuracy DATA_FOLDER [--peers PYTHON] [--models a,b] [--results FILE]
 
-PYTHON is an interpreter with "autogluon.tabular[lightgbm,catboost,xgboost]". The whole run takes about a
-quarter of an hour. With FILE, results are kept there, and only those of --models are measured again.
+PYTHON is an interpreter with "autogluon.tabular[lightgbm,catboost,xgboost]". The whole run takes about
+20 CPU minutes. With FILE, results are kept there, and only those of --models are measured again.
 """
 
 import argparse
