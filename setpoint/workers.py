@@ -3,14 +3,18 @@
 import pickle
 import secrets
 import signal
+import sys
+import threading
 import time
-from collections.abc import Callable, Generator, Iterator, Sequence
+import warnings
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
 from setpoint.errors import SetpointError
@@ -21,12 +25,12 @@ Task = TypeVar("Task")
 Done = TypeVar("Done")
 
 WORTH_STARTING = 6.0  # Seconds of work left at which other processes repay their start.
-CONNECT_SECONDS = 10
 
 # Called between tasks, and may raise to end the work: a server's threads never see Ctrl-C themselves.
 checkpoint: ContextVar[Callable[[], None]] = ContextVar("checkpoint", default=lambda: None)
 
 _unpacked: dict[str, tuple[Callable[[Any, Any], Any], Any]] = {}
+_unpacking = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -75,56 +79,66 @@ class Workers:
     def _elsewhere(
         self, function: Callable[[Shared, Task], Done], shared: Shared, tasks: Sequence[Task]
     ) -> Iterator[Done]:
+        """Ends early if the workers die."""
         import cloudpickle
-        from joblib import Parallel, delayed
-        from joblib.externals.loky.process_executor import TerminatedWorkerError
 
         # As one array, the shared part is mapped into local workers and broadcast to a cluster's, once.
-        parcel = np.frombuffer(cloudpickle.dumps((function, shared)), dtype=np.uint8)
-        token = secrets.token_hex(8)
-        with self._backend(parcel), suppress(TerminatedWorkerError):
-            parallel = Parallel(n_jobs=self.jobs or -1, return_as="generator", max_nbytes=0)
-            yield from parallel(delayed(_run)(token, parcel, pickle.dumps(task)) for task in tasks)
+        content = np.frombuffer(cloudpickle.dumps((function, shared)), dtype=np.uint8)
+        parcel, packed = _Parcel(secrets.token_hex(8), content), map(cloudpickle.dumps, tasks)
+        if self.scheduler:
+            from setpoint.cluster import on_cluster
 
-    @contextmanager
-    def _backend(self, parcel: Any) -> Iterator[None]:
-        from joblib import parallel_config
-
-        if not self.scheduler:
-            with parallel_config("loky", inner_max_num_threads=1, initializer=_leave_interrupts_to_parent):
-                yield
-            return
-        with _connect(self.scheduler), parallel_config("dask", scatter=[parcel]):
-            yield
+            return on_cluster(self.scheduler, _run, parcel, list(packed))
+        return _on_cores(self.jobs, parcel, packed)
 
 
-def _connect(address: str) -> Any:
+@dataclass(frozen=True)
+class _Parcel:
+    token: str
+    content: NDArray[np.uint8]
+
+
+def _on_cores(jobs: int | None, parcel: _Parcel, tasks: Iterable[bytes]) -> Iterator[Any]:
+    from joblib import Parallel, delayed, parallel_config
+    from joblib.externals.loky.process_executor import TerminatedWorkerError
+
+    # Work that is ended on purpose needs no advice on wasted tasks.
+    warnings.filterwarnings("ignore", r"\d+ tasks ", UserWarning, "joblib")
+    with (
+        parallel_config("loky", inner_max_num_threads=1, initializer=_leave_interrupts_to_parent),
+        suppress(TerminatedWorkerError),
+        Parallel(n_jobs=jobs or -1, return_as="generator", max_nbytes=0) as parallel,
+    ):
+        with _interrupts_held():
+            results = parallel(delayed(_run)(parcel, task) for task in tasks)
+        yield from results
+
+
+@contextmanager
+def _interrupts_held() -> Iterator[None]:
+    """Processes started meanwhile inherit the hold, so Ctrl-C can't break into their imports."""
+    if sys.platform == "win32":
+        yield
+        return
+    from multiprocessing import resource_tracker
+
+    resource_tracker.ensure_running()  # Its first start would lift the hold.
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
     try:
-        from distributed import Client
-    except ImportError as error:
-        raise SetpointError("A scheduler needs Dask: install Setpoint with its `cluster` extra.") from error
-    try:
-        client = Client(address, timeout=CONNECT_SECONDS)
-    except (OSError, ValueError) as error:
-        raise SetpointError(f"No Dask scheduler answers at '{address}': {error}") from error
-    try:
-        client.wait_for_workers(1, timeout=CONNECT_SECONDS)
-    except TimeoutError as error:
-        client.close()
-        raise SetpointError(
-            f"The scheduler at '{address}' has no workers. Start one with `dask worker`."
-        ) from error
-    return client
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
 def _leave_interrupts_to_parent() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
 
 
-def _run(token: str, parcel: Any, task: bytes) -> Any:
-    if (unpacked := _unpacked.get(token)) is None:
-        _unpacked.clear()
-        unpacked = _unpacked[token] = pickle.loads(parcel)
-        threadpool_limits(1)
-    function, shared = unpacked
+def _run(parcel: _Parcel, task: bytes) -> Any:
+    with _unpacking:  # A cluster's worker may have several threads.
+        if parcel.token not in _unpacked:
+            _unpacked.clear()
+            _unpacked[parcel.token] = pickle.loads(parcel.content.data)
+            threadpool_limits(1)
+        function, shared = _unpacked[parcel.token]
     return function(shared, pickle.loads(task))
