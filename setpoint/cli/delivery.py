@@ -5,15 +5,12 @@ from contextlib import contextmanager, suppress
 from datetime import datetime
 from itertools import count
 from pathlib import Path
-from typing import TypeVar
 
 import click
 
 from setpoint.advice.results import Run, SideBySide
 from setpoint.errors import SetpointError
 from setpoint.reports import Result, check_folder, printable, save, show
-
-Made = TypeVar("Made", bound=Result)
 
 SOME_ORDER_UNANSWERED = 3
 
@@ -22,7 +19,7 @@ def note(text: str) -> None:
     click.echo(printable(text), err=True)
 
 
-def deliver(kind: type[Made], work: Callable[[], Made], out: Path | None, inputs: Iterable[Path]) -> None:
+def deliver(kind: type[Result], work: Callable[[], Result], out: Path | None, inputs: Iterable[Path]) -> None:
     """The folder is checked before the work, so that a bad one costs no time."""
     inputs = list(inputs)
     with _folder(out) as folder:
