@@ -32,11 +32,11 @@ def _write(folder: Path, scenario: dict[str, Any], rows: int, books: tuple[int, 
     return folder / "scenario.yaml"
 
 
-def _four_outcomes(model: str) -> dict[str, Any]:
+def _least_gas(outcomes: tuple[str, ...], model: str) -> dict[str, Any]:
     scenario = _example()
-    for spec in scenario["specs"]:
-        spec["limits"].pop("hardness_hb", None)
-    return scenario | {"outcomes": {name: {"model": model} for name in FOREST_OUTCOMES}, "minimize": "gas"}
+    for part in (scenario, *scenario["specs"]):
+        part["limits"] = {name: limit for name, limit in part["limits"].items() if name in outcomes}
+    return scenario | {"outcomes": {name: {"model": model} for name in outcomes}, "minimize": "gas"}
 
 
 def with_defaults(folder: Path, books: tuple[int, ...]) -> Path:
@@ -46,14 +46,14 @@ def with_defaults(folder: Path, books: tuple[int, ...]) -> Path:
 
 def with_forests(folder: Path, rows: int, books: tuple[int, ...]) -> Path:
     """Four forests of 100 trees and depth 10, bare predictions and no steps, as the usual tools have."""
-    scenario = _four_outcomes("forest")
+    scenario = _least_gas(FOREST_OUTCOMES, "forest")
     scenario["setpoints"] = {name: {} for name in scenario["setpoints"]}
     search = {"confidence": "none", "optimizer": {"name": "pso", "population": 50, "evaluations": 10_000}}
     return _write(folder, scenario | search, rows, books)
 
 
 def wide(folder: Path, rows: int, orders: int) -> Path:
-    """Four outcomes on `auto`, padded with idle sensors to 60 columns."""
-    scenario = _four_outcomes("auto")
-    used = len(scenario["context"]) + len(scenario["setpoints"]) + len(FOREST_OUTCOMES)
+    """Two outcomes on `auto`, padded with idle sensors to 60 columns."""
+    scenario = _least_gas(("yield_mpa", "gas"), "auto")
+    used = len(scenario["context"]) + len(scenario["setpoints"]) + len(scenario["outcomes"])
     return _write(folder, scenario, rows, (orders,), WIDE_COLUMNS - used)
