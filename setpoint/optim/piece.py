@@ -30,6 +30,7 @@ class Piece:
         self.grid, self.sums, self.recipes = grid, sums, recipes
         self.polytope = Polytope(region, lower, upper, grid.steps, sums)
         self.slack = grid.steps / 2
+        self._widest = self.polytope.low - self.slack, self.polytope.high + self.slack
 
         # The box that holds every point of the piece.
         least, most = lower.copy(), upper.copy()
@@ -55,8 +56,7 @@ class Piece:
         points, misses = self._attempt(middle, 0 * self.slack)
         if not misses[0]:
             return np.array(points[0])
-        widest = self.polytope.low - self.slack, self.polytope.high + self.slack
-        if self.region.derive is None and self.polytope.project(middle, *widest)[1][0] > NOISE:
+        if self.region.derive is None and self.polytope.project(middle, *self._widest)[1][0] > NOISE:
             return None
         tries = np.random.default_rng(0).uniform(self.least, self.most, (64, len(self.least)))
         rows = self.region.rows[:: 1 + len(self.region.rows) // 48, : len(self.region.variables)]
@@ -84,7 +84,7 @@ class Piece:
             return repaired
         assert self.anchor is not None
         failed = np.flatnonzero(misses)
-        near = self.polytope.project(points[failed], self.polytope.low, self.polytope.high)[0]
+        near = self.polytope.project(points[failed], *self._widest)[0]
         for retreat in RETREATS:
             repaired[failed], misses = self._attempt(near + retreat * (self.anchor - near), self.slack)
             failed, near = failed[misses], near[misses]
@@ -142,9 +142,12 @@ class Piece:
         if self.grid.shares_sums:
             low, high = np.where(self.grid.in_sums, points, low), np.where(self.grid.in_sums, points, high)
             points = self.grid.nearest(np.clip(self.polytope.project(points, low, high)[0], low, high))
-        if self._rounding_can_fail or slack is not None:
+        if slack is not None:
             return points, ~self.holds(points, 2 * NOISE)
+        # Bounds that miss the hull send every point to one corner, even if that rounds to a good point.
         good = misses <= NOISE
+        if self._rounding_can_fail:
+            return points, ~(good & self.holds(points, 2 * NOISE))
         if self._has_recipes:
             good &= self.recipes.hold(points) & (points >= self.lower).all(axis=1)
         return points, ~good
