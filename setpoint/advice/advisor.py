@@ -31,15 +31,15 @@ class Advisor:
 
     def pose(self, order: Order, seed: int | None = None) -> Posed | Answer:
         """The order as a search problem, or else its refusal."""
-        if order.problem:
-            return self._refusal(order, None)
+        if problem := self._problem(order):
+            return self._refusal(order, problem)
         posed = pose(self.experience, order, self.scenario.seed if seed is None else seed)
         return self._refusal(order, posed) if isinstance(posed, Outside) else posed
 
     def screen(self, order: Order) -> Answer | None:
         """The refusal that an order gets before any search, which takes no surrogates."""
-        if order.problem:
-            return self._refusal(order, None)
+        if problem := self._problem(order):
+            return self._refusal(order, problem)
         territory = territory_of(self.experience, order, self.experience.process(order.context))
         return self._refusal(order, territory) if isinstance(territory, Outside) else None
 
@@ -53,9 +53,21 @@ class Advisor:
             return Assessment(order.id, posed.status, posed.reason)
         return assess(posed, np.array([order.plan.get(name, np.nan) for name in self.scenario.setpoints]))
 
-    def _refusal(self, order: Order, outside: Outside | None) -> Answer:
+    def _problem(self, order: Order) -> str | None:
+        """Why the order is invalid. A model can do without a context value, but arithmetic can't."""
+        if order.problem:
+            return order.problem
+        for name in order.context:
+            if np.isnan(order.context[name]) and name not in order.unknown:
+                spoiled = self.experience.wiring.computed_from(name)
+                for wanted in (*self.scenario.objectives, *order.limits):
+                    if wanted in spoiled:
+                        return f"{name} is blank, and {wanted} is computed from it. Fill it in."
+        return None
+
+    def _refusal(self, order: Order, why: Outside | str) -> Answer:
         asked = self.scenario.confidence
-        reason = outside.reason if outside else order.problem or ""
+        outside, reason = (why, why.reason) if isinstance(why, Outside) else (None, why)
         return Answer(
             order.id,
             "outside_history" if outside else "invalid",

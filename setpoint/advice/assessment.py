@@ -60,6 +60,7 @@ def assess(posed: Posed, plan: Floats) -> Assessment:
         reason = "These settings leave usual practice in a direction whose effect history can't show."
     ends = zip(experience.setpoints, experience.choices, *posed.territory.space.box, strict=True)
     ranges = {name: (float(low), float(high)) for name, choices, low, high in ends if not choices}
-    named = experience.named(point), experience.named(usual)
-    rating = rate(posed, point)
-    return Assessment(posed.order.id, "ok", reason, not reason, *named, ranges, *rating, posed.confidence)
+    given, usually, rating = experience.named(point), experience.named(usual), rate(posed, point)
+    return Assessment(
+        posed.order.id, "ok", reason, not reason, given, usually, ranges, *rating, posed.confidence
+    )

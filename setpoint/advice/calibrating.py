@@ -239,7 +239,7 @@ def _normal_scores(scaled: Floats) -> Floats:
         + (1 - trust) * stdtr(freedom, sign * ERROR_GRID / scale)
         for sign in (1, -1)
     )
-    return np.where(below < 0.5, ndtri(below.clip(1e-300)), -ndtri(above.clip(1e-300)))
+    return np.asarray(np.where(below < 0.5, ndtri(below.clip(1e-300)), -ndtri(above.clip(1e-300))))
 
 
 def _correlation(scores: Floats) -> Floats:

@@ -1,9 +1,6 @@
 """Holds predictions against one order's limits."""
 
 import math
-
-# A search is drawn to where a model errs in its favour. So the doubt's variance counts this many times over
-# at usual practice, twice that at the edge of practice, and steeply more beyond.
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -18,6 +15,8 @@ from setpoint.advice.process import Process, State
 from setpoint.arrays import Floats
 from setpoint.scenarios import Limit
 
+# A search is drawn to where a model errs in its favour. So the doubt's variance counts this many times over
+# at usual practice, twice that at the edge of practice, and steeply more beyond.
 CAUTION = 3.0
 STEEPNESS = 4
 ROUNDING = 1e-9
@@ -86,6 +85,9 @@ class Judge:
         self.scales = np.array([edge.scale for edge in self.edges])
         self._values = self._forgiving(np.array([edge.value for edge in self.edges]))
         self._direct = np.array([edge.name in sources for edge in self.uncertain], dtype=bool)
+        # An outcome with next to no error would make its constraints steps, which no search can follow.
+        errors = dict(zip(calibration.outcomes, calibration.rmse.tolist(), strict=True))
+        self._gentleness = np.array([min(errors.get(e.name, np.inf) / e.scale, 1.0) for e in self.uncertain])
         if self.outcomes:
             self._lay_rays(calibration)
 
@@ -134,11 +136,14 @@ class Judge:
         deviations = np.sqrt(scatter + doubt if doubting else scatter)
         scores, rates = np.empty((state.size, len(self.uncertain))), self._rates
         for index, outcome, table in self._tables:
-            scores[:, index] = np.interp(margins[:, index] / deviations[outcome], ERROR_GRID, table)
+            errors = margins[:, index] / deviations[outcome]
+            # Past the table's ends the chance is settled, but a search still needs the slope.
+            past = errors - errors.clip(ERROR_GRID[0], ERROR_GRID[-1])
+            scores[:, index] = np.interp(errors, ERROR_GRID, table) + past
         if len(self._tables) < len(self.uncertain):
             rates = rates.repeat(state.size, axis=0)
-            errors = map(np.multiply.outer, deviations, self._probes)
-            probed = self.process.disturbed(state, dict(zip(self.outcomes, errors, strict=True)))
+            offsets = map(np.multiply.outer, deviations, self._probes)
+            probed = self.process.disturbed(state, dict(zip(self.outcomes, offsets, strict=True)))
             for index in np.flatnonzero(~self._direct).tolist():
                 edge = self.uncertain[index]
                 change = edge.sign * (probed[edge.name] - state.column(edge.name)[:, None]) / self._radius
@@ -157,7 +162,7 @@ class Judge:
         odds = self._uncertain_odds(state, margins, doubting)
         reached = normal_score(np.append(odds.joint, confidence))
         # Each edge's own constraint asks less than the joint one, but keeps its slope far from the limit.
-        scaled[:, : len(self.uncertain)] = (
+        scaled[:, : len(self.uncertain)] = self._gentleness * (
             np.where(self._direct, reached[-1], min(reached[-1], 0)) - odds.scores
         )
-        return np.column_stack([scaled, reached[-1] - reached[:-1]])
+        return np.column_stack([scaled, self._gentleness.max() * (reached[-1] - reached[:-1])])

@@ -21,6 +21,7 @@ from setpoint.scenarios import Order
 USUAL_CONFIDENCE = (0.90, 0.99)
 SAMPLE = 200
 MOST_STARTS = 2000
+LEAST_SCALE = 0.005  # Of an outcome's spread in history, for one that is measured without error.
 
 
 @dataclass(frozen=True)
@@ -125,7 +126,10 @@ def _scales(
 ) -> dict[str, float]:
     """A change that matters in each limited quantity: an outcome's error, or else half its usual spread."""
     calibration = experience.calibration
-    scales = dict(zip(calibration.outcomes, calibration.rmse.tolist(), strict=True))
+    scales = {
+        name: max(float(rmse), LEAST_SCALE * float(np.nanstd(experience.history.columns[name])))
+        for name, rmse in zip(calibration.outcomes, calibration.rmse, strict=True)
+    }
     if others := [name for name in order.limits if name not in scales]:
         sample = starts[:32]
         if len(experience.logged) < len(experience.setpoints):

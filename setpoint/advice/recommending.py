@@ -13,9 +13,9 @@ from setpoint.advice.estimates import finite, model_terms
 from setpoint.advice.judge import rows_needed
 from setpoint.advice.posing import Posed
 from setpoint.advice.precedent import precedent
-from setpoint.advice.savings import reference_point, savings_at
+from setpoint.advice.savings import filled_in, reference_point, savings_at
 from setpoint.advice.sensitivity import binding, leeway, polish
-from setpoint.advice.settling import settle
+from setpoint.advice.settling import settle, unchanged_point
 from setpoint.advice.shortfalls import safest_point, shortfall_at
 from setpoint.arrays import Floats
 from setpoint.optim import Optimizer, Solution, solve
@@ -41,7 +41,7 @@ def recommend(posed: Posed, search: Search) -> Answer:
         "unreachable",
         context=order.shown,
         confidence=posed.confidence,
-        usual=experience.named(posed.space.grid.nearest(posed.evidence.usual[None])[0]),
+        usual=experience.named(filled_in(posed, np.full(posed.space.size, np.nan))),
         plan=experience.named(posed.rules.plan),
     )
     if posed.confidence is not None and posed.judge.rows < (needed := rows_needed(posed.confidence)):
@@ -52,25 +52,34 @@ def recommend(posed: Posed, search: Search) -> Answer:
     solution = search.solve(posed)
     answer = replace(answer, evaluations=solution.evaluations)
     point, single = solution.point, len(scenario.objectives) == 1
-    if not solution.feasible:
+    if not (solution.feasible and _holds(posed, point)):
         # A refusal must be the order's doing, not the optimizer's.
         point = safest_point(posed, point)
         if not _holds(posed, point):
-            shortfall = shortfall_at(posed, point, search.explain)
-            reason = sentences.refusal(scenario, shortfall, posed.confidence)
-            return replace(answer, reason=reason, shortfall=shortfall, explanation=[reason])
-        if single:
-            point = polish(posed, point)[0]
-        else:
+            return _unreachable(posed, answer, point, search.explain)
+        if not single:
             solution = search.solve(posed.starting_at(point))
-            point = solution.point
+        better = polish(posed, point)[0] if single else solution.point
+        if _holds(posed, better):
+            point = better
+        elif not single:
+            return _described(posed, answer, point, point[None], search.explain)
     if single and _holds(posed, settled := settle(posed, point)):
         point = settled
-    if not _holds(posed, point):
-        return replace(
-            answer, reason="The best setting found failed its last check of bounds, region and limits."
-        )
     return _described(posed, answer, point, solution.front_points, search.explain)
+
+
+def _unreachable(posed: Posed, answer: Answer, safest: Floats, explain: bool) -> Answer:
+    scenario, state = posed.experience.scenario, posed.process(safest[None])
+    undefined = [name for name in scenario.objectives if not np.isfinite(state.column(name)[0])]
+    undefined += [name for name in posed.order.limits if np.isnan(state.column(name)[0])]
+    shortfall = Shortfall([], None, None) if undefined else shortfall_at(posed, safest, explain)
+    if undefined:
+        reason = sentences.undefined(undefined)
+    else:
+        certain = not posed.process.sources.keys() & set(shortfall.conflicts)
+        reason = sentences.refusal(scenario, shortfall, None if certain else posed.confidence)
+    return replace(answer, reason=reason, shortfall=shortfall, explanation=[reason])
 
 
 def _holds(posed: Posed, point: Floats) -> bool:
@@ -85,8 +94,9 @@ def _described(posed: Posed, answer: Answer, point: Floats, front: Floats | None
     planned = np.isfinite(posed.rules.plan)
     reference = reference_point(posed)
     savings = savings_at(posed, point, reference)
-    as_planned = planned.any() and np.allclose(point[planned], reference[planned], rtol=1e-12, atol=0)
-    kept = bool(as_planned and (planned.all() or (savings and savings[0].low <= 0)))
+    # A partial plan is kept only if the rest stays at usual practice too.
+    unchanged = np.where(planned, reference, unchanged_point(posed, point))
+    kept = bool(planned.any() and np.isfinite(reference).all() and np.allclose(point, unchanged, 1e-12, 0))
     predicted, limits, chance = rate(posed, point)
     terms = model_terms(posed.experience, posed.process(point[None]), list(scenario.outcomes))
     answer = replace(

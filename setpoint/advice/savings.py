@@ -12,11 +12,28 @@ from setpoint.advice.judge import CAUTION
 from setpoint.advice.posing import Posed
 from setpoint.arrays import Floats
 
+SUM_SLACK = 0.02  # Usual practice this near to a total is taken to keep it.
+
 
 def reference_point(posed: Posed) -> Floats:
     """The plan, with usual practice where it is silent; NaN where history is silent too."""
-    plan, usual = posed.rules.plan, posed.evidence.usual
-    return np.where(np.isnan(plan), posed.space.grid.nearest(usual[None])[0], plan)
+    return filled_in(posed, posed.rules.plan)
+
+
+def filled_in(posed: Posed, plan: Floats) -> Floats:
+    """Fills the blanks with usual practice: on its steps, unless a sum that it keeps would then be broken."""
+    usual, blank = posed.evidence.usual, np.isnan(plan)
+    stepped = np.where(blank, posed.space.grid.nearest(usual[None])[0], plan)
+    weights, totals = posed.rules.equalities
+    kept = np.isclose(weights @ np.nan_to_num(usual), totals, rtol=SUM_SLACK)
+    weights, totals = weights[kept], totals[kept]
+    if np.allclose(weights @ np.nan_to_num(stepped), totals):
+        return stepped
+    # The blank shares make up the rest, each in proportion to its usual size.
+    point = np.where(blank & weights.any(axis=0), usual, stepped)
+    give = weights * np.nan_to_num(np.abs(usual)) * blank
+    shares = np.linalg.lstsq(give @ weights.T, totals - weights @ np.nan_to_num(point))[0]
+    return np.asarray(point + shares @ give)
 
 
 def savings_at(posed: Posed, point: Floats, reference: Floats) -> list[Saving]:

@@ -1,6 +1,7 @@
 """Which limits bind and what they cost, and how far each setpoint can drift."""
 
 from dataclasses import replace
+from itertools import combinations
 
 import numpy as np
 
@@ -44,8 +45,11 @@ def _pressing_limits(posed: Posed, point: Floats) -> list[tuple[Relaxation, Pose
     judge, space = posed.judge, posed.space
     least, most = space.box
     strides = np.diag(np.maximum(space.steps, 0.01 * (most - least)))[(most > least) & (space.choices == 0)]
-    around = np.vstack([point, point + strides, point - strides]).clip(least, most)
-    objectives, constraints = posed.evaluate(around)
+    weights = posed.rules.equalities[0]
+    strides = _with_trades(strides, weights)
+    around = np.vstack([point + strides, point - strides]).clip(least, most)
+    around = around[np.isclose(around @ weights.T, weights @ point).all(axis=1)]
+    objectives, constraints = posed.evaluate(np.vstack([point, around]))
     better = ((objectives - objectives[0]) * posed.signs < 0).any(axis=1)
     stopped = (constraints[better] > 0).any(axis=0)
     pressing = stopped[: len(judge.edges)]
@@ -64,6 +68,16 @@ def _pressing_limits(posed: Posed, point: Floats) -> list[tuple[Relaxation, Pose
             (Relaxation(edge.name, edge.side, edge.value, relaxed), replace(posed, leniency=leniency))
         )
     return trials
+
+
+def _with_trades(strides: Floats, weights: Floats) -> Floats:
+    """Adds trades between two terms of a sum, since neither can move alone."""
+    trades = [
+        first - second * (row @ first) / (row @ second)
+        for row in weights
+        for first, second in combinations(strides[strides @ row != 0], 2)
+    ]
+    return np.vstack([strides, *trades])
 
 
 def _pressing_bounds(posed: Posed, point: Floats) -> list[tuple[Relaxation, Posed]]:
@@ -97,6 +111,10 @@ def leeway(posed: Posed, point: Floats, searched: bool) -> dict[str, Leeway]:
     numeric = np.flatnonzero(posed.space.choices == 0)
     if searched and len(numeric):
         least, most = posed.territory.space.box
+        # An addition drifts neither below its least amount nor up from none.
+        smallest = posed.rules.min_if_used
+        least = np.where(smallest > 0, np.maximum(least, np.minimum(smallest, point)), least)
+        most = np.where((smallest > 0) & (point == 0), 0.0, most)
         ends[:, numeric] = _drift(posed, point, np.tile(numeric, 2), np.append(least[numeric], most[numeric]))
     held = (posed.evidence.held | in_held_sums(posed)) & (posed.confidence is not None)
     return {

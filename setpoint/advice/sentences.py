@@ -1,5 +1,7 @@
 """An answer in plain words."""
 
+from collections.abc import Sequence
+
 from setpoint.advice.answers import Answer, Leeway, Relaxation, Saving, Shortfall
 from setpoint.advice.wording import listed, number, percent
 from setpoint.scenarios import Scenario
@@ -9,21 +11,27 @@ PRECEDENTS_NAMED = 3
 
 def explanation(scenario: Scenario, answer: Answer) -> list[str]:
     """Why a recommendation is what it is."""
-    sentences = [_saving(scenario, saving, answer.plan_kept) for saving in answer.savings]
-    if not answer.savings:
-        sentences.append("History does not show what was usual, so a saving needs the order's present plan.")
+    sentences = [_saving(scenario, saving, answer) for saving in answer.savings]
+    if not answer.savings and len(answer.usual | answer.plan) < len(answer.setpoints):
+        sentences.append("History does not show what was usual, so a saving needs the order's whole plan.")
     sentences += [_precedent(scenario, answer)] if answer.precedent else []
     sentences += [_binding(scenario, relaxation) for relaxation in answer.binding]
     if not answer.binding and not answer.plan_kept and answer.limits:
-        sentences.append("No limit holds this answer back: its region, bounds and steps do.")
+        caps = [key for key in ("max_used", "max_changes") if getattr(scenario, key) is not None]
+        rules = listed(["region", "bounds", "steps", *caps])
+        sentences.append(f"No limit holds this answer back: its {rules} do.")
     return sentences + _leeway(scenario, answer)
 
 
-def _saving(scenario: Scenario, saving: Saving, plan_kept: bool) -> str:
+def _saving(scenario: Scenario, saving: Saving, answer: Answer) -> str:
     name, unit = saving.objective, scenario.unit(saving.objective)
-    if plan_kept:
+    if answer.plan_kept:
         return f"The plan passes, and there is no reliable gain in {name} from changing it."
     against = "the plan" if saving.against == "plan" else "usual practice"
+    if 0 < len(answer.plan) < len(answer.setpoints):
+        against += " and usual practice for the rest"
+    if saving.low == saving.high == 0:
+        return f"{name} is the same as with {against} ({number(saving.reference, unit)})."
     direction = "higher" if (saving.value >= 0) == (name in scenario.maximize) else "lower"
     text = f"{name} is {number(abs(saving.value), unit)} {direction} than with {against}"
     text += f" ({number(saving.reference, unit)})"
@@ -31,7 +39,7 @@ def _saving(scenario: Scenario, saving: Saving, plan_kept: bool) -> str:
         text += f"; the gain's 90% interval is {number(saving.low)} to {number(saving.high, unit)}"
         text += ", so it is no reliable gain" if saving.low <= 0 <= saving.value else ""
     if saving.value < 0 and len(scenario.objectives) == 1:
-        text += f". That is the cost of meeting this order's limits and bounds, which {against} does not"
+        text += ". That is the cost of keeping to this order's limits, bounds, steps and region"
     return text + "."
 
 
@@ -80,7 +88,9 @@ def _leeway(scenario: Scenario, answer: Answer) -> list[str]:
     exact = [
         name for name, leeway in answer.leeway.items() if leeway.low is not None and leeway.low == leeway.high
     ]
-    sentences = [f"One at a time, these can drift and still pass: {'; '.join(drifts)}."] if drifts else []
+    sums = [limit.name for limit in answer.limits if limit.equals is not None]
+    aside = f", apart from {listed(sums)}" if sums else ""
+    sentences = [f"One at a time, these can drift and still pass{aside}: {'; '.join(drifts)}."] * bool(drifts)
     sentences += [f"No room to drift: {listed(exact)}."] if exact else []
     remarks: dict[str, list[str]] = {}
     for name, leeway in answer.leeway.items():
@@ -106,9 +116,7 @@ def _remark(leeway: Leeway) -> str | None:
 def refusal(scenario: Scenario, shortfall: Shortfall, confidence: float | None) -> str:
     """Why an order is unreachable."""
     if not shortfall.conflicts:
-        return (
-            f"{listed(scenario.objectives)} can't be computed for this order: a value is blank or not finite."
-        )
+        return "No setting was found that meets the bounds, region and limits at once."
     together = " together" if len(shortfall.conflicts) > 1 else ""
     text = f"No setting meets the limits on {listed(shortfall.conflicts)}{together}"
     if confidence is not None and shortfall.best_confidence is not None:
@@ -119,12 +127,21 @@ def refusal(scenario: Scenario, shortfall: Shortfall, confidence: float | None) 
         moves = listed([_moved(scenario, relaxation) for relaxation in shortfall.relaxations])
         text += f" Relaxing {moves} would give an answer."
     if shortfall.blame == "limits":
-        text += " The limits are to blame: models beyond doubt would not meet them either."
+        why = (
+            "no setting in range meets them"
+            if confidence is None
+            else "models beyond doubt would not meet them either"
+        )
+        text += f" The limits are to blame: {why}."
     if shortfall.blame == "history":
         text += (
             " The want of history is to blame: with more rows, or rows at other settings, they may be met."
         )
     return text
+
+
+def undefined(names: Sequence[str]) -> str:
+    return f"{listed(names)} can't be computed for this order: check for a division by 0, a log or a root."
 
 
 def too_few_rows(rows: float, needed: int, confidence: float) -> str:

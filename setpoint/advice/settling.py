@@ -13,22 +13,27 @@ from setpoint.arrays import Bools, Floats
 NOTHING = 0.005  # Changes that together buy less than this share of the gain are not made.
 NUDGE = 0.01  # Of a setpoint's range: no plant holds it more exactly.
 CLIFF = 0.3  # A sudden loss of margin, in standard deviations, that a nudge must not cause.
+BEND = 0.1  # On a plain slope, opposite nudges mirror each other to within this share.
 
 
 def settle(posed: Posed, point: Floats) -> Floats:
     """`point` must pass, and so does the result."""
     if posed.confidence is not None and posed.judge.uncertain:
         point = _away_from_cliffs(posed, point)
-    reference = reference_point(posed)
-    unchanged = np.where(np.isnan(reference), point, reference)
-    if not posed.space.contains(unchanged)[0]:
-        unchanged = posed.space.repair(unchanged[None])[0][0]
+    reference, unchanged = reference_point(posed), unchanged_point(posed, point)
     if posed.order.plan and posed.costs(unchanged[None])[1][0]:
         gains = savings_at(posed, point, unchanged)
         if gains and gains[0].low <= 0:
             return unchanged
     unchanged = np.where(np.isnan(reference), point, unchanged)
     return _without_idle_changes(posed, _without_noise(posed, point, unchanged), unchanged, reference)
+
+
+def unchanged_point(posed: Posed, point: Floats) -> Floats:
+    """What is allowed nearest to the plan or usual practice. `point` fills in where neither is known."""
+    reference = reference_point(posed)
+    unchanged = np.where(np.isnan(reference), point, reference)
+    return unchanged if posed.space.contains(unchanged)[0] else posed.space.repair(unchanged[None])[0][0]
 
 
 def _without_noise(posed: Posed, point: Floats, unchanged: Floats) -> Floats:
@@ -95,9 +100,16 @@ def _away_from_cliffs(posed: Posed, point: Floats) -> Floats:
 
 def _on_cliff(posed: Posed, points: Floats, nudges: Floats) -> Bools:
     """Whether a nudge fails by a loss that the opposite nudge does not mirror, as it would on a slope."""
-    around = points[:, None] + np.vstack([np.zeros(points.shape[1]), nudges, -nudges])
-    shortfall = (
-        posed.evaluate(around.reshape(-1, points.shape[1]))[1][:, -1].reshape(len(points), -1).clip(-2)
-    )
-    here, (up, down) = shortfall[:, :1], np.split(shortfall[:, 1:], 2, axis=1)
-    return np.asarray(((up + down - 2 * here > CLIFF) & (np.maximum(up, down) > 0)).any(axis=1))
+    judge, size = posed.judge, points.shape[1]
+    state = judge.process((points[:, None] + np.vstack([np.zeros(size), nudges, -nudges])).reshape(-1, size))
+    margins = judge.margins(state)
+
+    def sides(values: Floats) -> list[Floats]:
+        return np.split(values.reshape(len(points), 1 + 2 * len(nudges), -1), [1, 1 + len(nudges)], axis=1)
+
+    here, up, down = sides(judge.constraints(state, margins, posed.confidence)[:, -1].clip(-2))
+    sudden = (up + down - 2 * here > CLIFF) & (np.maximum(up, down) > 0)
+    # Where an outcome is precise, a plain slope loses the chance suddenly too. The predictions tell which.
+    here, up, down = sides(np.nan_to_num(margins[:, : len(judge.uncertain)], posinf=0, neginf=0))
+    bent = np.abs(up + down - 2 * here) > BEND * np.abs(up - down) + 1e-6 * judge.scales[: here.shape[2]]
+    return np.asarray((sudden & bent).any(axis=(1, 2)))

@@ -22,9 +22,11 @@ def safest_point(posed: Posed, near: Floats) -> Floats:
         state = judge.process(points)
         constraints = judge.constraints(state, judge.margins(state), posed.confidence)
         # Far from passing the joint chance is flat, and the worst single edge leads the way.
-        return np.maximum(constraints[:, -1:], constraints[:, :count].max(axis=1)[:, None]), constraints[
-            :, count:-1
-        ]
+        edges = constraints[:, :count]
+        worst = np.maximum(constraints[:, -1], edges.max(axis=1))
+        # The other edges count a little, so that none is missed needlessly and named as a conflict.
+        others = 0.01 * edges.clip(-2).sum(axis=1) * (count > 1)
+        return (worst + others)[:, None], constraints[:, count:-1]
 
     starts = np.vstack([near, posed.starts])
     return solve(Problem(posed.space, evaluate, (False,), starts), seed=posed.seed).point
@@ -110,8 +112,10 @@ def _least_relaxations(posed: Posed, safest: Floats) -> list[Relaxation]:
 def _rounded(posed: Posed, point: Floats, leniency: Floats) -> list[Relaxation]:
     """Round outwards, with a little to spare so that a new search finds the answer, and drop mere traces."""
     judge = posed.judge
-    grains = 10.0 ** np.floor(np.log10(judge.scales / 5))
-    spared = np.ceil((1.02 * leniency + 0.03 * judge.scales) / grains) * grains
+    scales = np.maximum(judge.scales, [1e-4 * abs(edge.value) for edge in judge.edges])
+    grains = 10.0 ** np.floor(np.log10(scales / 5))
+    spare = np.minimum(0.02 * leniency, 0.1 * scales) + 0.03 * scales
+    spared = np.ceil((leniency + spare) / grains) * grains
     needed = np.where(leniency > 0.02 * judge.scales, spared, 0.0)
     if not needed.any() or not replace(posed, leniency=needed).costs(point[None])[1][0]:
         needed = np.where(leniency > 0, spared, 0.0)

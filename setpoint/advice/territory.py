@@ -10,6 +10,7 @@ from setpoint.advice.experience import Experience
 from setpoint.advice.isolation import isolated
 from setpoint.advice.likeness import Outside
 from setpoint.advice.process import Process, stack
+from setpoint.advice.sentences import undefined
 from setpoint.advice.wording import number
 from setpoint.arrays import Bools, Floats, Ints
 from setpoint.optim import Region, Space
@@ -74,7 +75,7 @@ def territory_of(experience: Experience, order: Order, process: Process) -> Terr
             np.array([order.context[name] for name in pinned]),
         )
     plan = np.array([order.plan.get(name, np.nan) for name in experience.setpoints])
-    lower, upper = _bounds(experience, order, plan)
+    lower, upper = _bounds(experience, order, plan, usable if choice.in_spec else slice(None))
     rules = Rules(
         lower,
         upper,
@@ -87,6 +88,10 @@ def territory_of(experience: Experience, order: Order, process: Process) -> Terr
         plan,
         scenario.max_changes,
     )
+    if broken := [
+        name for name, total in zip(_sums(order), rules.equalities[1], strict=True) if np.isnan(total)
+    ]:
+        return Outside(undefined(broken), None)
     space = rules.space()
     return (
         _why_empty(experience, order, rules, rows, pinned)
@@ -121,14 +126,15 @@ def _in_spec(experience: Experience, order: Order) -> Bools:
     return met
 
 
-def _bounds(experience: Experience, order: Order, plan: Floats) -> tuple[Floats, Floats]:
+def _bounds(experience: Experience, order: Order, plan: Floats, rows: Bools | slice) -> tuple[Floats, Floats]:
+    """A box spans `rows` wherever no bound is given."""
     lower, upper = np.full(len(plan), -np.inf), np.full(len(plan), np.inf)
     for index, (name, setpoint) in enumerate(experience.scenario.setpoints.items()):
         if experience.choices[index]:
             continue
         low, high = order.bounds[name]
         if experience.scenario.region.kind == "box" and name in experience.logged:
-            logged = experience.history.columns[name]
+            logged = experience.history.columns[name][rows]
             lower[index], upper[index] = np.nanmin(logged), np.nanmax(logged)
         lower[index] = lower[index] if low is None else low
         upper[index] = upper[index] if high is None else high
@@ -138,38 +144,61 @@ def _bounds(experience: Experience, order: Order, plan: Floats) -> tuple[Floats,
     return lower, upper
 
 
+def _sums(order: Order) -> dict[str, float]:
+    return {name: limit.equals for name, limit in order.limits.items() if limit.equals is not None}
+
+
 def _equalities(experience: Experience, order: Order, process: Process) -> tuple[Floats, Floats]:
     """Each `equals` limit as weights on the setpoints and a total, found by probing its formula."""
-    totals = {name: limit.equals for name, limit in order.limits.items() if limit.equals is not None}
-    size = len(experience.setpoints)
+    totals, size = _sums(order), len(experience.setpoints)
     if not totals:
         return np.empty((0, size)), np.empty(0)
     trials = np.random.default_rng(0).uniform(-1000, 1000, (3, size))
     values = process.only(totals)(np.vstack([np.zeros(size), np.eye(size), trials])).matrix(list(totals))
+    # A sum that this order's context leaves undefined is the order's fault, not the scenario's.
+    defined = np.isfinite(values).any(axis=0)
+    values = np.where(np.isfinite(values), values, np.nan)
     offset, weights = values[0], values[1 : size + 1] - values[0]
     linear = np.isclose(values[size + 1 :], trials @ weights + offset, rtol=1e-7, atol=1e-7).all(axis=0)
-    for name in np.array(list(totals))[~linear]:
-        if all(
-            np.isfinite(order.context[n]) for n in experience.scenario.depends_on(name) & order.context.keys()
-        ):
-            raise experience.scenario.error(
-                ("limits", str(name), "equals"),
-                f"`equals` needs a weighted sum of setpoints, which '{name}' is not. Give it a min and max.",
-            )
+    for name in np.array(list(totals))[defined & ~linear]:
+        raise experience.scenario.error(
+            ("limits", str(name), "equals"),
+            f"`equals` needs a weighted sum of setpoints, which '{name}' is not. Give it a min and max.",
+        )
     return weights.T, np.array(list(totals.values())) - offset
 
 
+def _own_clash(experience: Experience, order: Order, rules: Rules) -> str | None:
+    """A setpoint whose own bounds and step leave it no value, whatever history holds."""
+    for name, (low, high) in order.bounds.items():
+        if low is None or high is None:
+            continue
+        step, unit = rules.steps[experience.setpoints.index(name)], experience.scenario.unit(name)
+        if low > high:
+            return f"{name} must be at least {number(low, unit)}, yet at most {number(high, unit)}."
+        if step and np.ceil(low / step - 1e-9) > high / step + 1e-9:
+            return f"{name} has no step of {number(step)} between {number(low)} and {number(high, unit)}."
+    return None
+
+
 def _why_empty(experience: Experience, order: Order, rules: Rules, rows: Ints, pinned: list[str]) -> Outside:
-    wanted = {name: (order.context[name],) * 2 for name in pinned}
+    if clash := _own_clash(experience, order, rules):
+        return Outside(clash, None)
+    scenario, wanted = experience.scenario, {name: (order.context[name],) * 2 for name in pinned}
     for name, index in zip(experience.logged, experience.logged_at, strict=True):
         wanted[name] = rules.lower[index], rules.upper[index]
     for name, (low, high) in wanted.items():
-        seen, unit = experience.history.columns[name][rows], experience.scenario.unit(name)
+        seen, unit = experience.history.columns[name][rows], scenario.unit(name)
         if low > seen.max() or high < seen.min():
             value, nearest = (low, seen.max()) if low > seen.max() else (high, seen.min())
             how = "is" if name in pinned else "must be at least" if value > nearest else "may be at most"
+            plan = rules.plan[experience.setpoints.index(name)] if name not in pinned else np.nan
+            moved = (
+                np.isfinite(plan) and scenario.setpoints[name].max_move and value not in order.bounds[name]
+            )
+            cause = " by its plan and max_move" if moved else ""
             return Outside(
-                f"{name} {how} {number(value, unit)}, but rows like this order ran from "
+                f"{name} {how} {number(value, unit)}{cause}, but rows like this order ran from "
                 f"{number(seen.min())} to {number(seen.max(), unit)}.",
                 Distance(name, float(value), float(nearest)),
             )

@@ -17,6 +17,14 @@ class Wiring:
         }
         self._behind = {name: scenario.depends_on(name) for name in self.formulas}
 
+    def computed_from(self, name: str) -> set[str]:
+        """This name, and the formulas and baselines that are arithmetic on it. A model ends the chain."""
+        reached = {name}
+        for each, formula in self.formulas.items():
+            if formula and formula.names & reached:
+                reached.add(each)
+        return reached
+
     def behind(self, names: Iterable[str]) -> set[str]:
         """These names and all that they follow from."""
         return {need for name in names for need in (name, *self._behind.get(name, ()))}

@@ -11,7 +11,7 @@ from setpoint.scenarios.values import Keys
 
 Faults = Iterator[tuple[Keys, str]]
 
-RESULT_COLUMNS = ("id", "status", "reason", "confidence", "pass_probability", "saving")
+RESULT_COLUMNS = ("scenario", "id", "status", "reason", "confidence", "pass_probability", "saving")
 
 
 def check_coherence(scenario: Scenario) -> None:

@@ -197,3 +197,18 @@ def test_an_answer_steps_back_from_a_trees_split():
     data["strength"] = 100 + 30 * (data["heat"] > 150) + np.random.default_rng(1).normal(0, 2, len(data))
     found = kiln.answer(data, outcomes={"strength": {"model": {"name": "tree", "depth": 1}}})
     assert 150.7 < found.setpoints["heat"] < 155
+
+
+@pytest.mark.parametrize(("limit", "heat"), [({"min": 120}, 143.75), ({"min": 130, "max": 130.01}, 168.75)])
+def test_an_outcome_without_noise_is_run_right_to_its_limit(limit, heat):
+    data = kiln.history()
+    found = kiln.answer(data.assign(strength=kiln.strength(data)), limits={"strength": limit})
+    assert (found.setpoints["heat"], found.setpoints["additive"]) == pytest.approx((heat, 15), abs=0.01)
+    assert kiln.true_strength(found) >= limit["min"]
+
+
+def test_a_partial_plan_is_not_called_kept_when_the_rest_had_to_change():
+    found = kiln.answer(order={"idle": 5})
+    assert found.setpoints["idle"] == 5
+    assert found.saving < 0
+    assert (found.plan_kept, found.reason) == (False, "")

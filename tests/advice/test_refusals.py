@@ -79,3 +79,61 @@ def test_the_literal_hull_keeps_to_the_orders_context():
 def test_in_spec_keeps_only_rows_that_met_the_limits():
     found = kiln.answer(region={"kind": "hull", "in_spec": True}, confidence="none")
     assert np.min([row.values["strength"] for row in found.precedent]) >= 120
+
+
+def test_the_least_relaxation_does_not_depend_on_how_far_off_the_limit_was():
+    near, far = (
+        kiln.answer(order={"strength.min": limit}).shortfall.relaxations[0].relaxed for limit in (150, 1000)
+    )
+    assert far == pytest.approx(near, abs=0.5)
+
+
+def test_a_limit_that_can_be_met_is_no_conflict_of_one_that_never_can():
+    outcomes = {"strength": {"model": "linear"}, "dust": {"model": "linear"}}
+    limits = {"strength": {"min": 120}, "dust": {"max": 4}}
+    found = kiln.answer(kiln.history().assign(dust=5.0), outcomes=outcomes, limits=limits)
+    assert found.shortfall.conflicts == ["dust"]
+
+
+def test_a_blank_that_a_baseline_needs_is_invalid():
+    data = kiln.history()
+    data.loc[:40, "size"] = np.nan
+    assert kiln.answer(data, {"size": None}).status == "ok"
+    outcomes = {"strength": {"model": "linear", "baseline": "1.5 * additive - 0.5 * size"}}
+    found = kiln.answer(data, {"size": None}, outcomes=outcomes)
+    assert found.status == "invalid"
+    assert found.reason.startswith("size is blank, and strength is computed from it")
+
+
+@pytest.mark.parametrize(
+    ("formula", "limit"), [("heat * log(size - 15)", {"max": 900}), ("heat / (size - 12)", {"equals": 20})]
+)
+def test_a_formula_that_one_order_leaves_undefined_stops_no_other(formula, limit):
+    plant = kiln.load(formulas={"odd": formula}, limits={"odd": limit})
+    bad, good = plant.run(pd.DataFrame({"grade": "A", "size": [12, 20]})).answers
+    assert good.status == "ok"
+    assert bad.reason.startswith("odd can't be computed")
+
+
+def test_bounds_that_leave_no_value_are_named():
+    setpoints = {"heat": {"price": 1, "step": 10}, "additive": {"price": 3, "max": 15}, "idle": {}}
+    orders = pd.DataFrame([{"heat.min": 151, "heat.max": 159}, {"additive.min": 16}]).assign(
+        grade="A", size=20
+    )
+    assert kiln.load(setpoints=setpoints).run(orders).table["reason"].tolist() == [
+        "heat has no step of 10 between 151 and 159.",
+        "additive must be at least 16, yet at most 15.",
+    ]
+
+
+def test_a_box_in_spec_spans_the_rows_that_met_the_limits():
+    limits = {"strength": {"min": 145}}
+    setpoints = {"heat": {}, "additive": {"max": 100}, "idle": {}}
+    found = kiln.answer(
+        setpoints=setpoints,
+        minimize="heat",
+        limits=limits,
+        region={"kind": "box", "in_spec": True},
+        confidence="none",
+    )
+    assert found.setpoints["heat"] == pytest.approx(kiln.history().query("strength >= 145")["heat"].min())
