@@ -1,5 +1,7 @@
 """Running tasks on a Dask cluster, which may lose workers at any moment."""
 
+import asyncio
+import logging
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import contextmanager, suppress
@@ -18,6 +20,11 @@ except ImportError as error:
 CONNECT_SECONDS = 10
 # Batches spare round trips. Small ones keep the workers even, and free them soon after an interrupt.
 BATCHES_A_THREAD, LARGEST_BATCH = 8, 16
+
+# Closing a client whose scheduler has died cancels its reconnection, which Dask logs with a traceback.
+logging.getLogger("distributed.client").addFilter(
+    lambda record: not (record.exc_info and record.exc_info[0] is asyncio.CancelledError)
+)
 
 
 def on_cluster(

@@ -1,5 +1,6 @@
 """Running independent tasks here, on other cores or on a Dask cluster, with the same results."""
 
+import logging
 import pickle
 import secrets
 import signal
@@ -68,8 +69,9 @@ class Workers:
             for result in self._elsewhere(function, shared, tasks[done:]):
                 done += 1
                 yield result
-        # Whatever is left was lost with a worker that died.
-        yield from (function(shared, task) for task in tasks[done:])
+        if done < len(tasks):
+            logging.getLogger(__name__).warning("The workers were lost, so this process does the rest.")
+            yield from (function(shared, task) for task in tasks[done:])
 
     def _spreads(self, left: int, seconds_each: float) -> bool:
         if self.scheduler or self.jobs is not None:

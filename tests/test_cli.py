@@ -66,7 +66,7 @@ def test_track_needs_stored_models_and_never_trains():
 
 
 def test_demo_runs_the_example_and_leaves_only_results(monkeypatch):
-    # The plate mill itself is run by the guide's test.
+    # The kiln stands in for the plate mill, whose seven models take too long to train here.
     monkeypatch.setattr("setpoint.api.example", lambda name, folder: write_kiln(Path(folder)))
     before = set(os.listdir())
     setpoint("demo")

@@ -162,6 +162,21 @@ def test_errors_come_back_and_work_outlives_all_its_workers(cluster, on_cluster)
     assert spread.map(square_or_die, os.getpid(), range(12), "") == [task**2 for task in range(12)]
 
 
+def test_a_run_outlives_its_scheduler_and_says_so(tmp_path):
+    scenario = write_kiln(tmp_path, orders=[{"grade": "A", "size": 15 + n / 10} for n in range(40)])
+    expected = setpoint.run(scenario, explain=False, jobs=1)
+    with contextlib.closing(Cluster(tmp_path)) as doomed:
+        command = [*SETPOINT, "run", scenario, "--no-explain", "--out", ".", "--scheduler"]
+        address = doomed.with_workers(1)
+        with subprocess.Popen([*command, address], cwd=tmp_path, stderr=subprocess.PIPE, text=True) as run:
+            wait_until(lambda: any(doomed.client.processing().values()))
+            doomed.close()
+            lost, wrote = run.communicate(timeout=PATIENCE)[1].splitlines()
+    assert "workers were lost" in lost and wrote.startswith("Wrote")
+    found = setpoint.read_result(tmp_path / "result.json").orders
+    assert [order.setpoints["heat"] for order in found] == expected["heat"].tolist()
+
+
 def test_a_missing_scheduler_or_worker_is_named(cluster, monkeypatch):
     monkeypatch.setattr("setpoint.cluster.CONNECT_SECONDS", 1)
     with pytest.raises(setpoint.SetpointError, match="has no workers"):
