@@ -109,12 +109,14 @@ def test_bodies_are_capped_whether_or_not_they_declare_a_length(client):
 def test_a_queue_of_books_blocks_nothing_else(client, monkeypatch):
     started, release, run = threading.Semaphore(0), threading.Event(), type(kiln.plant()).run
 
+    finished = kiln.mixed_run()
+
     def slow_for_books(plant, orders, **options):
         if len(orders) == 1:
             return run(plant, orders, **options)
         started.release()
         assert release.wait(60)
-        return kiln.mixed_run()
+        return finished
 
     monkeypatch.setattr(type(kiln.plant()), "run", slow_for_books)
     with ThreadPoolExecutor(AT_ONCE + 1) as pool:
