@@ -24,6 +24,9 @@ def unit_of(header: str) -> str:
     if unit := next((each.strip() for each in candidates if is_unit(each)), ""):
         return unit
     stem, _, suffix = header.rpartition("_")
+    # In cooling_c_s or cost_per_t, the last word is only the unit's denominator.
+    if "_" in stem and stem.rpartition("_")[2] in ("per", *_UNITS_BY_SUFFIX, *_PLAIN_SUFFIXES):
+        return ""
     # An underscore and a capital is an element, as in end_C.
     if stem and suffix != "C" and suffix.lower() in _UNITS_BY_SUFFIX:
         return _UNITS_BY_SUFFIX[suffix.lower()]
