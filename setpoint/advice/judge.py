@@ -79,14 +79,14 @@ class Judge:
         self.uncertainty = Uncertainty(calibration, process, self.outcomes)
         chosen = [calibration.outcomes.index(name) for name in self.outcomes]
         self.rows = float(calibration.distinct_rows[chosen].min(initial=np.inf))
-        self._edge = calibration.edge[chosen, None]
+        self._edge, self._rmse = calibration.edge[chosen, None], calibration.rmse[chosen]
         self._names = [edge.name for edge in self.edges]
         self._signs = np.array([edge.sign for edge in self.edges])
         self.scales = np.array([edge.scale for edge in self.edges])
         self._values = self._forgiving(np.array([edge.value for edge in self.edges]))
         self._direct = np.array([edge.name in sources for edge in self.uncertain], dtype=bool)
         # An outcome with next to no error would make its constraints steps, which no search can follow.
-        errors = dict(zip(calibration.outcomes, calibration.rmse.tolist(), strict=True))
+        errors = dict(zip(self.outcomes, self._rmse.tolist(), strict=True))
         self._gentleness = np.array([min(errors.get(e.name, np.inf) / e.scale, 1.0) for e in self.uncertain])
         if self.outcomes:
             self._lay_rays(calibration)
@@ -138,8 +138,8 @@ class Judge:
         for index, outcome, table in self._tables:
             errors = margins[:, index] / deviations[outcome]
             # Past the table's ends the chance is settled, but a search still needs the slope.
-            past = errors - errors.clip(ERROR_GRID[0], ERROR_GRID[-1])
-            scores[:, index] = np.interp(errors, ERROR_GRID, table) + past
+            past = (errors - errors.clip(ERROR_GRID[0], ERROR_GRID[-1])) * deviations[outcome]
+            scores[:, index] = np.interp(errors, ERROR_GRID, table) + past / self._rmse[outcome]
         if len(self._tables) < len(self.uncertain):
             rates = rates.repeat(state.size, axis=0)
             offsets = map(np.multiply.outer, deviations, self._probes)

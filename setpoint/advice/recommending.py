@@ -15,7 +15,7 @@ from setpoint.advice.posing import Posed
 from setpoint.advice.precedent import precedent
 from setpoint.advice.savings import filled_in, reference_point, savings_at
 from setpoint.advice.sensitivity import binding, leeway, polish
-from setpoint.advice.settling import settle, unchanged_point
+from setpoint.advice.settling import settle, settle_front, unchanged_point
 from setpoint.advice.shortfalls import safest_point, shortfall_at
 from setpoint.arrays import Floats
 from setpoint.optim import Optimizer, Solution, solve
@@ -35,7 +35,7 @@ class Search:
 
 
 def recommend(posed: Posed, search: Search) -> Answer:
-    experience, order, scenario = posed.experience, posed.order, posed.experience.scenario
+    experience, order = posed.experience, posed.order
     answer = Answer(
         order.id,
         "unreachable",
@@ -51,22 +51,22 @@ def recommend(posed: Posed, search: Search) -> Answer:
 
     solution = search.solve(posed)
     answer = replace(answer, evaluations=solution.evaluations)
-    point, single = solution.point, len(scenario.objectives) == 1
+    point, front = solution.point, solution.front_points
     if not (solution.feasible and _holds(posed, point)):
         # A refusal must be the order's doing, not the optimizer's.
         point = safest_point(posed, point)
         if not _holds(posed, point):
             return _unreachable(posed, answer, point, search.explain)
-        if not single:
-            solution = search.solve(posed.starting_at(point))
-        better = polish(posed, point)[0] if single else solution.point
-        if _holds(posed, better):
-            point = better
-        elif not single:
-            return _described(posed, answer, point, point[None], search.explain)
-    if single and _holds(posed, settled := settle(posed, point)):
+        if front is not None:
+            again = search.solve(posed.starting_at(point))
+            front = again.front_points if _holds(posed, again.point) else point[None]
+        elif _holds(posed, polished := polish(posed, point)[0]):
+            point = polished
+    if front is not None:
+        point, front = settle_front(posed, front)
+    elif _holds(posed, settled := settle(posed, point)):
         point = settled
-    return _described(posed, answer, point, solution.front_points, search.explain)
+    return _described(posed, answer, point, front, search.explain)
 
 
 def _unreachable(posed: Posed, answer: Answer, safest: Floats, explain: bool) -> Answer:

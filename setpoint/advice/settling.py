@@ -9,6 +9,7 @@ from setpoint.advice.posing import Posed
 from setpoint.advice.savings import reference_point, savings_at
 from setpoint.advice.sensitivity import polish
 from setpoint.arrays import Bools, Floats
+from setpoint.optim.fronts import compromise, non_dominated
 
 NOTHING = 0.005  # Changes that together buy less than this share of the gain are not made.
 NUDGE = 0.01  # Of a setpoint's range: no plant holds it more exactly.
@@ -29,6 +30,24 @@ def settle(posed: Posed, point: Floats) -> Floats:
     return _without_idle_changes(posed, _without_noise(posed, point, unchanged), unchanged, reference)
 
 
+def settle_front(posed: Posed, points: Floats) -> tuple[Floats, Floats]:
+    """The compromise and the front, with setpoints of no clear effect put back wherever that is free."""
+    experience, costs = posed.experience, posed.evaluate(points)[0] * posed.signs
+    ceiling = costs + NOTHING * np.ptp(costs, axis=0)
+    used = experience.wiring.behind([*experience.scenario.objectives, *posed.order.limits])
+    unchanged = unchanged_point(posed, points[0])
+    for index, name in enumerate(experience.setpoints):
+        if posed.evidence.verdicts[index] == "flat" or name not in used:
+            trials = np.where(np.arange(len(unchanged)) == index, unchanged, points)
+            objectives, constraints = posed.evaluate(trials)
+            free = (objectives * posed.signs <= ceiling).all(axis=1) & (constraints <= 0).all(axis=1)
+            free[free] = posed.space.contains(trials[free])
+            points = np.where(free[:, None], trials, points)
+            costs = np.where(free[:, None], objectives * posed.signs, costs)
+    kept = non_dominated(costs)
+    return points[kept][compromise(costs[kept], posed.problem.weights)[0]], points[kept]
+
+
 def unchanged_point(posed: Posed, point: Floats) -> Floats:
     """What is allowed nearest to the plan or usual practice. `point` fills in where neither is known."""
     reference = reference_point(posed)
@@ -43,11 +62,11 @@ def _without_noise(posed: Posed, point: Floats, unchanged: Floats) -> Floats:
         return point
     noise = VISIBLE / np.sqrt(posed.judge.rows)
     cost, before = posed.costs(np.array([point, unchanged]))[0]
-    reverted = point
+    reverted, ceiling = point, cost + NOTHING * abs(before - cost)
     for index in np.flatnonzero(flat):
         trial = np.where(np.arange(len(point)) == index, unchanged, reverted)
         objectives, constraints = posed.evaluate(trial[None])
-        free = objectives[0, 0] * posed.signs[0] <= cost + NOTHING * abs(before - cost)
+        free = objectives[0, 0] * posed.signs[0] <= ceiling
         if free and (constraints <= noise).all() and posed.space.contains(trial)[0]:
             reverted = trial
     if posed.costs(reverted[None])[1][0]:
@@ -58,7 +77,10 @@ def _without_noise(posed: Posed, point: Floats, unchanged: Floats) -> Floats:
     ).space()
     if space.empty:
         return point
-    polished, polished_cost = polish(replace(posed, space=space), reverted)
+    pinned = replace(posed, space=space)
+    polished, polished_cost = polish(pinned, reverted)
+    if ceiling < polished_cost < np.inf:  # Finding its way back into a narrow window may be all that it did.
+        polished = polish(pinned, polished)[0]
     return polished if np.isfinite(polished_cost) else point
 
 

@@ -212,3 +212,9 @@ def test_a_partial_plan_is_not_called_kept_when_the_rest_had_to_change():
     assert found.setpoints["idle"] == 5
     assert found.saving < 0
     assert (found.plan_kept, found.reason) == (False, "")
+
+
+def test_a_front_leaves_a_setpoint_without_effect_at_its_plan():
+    found = kiln.answer(order={"heat": 180, "additive": 12, "idle": 5}, maximize="strength")
+    assert found.setpoints["idle"] == 5
+    assert found.setpoints in [point.setpoints for point in found.front]
