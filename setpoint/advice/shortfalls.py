@@ -11,16 +11,21 @@ from setpoint.advice.sensitivity import SHARE_OF_RISK
 from setpoint.arrays import Floats
 from setpoint.optim import Problem, solve
 
+SPARE = 1e-3  # In edge scales: bare predictions aim this far inside their limits.
+EXTRA_LENIENCY = (0.5, 1, 2, 3, 5, 10, 30, 100, 300)  # In edge scales, beyond what predictions fall short by.
+
 
 def safest_point(posed: Posed, near: Floats) -> Floats:
-    """The point most likely to pass."""
+    """The point most likely to pass; on bare predictions, the one that misses least."""
     judge, count = posed.judge, len(posed.judge.uncertain)
-    if posed.confidence is None or not count:
-        return near
 
     def evaluate(points: Floats) -> tuple[Floats, Floats]:
         state = judge.process(points)
         constraints = judge.constraints(state, judge.margins(state), posed.confidence)
+        if posed.confidence is None or not count:
+            # A sum, so that a limit which is easy to meet is met, and not named as a conflict.
+            shortfall = (constraints + SPARE).clip(0).sum(axis=1) + constraints.max(axis=1, initial=-SPARE)
+            return shortfall[:, None], constraints[:, :0]
         # Far from passing the joint chance is flat, and the worst single edge leads the way.
         edges = constraints[:, :count]
         worst = np.maximum(constraints[:, -1], edges.max(axis=1))
@@ -36,7 +41,7 @@ def shortfall_at(posed: Posed, safest: Floats, searched: bool) -> Shortfall:
     """`searched` adds the parts that take further searches."""
     judge, odds = posed.judge, posed.odds(safest[None])
     missed = odds.missed[0]
-    conflicting = posed.evaluate(safest[None])[1][0, : len(judge.edges)] > -1e-6
+    conflicting = posed.evaluate(safest[None])[1][0, : len(judge.edges)] > -10 * SPARE
     broken = missed[len(judge.uncertain) :].any()
     if posed.confidence is not None and not broken:
         conflicting |= missed >= max(SHARE_OF_RISK * (1 - posed.confidence), 0.05 * missed.max(initial=0))
@@ -76,7 +81,6 @@ def _least_relaxations(posed: Posed, safest: Floats) -> list[Relaxation]:
     state = judge.process(safest[None])
     short = np.nan_to_num(-judge.margins(state)[0] / judge.scales).clip(0)
     movable = np.flatnonzero(posed.evaluate(safest[None])[1][0, : len(short)] > -1.0)
-    ample = short[movable] * 1.5 + 12
 
     def lenient(amounts: Floats) -> Floats:
         leniency = np.zeros((len(amounts), len(short)))
@@ -90,6 +94,11 @@ def _least_relaxations(posed: Posed, safest: Floats) -> list[Relaxation]:
             state, margins, posed.confidence
         )
 
+    # Where the models are in great doubt, the limits must give by many times their scale.
+    starts = np.array([np.append(safest, short[movable] + extra) for extra in EXTRA_LENIENCY])
+    enough = int(np.argmax((evaluate(starts)[1] <= 0).all(axis=1)))
+    starts = starts[: max(enough + 1, 6)]
+    ample = 1.5 * starts[-1, size:]
     none = np.zeros(len(movable))
     weights, totals = rules.equalities
     space = replace(
@@ -102,7 +111,6 @@ def _least_relaxations(posed: Posed, safest: Floats) -> list[Relaxation]:
         min_if_used=np.append(rules.min_if_used, none),
         plan=np.append(rules.plan, none + np.nan),
     ).space()
-    starts = np.array([np.append(safest, short[movable] + extra) for extra in (0.5, 1, 2, 3, 5, 10)])
     solution = solve(Problem(space, evaluate, (False,), starts), seed=posed.seed)
     if not solution.feasible:
         return []

@@ -54,6 +54,12 @@ def test_conflicting_limits_are_named_and_idle_ones_are_not():
     assert kiln.answer(formulas={"spare": "2 * idle"}, limits=limits).status == "ok"
 
 
+def test_conflicts_on_bare_predictions_name_both_sides():
+    limits = {"strength": {"min": 125}, "priced": {"max": 170}, "spare": {"max": 50}}
+    found = kiln.answer(formulas={"spare": "2 * idle"}, limits=limits, confidence="none")
+    assert set(found.shortfall.conflicts) == {"strength", "priced"}
+
+
 def test_history_is_to_blame_when_the_bounds_would_reach_the_limit():
     setpoints = {"heat": {"price": 1, "min": 100, "max": 400}, "additive": {"price": 3}, "idle": {}}
     assert kiln.answer(setpoints=setpoints, limits={"strength": {"min": 170}}).shortfall.blame == "history"
@@ -63,6 +69,11 @@ def test_history_is_to_blame_when_the_bounds_would_reach_the_limit():
 def test_a_weak_optimizer_causes_no_refusal():
     run = kiln.load(limits={"strength": {"min": 116.5, "max": 123.5}}).run(optimizer="random", evaluations=1)
     assert run.answers[0].status == "ok"
+
+
+def test_a_weak_optimizer_causes_no_refusal_on_bare_predictions_either():
+    plant = kiln.load(limits={"strength": {"min": 141}}, confidence="none")
+    assert plant.run(optimizer="random", evaluations=1).answers[0].status == "ok"
 
 
 def test_the_literal_hull_keeps_to_the_orders_context():
