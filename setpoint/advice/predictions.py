@@ -16,6 +16,8 @@ from setpoint.arrays import Columns, Floats, Ints
 from setpoint.scenarios import Limit, Rows, Scenario, row_limits
 from setpoint.surrogates.tracing import Trace, trace_breaches
 
+Ranges = dict[str, tuple[Floats, Floats]]
+
 BATCH = 4096
 MOST_TRACED = 50
 CAUSES_NAMED = 3
@@ -33,12 +35,14 @@ class Predictions:
 
 def predicted_columns(experience: Experience, rows: Rows) -> dict[str, Floats]:
     """Each outcome with its interval, each formula, and the chance of passing; NaN for a bad row."""
-    scenario, roots = experience.scenario, root_names(experience.scenario, rows.columns)
-    process = experience.process({}, roots)
+    return _columns(experience, rows, *_process_and_ranges(experience, rows))
+
+
+def _columns(experience: Experience, rows: Rows, process: Process, ranges: Ranges) -> dict[str, Floats]:
+    scenario = experience.scenario
     outcomes = [name for name in scenario.outcomes if name in process.known]
     names = [f"{name}{end}" for name in outcomes for end in ("", ".low", ".high")]
     names += [name for name in scenario.expressions if name in process.known]
-    ranges = _ranges(experience, rows, process)
     # The judge needs only to know which sides exist: each row brings its own values.
     some = {
         name: Limit(min=0.0 if np.isfinite(low).any() else None, max=0.0 if np.isfinite(high).any() else None)
@@ -47,7 +51,7 @@ def predicted_columns(experience: Experience, rows: Rows) -> dict[str, Floats]:
     judge = Judge(process, experience.calibration, some, {})
     table = {name: np.full(len(rows.ids), np.nan) for name in names + ["pass_probability"] * bool(some)}
     for batch in _batches(rows):
-        state = process(stack(rows.columns, roots, batch))
+        state = process(stack(rows.columns, process.free, batch))
         for name in table.keys() & state.values.keys():
             table[name][batch] = state.values[name]
         for name, ends in intervals(experience.calibration, process, state, outcomes).items():
@@ -65,10 +69,11 @@ def _batches(rows: Rows) -> Iterator[Ints]:
     return (readable[start : start + BATCH] for start in range(0, len(readable), BATCH))
 
 
-def _ranges(experience: Experience, rows: Rows, process: Process) -> dict[str, tuple[Floats, Floats]]:
-    """Each row's limits on what can be predicted. A sum that must be met exactly is no range."""
+def _process_and_ranges(experience: Experience, rows: Rows) -> tuple[Process, Ranges]:
+    """What these rows can predict, and each row's limits on that. An exact sum is no range."""
+    process = experience.process({}, root_names(experience.scenario, rows.columns))
     ranges = row_limits(experience.scenario, experience.history.categories, rows.columns)
-    return {
+    return process, {
         name: (low, high)
         for name, (low, high) in ranges.items()
         if name in process.known and np.isfinite([low, high]).any() and (low < high).any()
@@ -76,14 +81,15 @@ def _ranges(experience: Experience, rows: Rows, process: Process) -> dict[str, t
 
 
 def predict(experience: Experience, rows: Rows, earlier_notes: tuple[str, ...]) -> Predictions:
-    table = predicted_columns(experience, rows)
+    process, ranges = _process_and_ranges(experience, rows)
+    table = _columns(experience, rows, process, ranges)
     notes = [
         *earlier_notes,
         *rows.notes,
         *([f"{len(rows.problems)} rows can't be predicted: see `reason`."] if rows.problems else []),
     ]
     reasons = [rows.problems.get(index, "") for index in range(len(rows.ids))]
-    traces, untraced = _traces(experience, rows, table)
+    traces, untraced = _traces(experience, rows, process, ranges, table)
     for trace in traces:
         reasons[trace.row] = f"{reasons[trace.row]} {_in_words(experience, trace)}".strip()
     for row in untraced:
@@ -96,13 +102,12 @@ def predict(experience: Experience, rows: Rows, earlier_notes: tuple[str, ...]) 
     return Predictions(experience.scenario, frame, traces, tuple(notes))
 
 
-def _traces(experience: Experience, rows: Rows, table: dict[str, Floats]) -> tuple[list[Trace], Ints]:
+def _traces(
+    experience: Experience, rows: Rows, process: Process, ranges: Ranges, table: dict[str, Floats]
+) -> tuple[list[Trace], Ints]:
     """Traces against usual practice for each row's context, and the broken rows that were left untraced."""
-    roots = root_names(experience.scenario, rows.columns)
-    process = experience.process({}, roots)
-    ranges = {
-        name: ends for name, ends in _ranges(experience, rows, process).items() if name in process.sources
-    }
+    roots = process.free
+    ranges = {name: ends for name, ends in ranges.items() if name in process.sources}
     outside = np.zeros(len(rows.ids), dtype=bool)
     for name, (low, high) in ranges.items():
         outside |= (table[name] < low) | (table[name] > high)
