@@ -9,10 +9,12 @@ import pandas as pd
 
 from setpoint.advice import Advisor
 from setpoint.advice.answers import Answer
-from setpoint.advice.predictions import predict
+from setpoint.advice.assessment import Assessment
+from setpoint.advice.predictions import Predictions, predict
 from setpoint.advice.recommending import Search
-from setpoint.advice.results import Assessment, Predictions, Run, SideBySide, Tracking, Training
-from setpoint.advice.tracking import track
+from setpoint.advice.runs import Run, SideBySide
+from setpoint.advice.tracking import Tracking, track
+from setpoint.advice.training import Training
 from setpoint.errors import SetpointError
 from setpoint.optim import check_optimizer, find_optimizer
 from setpoint.scenarios import (

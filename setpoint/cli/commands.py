@@ -146,7 +146,7 @@ def train(scenario: Path, models: str | None, out: Path | None, **workers: Any) 
     Example: setpoint train mill/scenario.yaml --models linear,forest,auto
     """
     from setpoint import api
-    from setpoint.advice.results import Training
+    from setpoint.advice.training import Training
     from setpoint.cli.delivery import deliver
 
     plant = api.load(scenario, **workers)
@@ -164,7 +164,7 @@ def predict(scenario: Path, rows: Path, out: Path | None, **workers: Any) -> Non
     Example: setpoint predict mill/scenario.yaml planned.xlsx
     """
     from setpoint import api
-    from setpoint.advice.results import Predictions
+    from setpoint.advice.predictions import Predictions
     from setpoint.cli.delivery import deliver
 
     plant = api.load(scenario, **workers)
@@ -192,7 +192,7 @@ def run(
     Example: setpoint run mill/scenario.yaml --orders monday.csv
     """
     from setpoint import api
-    from setpoint.advice.results import Run, SideBySide
+    from setpoint.advice.runs import Run, SideBySide
     from setpoint.cli.delivery import deliver
 
     plants = [api.load(scenario, jobs=jobs, scheduler=scheduler) for scenario in scenarios]
@@ -236,7 +236,7 @@ def track(scenario: Path, rows: Path, out: Path | None) -> None:
     Example: setpoint track mill/scenario.yaml last-week.csv
     """
     from setpoint import api
-    from setpoint.advice.results import Tracking
+    from setpoint.advice.tracking import Tracking
     from setpoint.cli.delivery import deliver
 
     plant = api.load(scenario)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import click
 
-from setpoint.advice.results import Run, SideBySide
+from setpoint.advice.runs import Run, SideBySide
 from setpoint.errors import SetpointError
 from setpoint.reports import Result, check_folder, printable, save, show
 
