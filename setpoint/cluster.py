@@ -21,10 +21,14 @@ CONNECT_SECONDS = 10
 # Batches spare round trips. Small ones keep the workers even, and free them soon after an interrupt.
 BATCHES_A_THREAD, LARGEST_BATCH = 8, 16
 
-# Closing a client whose scheduler has died cancels its reconnection, which Dask logs with a traceback.
-logging.getLogger("distributed.client").addFilter(
-    lambda record: not (record.exc_info and record.exc_info[0] is asyncio.CancelledError)
-)
+
+def _is_not_about_reconnecting(record: logging.LogRecord) -> bool:
+    """We report a lost scheduler ourselves. Dask's reconnection logs it too, as it fails or is cancelled."""
+    cancelled = record.exc_info and record.exc_info[0] is asyncio.CancelledError
+    return not cancelled and record.funcName != "_reconnect"
+
+
+logging.getLogger("distributed.client").addFilter(_is_not_about_reconnecting)
 
 
 def on_cluster(
