@@ -18,6 +18,18 @@ from setpoint.surrogates.recipe import Recipe, Sample
 from setpoint.surrogates.tuning import fit_tuned
 
 TIMED_ROWS = 50
+# The keys of a model file, in the order of `Validated`'s fields. They never change.
+STORED_AS = (
+    "form",
+    "details",
+    "notes",
+    "mean",
+    "spread",
+    "latest",
+    "rivals",
+    "fit_seconds",
+    "predict_seconds",
+)
 
 
 @dataclass(frozen=True)
@@ -57,11 +69,12 @@ class Validated:
     predict_seconds: float
 
     def content(self) -> dict[str, Any]:
-        return {field.name: to_content(getattr(self, field.name)) for field in fields(self)}
+        parts = (to_content(getattr(self, field.name)) for field in fields(self))
+        return dict(zip(STORED_AS, parts, strict=True))
 
     @classmethod
     def from_content(cls, content: Mapping[str, Any], rows: int, width: int) -> "Validated":
-        made = cls(**{**content, "form": from_content(content["form"], width)})
+        made = cls(from_content(content["form"], width), *(content[key] for key in STORED_AS[1:]))
         for predictions in made.mean, made.spread, made.latest, *made.rivals.values():
             require_array(predictions, np.float64, rows, finite=False)
         require(np.isfinite(made.mean).any() and not (made.spread < 0).any(), "its scores are impossible")

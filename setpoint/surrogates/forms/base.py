@@ -22,9 +22,14 @@ class Form(ABC):
 
     kinds: ClassVar[dict[str, type["Form"]]] = {}
 
-    def __init_subclass__(cls, stored: bool = True) -> None:
+    tag: ClassVar[str]
+    stored_as: ClassVar[tuple[str, ...]]
+
+    def __init_subclass__(cls, stored: str | None = None) -> None:
+        """`stored` is the tag and the fields' keys, in order, that model files use. They never change."""
         if stored:
-            Form.kinds[cls.__name__] = cls
+            cls.tag, *keys = stored.split()
+            cls.stored_as, Form.kinds[cls.tag] = tuple(keys), cls
 
     @abstractmethod
     def predict(self, x: Floats) -> Moments:
@@ -53,7 +58,7 @@ class Form(ABC):
 
 
 @dataclass(frozen=True, eq=False)
-class Pinned(Form, stored=False):
+class Pinned(Form):
     """A form that has no cheaper way to bind: the constants are put back before each call."""
 
     form: Form
@@ -99,8 +104,8 @@ def require_number(value: object) -> None:
 def to_content(value: Any) -> Any:
     """A form as nested JSON values and arrays."""
     if isinstance(value, Form):
-        parts = {field.name: to_content(getattr(value, field.name)) for field in fields(value)}
-        return {"form": type(value).__name__, "fields": parts}
+        parts = (to_content(getattr(value, field.name)) for field in fields(value))
+        return {"form": value.tag, "fields": dict(zip(value.stored_as, parts, strict=True))}
     return [to_content(item) for item in value] if isinstance(value, tuple) else value
 
 
@@ -109,7 +114,8 @@ def from_content(content: Any, width: int) -> Form:
 
     def build(value: Any) -> Any:
         if isinstance(value, dict):
-            return Form.kinds[value["form"]](**{name: build(v) for name, v in value["fields"].items()})
+            kind = Form.kinds[value["form"]]
+            return kind(*(build(value["fields"][key]) for key in kind.stored_as))
         return tuple(map(build, value)) if isinstance(value, list) else value
 
     try:

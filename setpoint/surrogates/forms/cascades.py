@@ -26,7 +26,7 @@ class Node(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Cascades(Form):
+class Cascades(Form, stored="Cascades trees nodes offsets holds_blank"):
     """The mean of the cascades, whose disagreement is the doubt. Each one's nodes are in level order."""
 
     trees: Trees

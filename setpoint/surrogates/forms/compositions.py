@@ -10,7 +10,7 @@ from setpoint.surrogates.forms.base import Form, Moments, require, require_array
 
 
 @dataclass(frozen=True, eq=False)
-class Sum(Form):
+class Sum(Form, stored="Sum parts weights offset"):
     """offset + the weighted sum of the parts, whose doubts are taken to be independent."""
 
     parts: tuple[Form, ...]
@@ -36,7 +36,7 @@ class Sum(Form):
 
 
 @dataclass(frozen=True, eq=False)
-class Blend(Sum):
+class Blend(Sum, stored="Blend parts weights offset"):
     """Rival models of one thing, with weights that sum to 1. Their disagreement adds to their own doubts."""
 
     def predict(self, x: Floats) -> Moments:

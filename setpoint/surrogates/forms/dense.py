@@ -11,7 +11,7 @@ from setpoint.surrogates.forms.layers import CHUNK, CURVES, IDENTITY, as_lanes, 
 
 
 @dataclass(frozen=True, eq=False)
-class Dense(Form):
+class Dense(Form, stored="Dense weights biases curve"):
     """The first output is the mean. The squares of any further outputs sum to the variance."""
 
     weights: tuple[Floats, ...]  # Each is outputs by inputs, in C order.

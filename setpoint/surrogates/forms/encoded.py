@@ -16,7 +16,7 @@ AS_IS = np.array([np.nan, 0.0, 0.0, 1.0, 0.0, np.nan])
 
 
 @dataclass(frozen=True, eq=False)
-class Encoded(Form):
+class Encoded(Form, stored="Encoded source rules form"):
     source: Ints  # The column that each feature is made from.
     rules: Floats
     form: Form

@@ -10,7 +10,7 @@ from setpoint.surrogates.forms.base import Form, Moments, require_array
 
 
 @dataclass(frozen=True, eq=False)
-class Fenced(Form):
+class Fenced(Form, stored="Fenced rules form"):
     rules: Floats
     form: Form
 

@@ -20,7 +20,7 @@ from setpoint.surrogates.forms.layers import (
 
 
 @dataclass(frozen=True, eq=False)
-class Kernel(Form):
+class Kernel(Form, stored="Kernel distance distance_bias weights bias curve far_variance"):
     """weights @ [curve(squared distance to each centre), x] + bias, its outputs read as `Dense` reads its."""
 
     distance: Floats  # The squared distances are distance @ [x, |x|²] + distance_bias.

@@ -12,7 +12,7 @@ from setpoint.surrogates.forms.simd import LANES
 
 
 @dataclass(frozen=True, eq=False)
-class Neighbours(Form):
+class Neighbours(Form, stored="Neighbours points values count"):
     """Of equally near rows the earlier wins. The doubt is the standard error of the neighbours' mean."""
 
     points: Floats  # A column for each row of history: -2 x its inputs, then its squared length. Padded.

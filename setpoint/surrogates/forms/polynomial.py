@@ -10,7 +10,7 @@ from setpoint.surrogates.forms.base import Form, Moments, require, require_array
 
 
 @dataclass(frozen=True, eq=False)
-class Polynomial(Form):
+class Polynomial(Form, stored="Polynomial coefficients factors floored"):
     """It has no doubt of its own, and is blank where a column that it reads is."""
 
     coefficients: Floats

@@ -9,7 +9,7 @@ from setpoint.surrogates.forms.base import Form, Moments, require, require_array
 
 
 @dataclass(frozen=True, eq=False)
-class Stacked(Form):
+class Stacked(Form, stored="Stacked stages weights"):
     """A weighted mean of stages, each of which reads the columns and then the earlier stages' means.
 
     A stage of weight 0 is only a feature for those after it.
@@ -43,7 +43,7 @@ class Stacked(Form):
 
 
 @dataclass(frozen=True, eq=False)
-class Routed(Form):
+class Routed(Form, stored="Routed router branches"):
     """Each row is answered by one branch, whose index the router predicts."""
 
     router: Form
@@ -68,7 +68,7 @@ class Routed(Form):
 
 
 @dataclass(frozen=True, eq=False)
-class Explained(Form):
+class Explained(Form, stored="Explained form labels terms"):
     """A form, with named terms over the same columns that show people how it came to its answer."""
 
     form: Form

@@ -37,7 +37,7 @@ class Tree(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Trees(Form):
+class Trees(Form, stored="Trees roots depths slot threshold left value offset averaged"):
     """All trees' nodes, end to end, laid out so that a step down needs no branch.
 
     A step is `node = left[node] + (x[slot[node]] > threshold[node])`. Each column has two slots: a blank
@@ -134,7 +134,7 @@ class Trees(Form):
 
 
 @dataclass(frozen=True, eq=False)
-class MedianTrees(Form):
+class MedianTrees(Form, stored="MedianTrees trees weights"):
     """The weighted median of averaged trees, as AdaBoost takes it."""
 
     trees: Trees

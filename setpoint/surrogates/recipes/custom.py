@@ -18,7 +18,7 @@ Labels = Mapping[str, tuple[str, ...]]
 
 
 @dataclass(frozen=True, eq=False)
-class Called(Form, stored=False):
+class Called(Form):
     outcome: str
     function: Callable[[pd.DataFrame], Any]
     frame: Callable[[Floats], pd.DataFrame]
