@@ -21,10 +21,10 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.plants import split_plant
 from setpoint.surrogates import scores
-from setpoint.surrogates.lessons import plan_lessons, usable_sample
-from setpoint.surrogates.recipe import Sample
-from setpoint.surrogates.registry import RECIPES, recipe_class
+from setpoint.surrogates.estimators.base import Sample
+from setpoint.surrogates.estimators.registry import ESTIMATORS, estimator_class
 from setpoint.surrogates.surrogate import stack
+from setpoint.surrogates.training_spec import training_specs, usable_sample
 from setpoint.surrogates.validation import prediction_time
 
 PLANTS = ("plate-mill", "alloying-no-baseline", "concrete", "tempering", "ladle", "coke")
@@ -36,17 +36,17 @@ def cases(data_folder: Path, seed: int) -> Iterator[tuple[str, Sample, np.ndarra
     """Each outcome's name, training rows, held-out inputs and held-out measurements."""
     for plant in PLANTS:
         split = split_plant(plant, data_folder, seed=seed)
-        for outcome, lesson in plan_lessons(split.scenario, split.training, {}).items():
-            x, new = (stack(rows.columns, lesson.inputs) for rows in (split.training, split.held_out))
-            sample = usable_sample(split.scenario, split.training, lesson, x)
+        for outcome, spec in training_specs(split.scenario, split.training, {}).items():
+            x, new = (stack(rows.columns, spec.inputs) for rows in (split.training, split.held_out))
+            sample = usable_sample(split.scenario, split.training, spec, x)
             yield f"{plant.split('-')[0]} {outcome}", sample, new, split.held_out.columns[outcome]
 
 
 def ours(model: str, sample: Sample, new: np.ndarray) -> Answer:
     started = time.process_time()
-    form = recipe_class(model)().fit(sample, 0).form
+    predictor = estimator_class(model)().fit(sample, 0).predictor
     fit_seconds = time.process_time() - started
-    return form.predict(new)[0], fit_seconds, prediction_time(form, new)
+    return predictor.predict(new)[0], fit_seconds, prediction_time(predictor, new)
 
 
 def theirs(peer: str, sample: Sample, new: np.ndarray, python: str) -> Answer:
@@ -80,7 +80,9 @@ def main() -> None:
     parser.add_argument("--results", type=Path)
     parser.add_argument("--seed", type=int, default=0, help="of the split")
     options = parser.parse_args()
-    every = [name for name in RECIPES if recipe_class(name).general] + list(PEERS if options.peers else ())
+    every = [name for name in ESTIMATORS if estimator_class(name).general] + list(
+        PEERS if options.peers else ()
+    )
     results = json.loads(options.results.read_text()) if options.results and options.results.exists() else {}
     for model in options.models.split(",") if options.models else every:
         for index, (case, sample, new, measured) in enumerate(cases(options.data_folder, options.seed)):

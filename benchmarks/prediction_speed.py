@@ -1,4 +1,4 @@
-"""Each form's predictor against its library and ONNX Runtime: python -m benchmarks.prediction_speed
+"""Each predictor's predictor against its library and ONNX Runtime: python -m benchmarks.prediction_speed
 
 Needs `onnxruntime` and `skl2onnx`. The models are fitted to the simulated plate mill, and everything runs on
 one thread. "Bound" has one order's context folded in, as in a search; the peers get the same rows in full.
@@ -21,14 +21,14 @@ from sklearn.svm import SVR
 from threadpoolctl import threadpool_limits
 
 from setpoint.examples import plant
-from setpoint.surrogates.exporters import (
+from setpoint.surrogates.estimators.exporters import (
     export_adaboost,
     export_forest,
     export_mlp,
     export_svr,
     export_xgboost,
 )
-from setpoint.surrogates.forms import Dense, Form, Neighbours
+from setpoint.surrogates.predictors import Dense, Neighbours, Predictor
 
 BATCHES = (50, 10_000)
 FOREST_ROWS, OTHER_ROWS = 19_616, 2000
@@ -43,7 +43,7 @@ def in_onnx_runtime(model: Any, x: np.ndarray) -> Predict:
     return lambda rows: session.run(None, {"X": rows.astype(np.float32)})[0].ravel()
 
 
-def contests(x: np.ndarray, y: np.ndarray) -> Iterator[tuple[str, Form, str, Predict]]:
+def contests(x: np.ndarray, y: np.ndarray) -> Iterator[tuple[str, Predictor, str, Predict]]:
     forest = RandomForestRegressor(100, max_depth=10, random_state=0).fit(x, y)
     yield "forest, 100 x depth 10", export_forest(forest), "ONNX Runtime", in_onnx_runtime(forest, x)
     yield "forest, 100 x depth 10", export_forest(forest), "scikit-learn", forest.predict
@@ -73,16 +73,16 @@ def seconds(predict: Predict, batches: list[np.ndarray]) -> float:
     return float(np.median(times))
 
 
-def race(form: Form, peer: Predict, x: np.ndarray, free: np.ndarray, size: int) -> str:
+def race(predictor: Predictor, peer: Predict, x: np.ndarray, free: np.ndarray, size: int) -> str:
     rng = np.random.default_rng(0)
     any_rows = [x[rng.integers(len(x), size=size)] for _ in range(2 + 2000 // size)]
     one_order = [np.where(free, rows, x[0]) for rows in any_rows]
     setpoints = [rows.compress(free, axis=1) for rows in any_rows]
-    bound = form.bind(x[0], free)
-    np.testing.assert_allclose(form.predict(any_rows[0])[0], peer(any_rows[0]), atol=1e-4)
+    bound = predictor.bind(x[0], free)
+    np.testing.assert_allclose(predictor.predict(any_rows[0])[0], peer(any_rows[0]), atol=1e-4)
     np.testing.assert_allclose(bound.predict(setpoints[0])[0], peer(one_order[0]), atol=1e-4)
     pairs = [
-        (seconds(form.predict, any_rows), seconds(peer, any_rows)),
+        (seconds(predictor.predict, any_rows), seconds(peer, any_rows)),
         (seconds(bound.predict, setpoints), seconds(peer, one_order)),
     ]
     return "".join(f"{1e6 * ours:12,.0f}{1e6 * theirs:12,.0f}{theirs / ours:8.1f}x" for ours, theirs in pairs)
@@ -101,9 +101,9 @@ def main() -> None:
     free = np.arange(x.shape[1]) >= len(context)
     titles = "".join(f"{title + ' µs':>12}{'peer µs':>12}{'ratio':>9}" for title in ("whole", "bound"))
     print(f"{'model':24}{'peer':14}{'rows':>7}{titles}")
-    for name, form, peer_name, peer in contests(x, y):
+    for name, predictor, peer_name, peer in contests(x, y):
         for size in BATCHES:
-            print(f"{name:24}{peer_name:14}{size:7,}{race(form, peer, x, free, size)}", flush=True)
+            print(f"{name:24}{peer_name:14}{size:7,}{race(predictor, peer, x, free, size)}", flush=True)
 
 
 if __name__ == "__main__":

@@ -11,8 +11,10 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks.plants import load_plant
+from setpoint.api import load_scenario
+from setpoint.data import History, load_history
 from setpoint.examples import plant, write_example
-from setpoint.scenarios import History, Method, Scenario, load_history, load_scenario
+from setpoint.scenarios import Method, Scenario
 from setpoint.surrogates import Surrogate, fit_surrogates
 from setpoint.workers import Workers
 
@@ -94,7 +96,7 @@ def fitted(
     scenario: Scenario, history: History, outcomes: tuple[str, ...], model: Mapping[str, Any] | None
 ) -> dict[str, Surrogate]:
     """These outcomes under one model, with no baseline formula or direction to help it."""
-    needed = set(outcomes).union(*map(scenario.depends_on, outcomes))
+    needed = scenario.graph.behind(outcomes)
     # The folds are dealt by what all outcomes measured, so the others stay, with the quickest model.
     declared = {
         name: each if name in needed else each.model_copy(update={"model": Method(name="linear")})

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any
 from setpoint.errors import SetpointError
 
 if TYPE_CHECKING:
-    from setpoint.advice.runs import read_result
     from setpoint.api import Plant, check, compare, demo, example, init, load, predict, run, track, train
     from setpoint.optim import register_optimizer
+    from setpoint.recommend.record import read_result
 
 __all__ = [
     "Plant",
@@ -27,7 +27,7 @@ __all__ = [
     "train",
 ]
 
-_HOMES = {"read_result": "advice.runs", "register_optimizer": "optim"}
+_HOMES = {"read_result": "recommend.record", "register_optimizer": "optim"}
 
 
 def __getattr__(name: str) -> Any:

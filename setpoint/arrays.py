@@ -1,6 +1,6 @@
 """Names for the arrays that pass between the layers."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,3 +11,15 @@ Bools = NDArray[np.bool_]
 
 # A table by column name. A blank is NaN, and a category is its index among the column's labels.
 Columns = Mapping[str, Floats]
+
+
+def stack_rows(columns: Columns, names: Sequence[str], rows: Ints) -> Floats:
+    """These rows of these columns, as a matrix."""
+    matrix = np.empty((len(rows), len(names)))
+    for index, name in enumerate(names):
+        matrix[:, index] = columns[name][rows]
+    return matrix
+
+
+def finite(value: float) -> float | None:
+    return float(value) + 0.0 if np.isfinite(value) else None

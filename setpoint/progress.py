@@ -8,7 +8,7 @@ from typing import TypeVar
 Item = TypeVar("Item")
 
 
-def counted(items: Iterable[Item], total: int, label: str) -> Iterator[Item]:
+def with_progress(items: Iterable[Item], total: int, label: str) -> Iterator[Item]:
     # A server's requests run on other threads, and would fight over the one terminal.
     if not total or not sys.stderr.isatty() or threading.current_thread() is not threading.main_thread():
         yield from items

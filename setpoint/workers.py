@@ -19,7 +19,7 @@ from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
 from setpoint.errors import SetpointError
-from setpoint.progress import counted
+from setpoint.progress import with_progress
 
 Shared = TypeVar("Shared")
 Task = TypeVar("Task")
@@ -51,7 +51,7 @@ class Workers:
         """`function(shared, task)` for each task, in order. Each runs on one thread, so results repeat."""
         with threadpool_limits(1), closing(self._results(function, shared, tasks)) as results:
             done = []
-            for result in counted(results, len(tasks), label):
+            for result in with_progress(results, len(tasks), label):
                 done.append(result)
                 checkpoint.get()()
             return done

@@ -7,10 +7,10 @@ from tempfile import TemporaryDirectory
 import setpoint
 from benchmarks.optimizers.standard import Instance
 from benchmarks.plants import split_plant
-from setpoint.advice import Advisor
-from setpoint.advice.posing import Posed
+from setpoint.data import Order, read_orders
 from setpoint.optim import solve
-from setpoint.scenarios import Order, read_orders
+from setpoint.recommend.fitted_plant import FittedPlant
+from setpoint.recommend.problem import OrderProblem, formulate
 from setpoint.surrogates import fit_surrogates
 from setpoint.workers import Workers
 
@@ -25,26 +25,30 @@ def example(name: str) -> list[Instance]:
         if len(plant.scenario.objectives) > 1:
             single = {"minimize": (), "maximize": plant.scenario.maximize[:1], "weights": {}}
             plant = setpoint.load(plant.scenario.model_copy(update=single), store=False, jobs=1)
-        return _solvable(plant.advisor, plant.orders().orders)
+        return _solvable(plant.fitted, plant.orders().orders)
 
 
 def measured(name: str, data_folder: Path) -> list[Instance]:
     """Held-out rows are the orders, without their plans."""
     split = split_plant(name, data_folder)
     scenario, history = split.scenario, split.training
-    advisor = Advisor(scenario, history, fit_surrogates(scenario, history, store=None, workers=Workers(1)))
+    fitted = FittedPlant.of(
+        scenario, history, fit_surrogates(scenario, history, store=None, workers=Workers(1))
+    )
     table = split.orders.drop(columns=list(scenario.setpoints)).drop_duplicates(list(scenario.context))
-    return _solvable(advisor, read_orders(scenario, history, table).orders)
+    return _solvable(fitted, read_orders(scenario, history, table).orders)
 
 
-def _solvable(advisor: Advisor, orders: Iterable[Order]) -> list[Instance]:
+def _solvable(fitted: FittedPlant, orders: Iterable[Order]) -> list[Instance]:
     """The first orders with room to move for which `de` meets the limits, so that `auto` has no say."""
     instances = []
-    for posed in map(advisor.pose, orders):
-        if not isinstance(posed, Posed) or (posed.space.box[0] == posed.space.box[1]).all():
+    for problem in (formulate(fitted, order, fitted.scenario.seed) for order in orders):
+        if not isinstance(problem, OrderProblem) or (problem.space.box[0] == problem.space.box[1]).all():
             continue
-        if solve(posed.problem, "de", seed=0, evaluations=1000).feasible:
-            instances.append(Instance(posed.problem, float(posed.evaluate(posed.usual[None])[0][0, 0])))
+        if solve(problem.for_optimizer, "de", seed=0, evaluations=1000).feasible:
+            instances.append(
+                Instance(problem.for_optimizer, float(problem.evaluate(problem.allowed_usual[None])[0][0, 0]))
+            )
         if len(instances) == ORDERS:
             break
     return instances

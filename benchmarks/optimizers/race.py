@@ -8,7 +8,7 @@ import pandas as pd
 from benchmarks.optimizers.peers import PEERS
 from benchmarks.optimizers.standard import Instance
 from setpoint.optim import Optimizer, Solution, find_optimizer, optimizer_names, solve
-from setpoint.optim.statistics import Yardstick, quartiles, rank_test
+from setpoint.optim.statistics import GapScale, quartiles, rank_test
 
 EVALUATIONS = 1500
 # Optuna's TPE takes milliseconds a proposal, so it stops here and is left out of the final values.
@@ -37,11 +37,11 @@ def scored(name: str, instances: Sequence[Instance], runs: Mapping[str, list[Sol
         values += [] if instance.optimum is None else [instance.optimum]
         problem = instance.problem
         others = problem.evaluate(problem.starts)[0][:, 0]
-        yardstick = Yardstick.between(np.array(values), instance.usual, others, problem.maximize[0])
+        gap_scale = GapScale.between(np.array(values), instance.usual, others, problem.maximize[0])
         for optimizer, found in own.items():
             for seed, solution in found:
-                gap = yardstick.gaps(np.where(solution.feasible, solution.objectives, np.nan))[0]
-                rows.append((name, optimizer, seed, gap, yardstick.evaluations_to(solution.trace, 0.01)))
+                gap = gap_scale.gaps(np.where(solution.feasible, solution.objectives, np.nan))[0]
+                rows.append((name, optimizer, seed, gap, gap_scale.evaluations_to(solution.trace, 0.01)))
     return pd.DataFrame(rows, columns=["problem", "optimizer", "seed", "gap", "to_99"])
 
 

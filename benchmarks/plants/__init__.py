@@ -6,7 +6,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from setpoint.scenarios import History, Scenario, load_history, load_scenario
+from setpoint.api import load_scenario
+from setpoint.data import History, load_history
+from setpoint.scenarios import Scenario
 from setpoint.scenarios.sections import Data
 
 _HERE = Path(__file__).parent

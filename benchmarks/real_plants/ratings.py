@@ -8,7 +8,8 @@ import pandas as pd
 
 import setpoint
 from benchmarks.plants import Split
-from setpoint.scenarios import Limit, Scenario, row_limits
+from setpoint.data.limits import resolve_limits
+from setpoint.scenarios import Limit, Scenario
 
 RATED = 0.9
 LIKE_ROWS = 30
@@ -35,9 +36,10 @@ def picks(split: Split, store: Path) -> pd.DataFrame:
         predicted = setpoint.load(scenario, split.data, store=store, jobs=1).predict(rows).table
         rating = predicted["pass_probability"].to_numpy()
         cost = (predicted if objective in predicted else rows)[objective].to_numpy()
-        limits = row_limits(scenario, split.held_out.categories, split.held_out.columns)
+        held_out = split.held_out
+        limits = resolve_limits(scenario, held_out.categories, held_out.columns, held_out.rows, {}).limits
         measured = rows[list(limits)].notna().all(axis=1).to_numpy()
-        passed = np.all([rows[name].between(*ends) for name, ends in limits.items()], axis=0)
+        passed = np.all([rows[name].between(ends.low, ends.high) for name, ends in limits.items()], axis=0)
         for like in _draws(rows[measured], scenario.context):
             rated = like[(rating[like] >= RATED) & np.isfinite(cost[like])]
             if len(rated):

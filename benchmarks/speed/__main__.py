@@ -11,6 +11,7 @@ import pandas as pd
 import setpoint
 from benchmarks.speed import commands, mills
 from benchmarks.speed.usual_tools import UsualTools
+from setpoint.recommend.problem import formulate
 
 PARTS = ("orders", "start", "compare", "scale")
 COMPARED_ORDERS, FOREST_BOOK, BOOK = 5, 200, 1000
@@ -22,7 +23,9 @@ def orders(work: Path, rows: int) -> None:
     plant = setpoint.load(scenario)
     tools, run = UsualTools(plant), plant.run(scenario.with_name(f"{COMPARED_ORDERS}.csv"), explain=False)
     answered = [index for index, answer in enumerate(run.answers) if answer.status == "ok"]
-    theirs, seconds = np.array([tools.solve(plant.advisor.pose(run.orders[index])) for index in answered]).T
+    theirs, seconds = np.array(
+        [tools.solve(formulate(plant.fitted, run.orders[index], 0)) for index in answered]
+    ).T
     usual = float(np.median(seconds))
     print(f"scikit-learn + pymoo + nnls: {usual:.2f} s an order")
     print("  their least gas", theirs.round(1), "ours", run.table["gas"][answered].to_numpy().round(1))

@@ -12,15 +12,14 @@ from sklearn.ensemble import RandomForestRegressor
 from benchmarks.hull_speed import with_scipy
 from benchmarks.speed.mills import FOREST_OUTCOMES
 from setpoint import Plant
-from setpoint.advice.posing import Posed
-from setpoint.advice.process import stack
+from setpoint.recommend.problem import OrderProblem
 
 
 class UsualTools:
     def __init__(self, plant: Plant) -> None:
         self.plant, history = plant, plant.history
-        self.inputs = plant.advisor.surrogates["gas"].inputs
-        features = self._features(stack(history.columns, self.inputs, np.arange(history.rows)))
+        self.inputs = plant.fitted.surrogates["gas"].inputs
+        features = self._features(history.matrix(self.inputs, np.arange(history.rows)))
         self.forests = {}
         for name in FOREST_OUTCOMES:
             known = np.isfinite(history.columns[name])
@@ -28,7 +27,7 @@ class UsualTools:
             self.forests[name] = forest.fit(features[known], history.columns[name][known]).set_params(
                 n_jobs=1
             )
-        ours = plant.advisor.surrogates["gas"].predict(history.columns)[0]
+        ours = plant.fitted.surrogates["gas"].predict(history.columns)[0]
         if not np.allclose(ours, self.forests["gas"].predict(features)):
             raise SystemExit("The two sides' forests differ, so their times can't be compared.")
 
@@ -37,13 +36,13 @@ class UsualTools:
         grades = np.arange(len(self.plant.history.categories["grade"]))
         return np.hstack([inputs[:, :1] == grades, inputs[:, 1:]])
 
-    def solve(self, posed: Posed) -> tuple[float, float]:
+    def solve(self, problem: OrderProblem) -> tuple[float, float]:
         """The least gas found (NaN if nothing passed), and the seconds taken."""
         started = time.perf_counter()
-        rows = posed.rules.region.rows
+        rows = problem.space.region.rows
         low, span = rows.min(axis=0), np.ptp(rows, axis=0)
-        scaled, context = (rows - low) / span, list(posed.order.context.values())
-        edges, tools = posed.judge.edges, self
+        scaled, context = (rows - low) / span, list(problem.order.context.values())
+        edges, tools = problem.chance.sides, self
 
         class OntoHull(Repair):
             def _do(self, problem, points, **kwargs):

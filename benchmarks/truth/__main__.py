@@ -1,6 +1,6 @@
 """Do recommendations hold on the true process, and how much of the attainable saving do they keep?
 
-Each recipe is trained on simulated histories through the Python API. Its printed setpoints are then run on
+Each method is trained on simulated histories through the Python API. Its printed setpoints are then run on
 the simulator's true equations. Savings are measured from the operators' rule of thumb.
 """
 
@@ -11,11 +11,11 @@ from tempfile import TemporaryDirectory
 
 import pandas as pd
 
-from benchmarks.truth.cases import RECIPES, STANDARD, Case
+from benchmarks.truth.cases import METHODS, STANDARD, Case
 from benchmarks.truth.judging import Trial
 from benchmarks.truth.summary import by_case, pooled
 
-PUBLISHED_AT = 0.9  # the published recipe takes no confidence, so one comparison is enough
+PUBLISHED_AT = 0.9  # the published method takes no confidence, so one comparison is enough
 
 
 def main() -> None:
@@ -23,7 +23,7 @@ def main() -> None:
     parser.add_argument("cases", nargs="*", default=STANDARD, help="NAME[:ROWS[:CONFIDENCE[:VARIANT]]]")
     parser.add_argument("--seeds", nargs="+", type=int, default=[0, 1, 2], help="one history each")
     parser.add_argument("--orders", type=int, default=20, help="for each history")
-    parser.add_argument("--recipes", nargs="+", choices=RECIPES, default=list(RECIPES))
+    parser.add_argument("--methods", nargs="+", choices=METHODS, default=list(METHODS))
     parser.add_argument("--work", type=Path, help="keeps histories, models and the oracle's answers")
     parser.add_argument("--out", type=Path, help="a CSV file for the figures of every order")
     options = parser.parse_args()
@@ -31,12 +31,12 @@ def main() -> None:
     judged = []
     with TemporaryDirectory() as temporary:
         for case in map(Case.parse, options.cases):
-            recipes = [r for r in options.recipes if r != "published" or case.confidence == PUBLISHED_AT]
-            for seed in options.seeds if recipes else ():
+            methods = [r for r in options.methods if r != "published" or case.confidence == PUBLISHED_AT]
+            for seed in options.seeds if methods else ():
                 print(f"{case}, history {seed}", file=sys.stderr, flush=True)
                 trial = Trial(case, seed, options.orders, options.work or Path(temporary))
-                judged.append(trial.judge(recipes))
-    orders = pd.concat(judged, ignore_index=True).sort_values("recipe", ascending=False, kind="stable")
+                judged.append(trial.judge(methods))
+    orders = pd.concat(judged, ignore_index=True).sort_values("method", ascending=False, kind="stable")
     if options.out:
         orders.to_csv(options.out, index=False)
     for table in (by_case(orders), pooled(orders)):

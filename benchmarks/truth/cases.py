@@ -1,4 +1,4 @@
-"""The benchmark's cases, and their files: a simulated history, orders, and a scenario for each recipe."""
+"""The benchmark's cases, and their files: a simulated history, orders, and a scenario for each method."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -19,8 +19,8 @@ STANDARD = (
     "plate:2000:0.9:heavy_tails",
     "plate:2000:0.9:hidden",
 )
-# The model for each outcome, and what else the recipe sets.
-RECIPES = {
+# The model for each outcome, and what else the method sets.
+METHODS = {
     "setpoint": ("auto", {}),
     "published": ("lce", {"confidence": "none", "optimizer": "diipso"}),
 }
@@ -52,19 +52,19 @@ class Case:
         return work / f"{self.name}-{self.rows}-{self.variant or 'plain'}" / f"seed-{seed}"
 
     def write(self, folder: Path, history: pd.DataFrame, orders: pd.DataFrame) -> dict[str, Path]:
-        """Write the tables and each recipe's scenario, and return the scenarios' paths."""
+        """Write the tables and each method's scenario, and return the scenarios' paths."""
         folder.mkdir(parents=True, exist_ok=True)
         history.to_csv(folder / "simulated-history.csv", index=False)
         orders.to_csv(folder / "simulated-orders.csv", index=False)
-        paths = {recipe: folder / f"{recipe}-{self.confidence}.yaml" for recipe in RECIPES}
-        for recipe, path in paths.items():
-            YAML().dump(self._scenario(recipe), path)
+        paths = {method: folder / f"{method}-{self.confidence}.yaml" for method in METHODS}
+        for method, path in paths.items():
+            YAML().dump(self._scenario(method), path)
         return paths
 
-    def _scenario(self, recipe: str) -> dict[str, Any]:
+    def _scenario(self, method: str) -> dict[str, Any]:
         with TemporaryDirectory() as folder:
             scenario = YAML(typ="safe").load(write_example(self.name, folder))
-        model, settings = RECIPES[recipe]
+        model, settings = METHODS[method]
         for outcome in scenario["outcomes"].values():
             if not (isinstance(outcome.get("model"), dict) and outcome["model"]["name"] in DOMAIN_MODELS):
                 outcome["model"] = model

@@ -1,4 +1,4 @@
-"""Runs the recipes on one simulated history, and holds each printed recommendation against the truth."""
+"""Runs the methods on one simulated history, and holds each printed recommendation against the truth."""
 
 import hashlib
 import inspect
@@ -14,8 +14,9 @@ import setpoint
 from benchmarks.truth.cases import Case
 from benchmarks.truth.oracle import Oracle, nearest_rows
 from benchmarks.truth.process import TrueProcess
+from setpoint.api import load_scenario
 from setpoint.arrays import Floats
-from setpoint.scenarios import load_history, load_scenario, read_orders
+from setpoint.data import load_history, read_orders
 
 
 class Trial:
@@ -32,14 +33,14 @@ class Trial:
             for order in read_orders(self.scenario, load_history(self.scenario)).orders
         ]
 
-    def judge(self, recipes: Sequence[str]) -> pd.DataFrame:
-        """A row for each recipe and order. `attainable` is blank where not even the oracle has an answer."""
+    def judge(self, methods: Sequence[str]) -> pd.DataFrame:
+        """A row for each method and order. `attainable` is blank where not even the oracle has an answer."""
         shared = {"case": str(self.case), "seed": self.seed, "rows": self.case.rows}
         shared |= {
             "confidence": self.case.confidence,
             "attainable": self._true_figures(self.optima())["saving"],
         }
-        return pd.concat([self._run(recipe).assign(recipe=recipe, **shared) for recipe in recipes])
+        return pd.concat([self._run(method).assign(method=method, **shared) for method in methods])
 
     def optima(self) -> Floats:
         """The oracle's settings for each order, kept on disk under a hash of all that they depend on."""
@@ -56,9 +57,9 @@ class Trial:
         point = Oracle(self.processes[index], rows, self.usual[index], self.case.confidence).best()
         return np.full_like(self.usual[index], np.nan) if point is None else point
 
-    def _run(self, recipe: str) -> pd.DataFrame:
+    def _run(self, method: str) -> pd.DataFrame:
         started = time.process_time()
-        table = setpoint.load(self.paths[recipe], jobs=1).run(explain=False).table
+        table = setpoint.load(self.paths[method], jobs=1).run(explain=False).table
         seconds = (time.process_time() - started) / len(table)
         points = table[list(self.scenario.setpoints)].to_numpy(float, na_value=np.nan)
         claims = table[["id", "status", "reason"]].assign(claimed=table["pass_probability"].astype(float))

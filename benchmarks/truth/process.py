@@ -26,7 +26,7 @@ class TrueProcess:
     @cached_property
     def formulas(self) -> list[tuple[str, Formula]]:
         expressions = self.scenario.expressions
-        return [(name, expressions[name]) for name in self.scenario.evaluation_order if name in expressions]
+        return [(name, expressions[name]) for name in self.scenario.graph.formulas if name in expressions]
 
     def shocks(self, runs: int, seed: int) -> Floats:
         return self.plant.shocks(runs, np.random.default_rng(seed))

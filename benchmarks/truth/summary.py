@@ -7,13 +7,13 @@ FAILURES_TOLERATED = 1.7  # times the share of failures that the confidence allo
 
 
 def by_case(orders: pd.DataFrame) -> pd.DataFrame:
-    return orders.groupby(["recipe", "case"], sort=False)[orders.columns].apply(_figures)
+    return orders.groupby(["method", "case"], sort=False)[orders.columns].apply(_figures)
 
 
 def pooled(orders: pd.DataFrame) -> pd.DataFrame:
     """By confidence and length of history, then by confidence alone."""
     everything = pd.concat([orders, orders.assign(rows="all")])
-    return everything.groupby(["recipe", "confidence", "rows"], sort=False)[orders.columns].apply(_figures)
+    return everything.groupby(["method", "confidence", "rows"], sort=False)[orders.columns].apply(_figures)
 
 
 def _figures(orders: pd.DataFrame) -> pd.Series:

@@ -1,7 +1,8 @@
 """The Python API, which is all that the command line and the server call."""
 
-from setpoint.api.plant import Plant, load, side_by_side
+from setpoint.api.plant import Plant, load, load_scenario
 from setpoint.api.verbs import check, compare, demo, example, init, inputs_of, predict, run, track, train
+from setpoint.recommend.side_by_side import side_by_side
 
 __all__ = [
     "Plant",
@@ -12,6 +13,7 @@ __all__ = [
     "init",
     "inputs_of",
     "load",
+    "load_scenario",
     "predict",
     "run",
     "side_by_side",

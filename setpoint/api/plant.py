@@ -7,33 +7,26 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from setpoint.advice import Advisor
-from setpoint.advice.answers import Answer
-from setpoint.advice.assessment import Assessment
-from setpoint.advice.predictions import Predictions, predict
-from setpoint.advice.recommending import Search
-from setpoint.advice.runs import Run, SideBySide
-from setpoint.advice.tracking import Tracking, track
-from setpoint.advice.training import Training
+from setpoint.analyses.model_report import Training
+from setpoint.analyses.monitoring import Tracking, track
+from setpoint.analyses.predictions import Predictions, predict
+from setpoint.analyses.what_if import Assessment, assess
+from setpoint.data import History, Order, OrderBook, TableSource, load_history, read_orders, read_rows
 from setpoint.errors import SetpointError
 from setpoint.optim import check_optimizer, find_optimizer
-from setpoint.scenarios import (
-    History,
-    Order,
-    Orders,
-    Scenario,
-    TableSource,
-    load_history,
-    load_scenario,
-    read_orders,
-    read_rows,
-)
-from setpoint.surrogates import Store, check_models, fit_surrogates, leaderboard, stored_surrogates
+from setpoint.recommend.answers import Answer
+from setpoint.recommend.book import Run
+from setpoint.recommend.fitted_plant import FittedPlant
+from setpoint.recommend.order import answer_order
+from setpoint.recommend.search import Search
+from setpoint.scenarios import Scenario
+from setpoint.scenarios.loader import parse_scenario
+from setpoint.surrogates import Store, fit_surrogates, leaderboard, model_columns, stored_surrogates
 from setpoint.workers import Workers
 
 if TYPE_CHECKING:
-    from setpoint.advice.checking import Check
-    from setpoint.advice.comparison import Comparison
+    from setpoint.analyses.comparison import Comparison
+    from setpoint.analyses.data_check import Check
 
 ScenarioSource = str | Path | Mapping[str, Any] | Scenario
 
@@ -57,21 +50,25 @@ class Plant:
         self._store_notes: tuple[str, ...] = ()
 
     @cached_property
-    def advisor(self) -> Advisor:
+    def fitted(self) -> FittedPlant:
         """Trains whatever the store lacks."""
         surrogates = fit_surrogates(
             self.scenario, self.history, store=self._store, workers=self._workers, custom=self._models
         )
         store = None if self._models else self._store
-        advisor = Advisor(self.scenario, self.history, surrogates, store)
+        fitted = FittedPlant.of(self.scenario, self.history, surrogates, store)
         self._store_notes = store.take_notes() if store else ()
-        return advisor
+        return fitted
+
+    def model_names(self) -> dict[str, str]:
+        """The model that each outcome has. Trains whatever the store lacks."""
+        return {name: surrogate.model for name, surrogate in self.fitted.surrogates.items()}
 
     def _notes(self, *more: str) -> tuple[str, ...]:
-        models = (note for surrogate in self.advisor.surrogates.values() for note in surrogate.notes)
+        models = (note for surrogate in self.fitted.surrogates.values() for note in surrogate.notes)
         return tuple(dict.fromkeys([*self.history.notes, *models, *self._store_notes, *more]))
 
-    def orders(self, source: TableSource | None = None) -> Orders:
+    def orders(self, source: TableSource | None = None) -> OrderBook:
         """The scenario's own orders, unless a table is given."""
         return read_orders(self.scenario, self.history, source)
 
@@ -82,11 +79,11 @@ class Plant:
         ranked = None
         if models:
             ranked = leaderboard(self.scenario, self.history, _names(models), workers=self._workers)
-        return Training(self.advisor, self._notes(), ranked)
+        return Training(self.fitted, self._notes(), ranked)
 
     def predict(self, rows: TableSource) -> Predictions:
         read = read_rows(self.scenario, self.history, rows)
-        return predict(self.advisor.experience, read, self._notes())
+        return predict(self.fitted, read, self._notes())
 
     def run(
         self,
@@ -100,10 +97,10 @@ class Plant:
         """Recommend setpoints. Without `explain`, the explanations that take further searches are skipped."""
         search = self._search(optimizer, evaluations, seed, explain)
         book = self.orders(orders)
-        answers = self._workers.map(_advise, (self.advisor, search), book.orders, "Orders")
+        answers = self._workers.map(_advise, (self.fitted, search), book.orders, "Orders")
         notes = self._notes(*book.notes)
         return Run(
-            self.advisor,
+            self.fitted,
             book.orders,
             answers,
             notes,
@@ -114,7 +111,7 @@ class Plant:
 
     def assess(self, orders: TableSource) -> list[Assessment]:
         """Rate each order's own setpoints, as they stand."""
-        return [self.advisor.assess(order) for order in self.orders(orders).orders]
+        return [assess(self.fitted, order) for order in self.orders(orders).orders]
 
     def compare(
         self,
@@ -125,7 +122,7 @@ class Plant:
         orders: TableSource | None = None,
     ) -> "Comparison":
         """Set optimizers the same orders, seeds and budget."""
-        from setpoint.advice.comparison import compare_optimizers
+        from setpoint.analyses.comparison import compare_optimizers
 
         names = _names(optimizers) if optimizers else None
         evaluations = COMPARED_EVALUATIONS if evaluations is None else evaluations
@@ -133,12 +130,12 @@ class Plant:
             self._search(name, evaluations, None, explain=False)
         book = self.orders(orders).orders
         seeds = COMPARED_SEEDS if seeds is None else seeds
-        return compare_optimizers(self.advisor, book, names, seeds, evaluations, self._workers)
+        return compare_optimizers(self.fitted, book, names, seeds, evaluations, self._workers)
 
     def track(self, rows: TableSource) -> Tracking:
         """Hold newly measured rows against the models. It never trains."""
         read = read_rows(self.scenario, self.history, rows, measured=True)
-        if "advisor" not in vars(self) and (
+        if "fitted" not in vars(self) and (
             self._store is None or stored_surrogates(self.scenario, self.history, self._store) is None
         ):
             damage = " ".join(self._store.take_notes()) if self._store else ""
@@ -146,11 +143,11 @@ class Plant:
                 f"{self.scenario.source or 'The scenario'}: No stored models match this history. Run "
                 f"`setpoint train` first, and track new rows before adding them to history. {damage}".strip()
             )
-        return track(self.advisor.experience, read)
+        return track(self.fitted, read)
 
     def check(self, orders: TableSource | None = None) -> "Check":
         """Audit the data and the orders. It never trains."""
-        from setpoint.advice.checking import check
+        from setpoint.analyses.data_check import check
 
         if self.scenario.objectives:
             self._search(None, None, None, explain=False)
@@ -180,13 +177,18 @@ class Plant:
         )
 
 
-def _advise(shared: tuple[Advisor, Search], order: Order) -> Answer:
-    advisor, search = shared
-    return advisor.advise(order, search)
+def _advise(shared: tuple[FittedPlant, Search], order: Order) -> Answer:
+    plant, search = shared
+    return answer_order(plant, order, search)
 
 
 def _names(names: Iterable[str] | str) -> list[str]:
     return [name.strip() for name in (names.split(",") if isinstance(names, str) else names) if name.strip()]
+
+
+def load_scenario(source: str | Path | Mapping[str, Any], *, folder: Path | None = None) -> Scenario:
+    """Read and check a scenario, its models' options included."""
+    return parse_scenario(source, model_columns, folder)
 
 
 def load(
@@ -205,22 +207,8 @@ def load(
     """
     workers = Workers(jobs, scheduler)
     read = scenario if isinstance(scenario, Scenario) else load_scenario(scenario)
-    check_models(read)
     if isinstance(store, bool):
         kept = Store(read.folder / STORE_FOLDER) if store and read.source else None
     else:
         kept = Store(store)
     return Plant(read, load_history(read, data), models or {}, kept, workers)
-
-
-def side_by_side(runs: Sequence[Run]) -> SideBySide:
-    """Label each run by its scenario's file, or else by its name."""
-    scenarios = [run.advisor.scenario for run in runs]
-    for labels in (
-        [each.source.stem if each.source else each.name for each in scenarios],
-        [str(each.source or each.name) for each in scenarios],
-        [f"{number}: {each.name}" for number, each in enumerate(scenarios, 1)],
-    ):
-        if len(set(labels)) == len(runs):
-            break
-    return SideBySide(dict(zip(labels, runs, strict=True)))

@@ -10,10 +10,11 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from setpoint.api.plant import Plant, ScenarioSource, load, side_by_side
+from setpoint.api.plant import Plant, ScenarioSource, load
+from setpoint.data import TableSource
 from setpoint.errors import SetpointError
-from setpoint.files import write_files
-from setpoint.scenarios import TableSource
+from setpoint.files.writing import write_files
+from setpoint.recommend.side_by_side import side_by_side
 
 if TYPE_CHECKING:
     from setpoint.reports import Result
@@ -124,7 +125,7 @@ def init(data: TableSource, *, out: str | Path | None = None, **options: Any) ->
 
     Options are context, setpoints, outcomes, minimize, maximize, sheet and encoding.
     """
-    from setpoint.scenarios import draft_scenario
+    from setpoint.data.drafting.draft import draft_scenario
 
     if out is None:
         return draft_scenario(data, **options)

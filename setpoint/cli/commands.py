@@ -128,7 +128,7 @@ def check(scenario: Path, orders: Path | None, out: Path | None) -> None:
     Example: setpoint check mill/scenario.yaml
     """
     from setpoint import api
-    from setpoint.advice.checking import Check
+    from setpoint.analyses.data_check import Check
     from setpoint.cli.delivery import deliver
 
     plant = api.load(scenario)
@@ -146,7 +146,7 @@ def train(scenario: Path, models: str | None, out: Path | None, **workers: Any) 
     Example: setpoint train mill/scenario.yaml --models linear,forest,auto
     """
     from setpoint import api
-    from setpoint.advice.training import Training
+    from setpoint.analyses.model_report import Training
     from setpoint.cli.delivery import deliver
 
     plant = api.load(scenario, **workers)
@@ -164,7 +164,7 @@ def predict(scenario: Path, rows: Path, out: Path | None, **workers: Any) -> Non
     Example: setpoint predict mill/scenario.yaml planned.xlsx
     """
     from setpoint import api
-    from setpoint.advice.predictions import Predictions
+    from setpoint.analyses.predictions import Predictions
     from setpoint.cli.delivery import deliver
 
     plant = api.load(scenario, **workers)
@@ -192,8 +192,9 @@ def run(
     Example: setpoint run mill/scenario.yaml --orders monday.csv
     """
     from setpoint import api
-    from setpoint.advice.runs import Run, SideBySide
     from setpoint.cli.delivery import deliver
+    from setpoint.recommend.book import Run
+    from setpoint.recommend.side_by_side import SideBySide
 
     plants = [api.load(scenario, jobs=jobs, scheduler=scheduler) for scenario in scenarios]
     inputs = api.inputs_of(plants, search["orders"])
@@ -219,7 +220,7 @@ def compare(
     Example: setpoint compare mill/scenario.yaml --optimizers auto,diipso,pso --seeds 15
     """
     from setpoint import api
-    from setpoint.advice.comparison import Comparison
+    from setpoint.analyses.comparison import Comparison
     from setpoint.cli.delivery import deliver
 
     plant = api.load(scenario, jobs=jobs, scheduler=scheduler)
@@ -236,7 +237,7 @@ def track(scenario: Path, rows: Path, out: Path | None) -> None:
     Example: setpoint track mill/scenario.yaml last-week.csv
     """
     from setpoint import api
-    from setpoint.advice.tracking import Tracking
+    from setpoint.analyses.monitoring import Tracking
     from setpoint.cli.delivery import deliver
 
     plant = api.load(scenario)

@@ -8,8 +8,9 @@ from pathlib import Path
 
 import click
 
-from setpoint.advice.runs import Run, SideBySide
 from setpoint.errors import SetpointError
+from setpoint.recommend.book import Run
+from setpoint.recommend.side_by_side import SideBySide
 from setpoint.reports import Result, check_folder, printable, save, show
 
 SOME_ORDER_UNANSWERED = 3

@@ -13,7 +13,7 @@ from setpoint.examples.flux import Converter
 from setpoint.examples.plate import PlateMill
 from setpoint.examples.simulation import SimulatedPlant
 from setpoint.examples.sinter import SinterStrand
-from setpoint.files import write_files
+from setpoint.files.writing import write_files
 
 SEED = 0
 ORDERS = 5

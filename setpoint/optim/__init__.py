@@ -3,7 +3,6 @@
 from setpoint.optim.batch import Batch
 from setpoint.optim.evaluator import Evaluator
 from setpoint.optim.problem import Problem, Solution, Trace
-from setpoint.optim.region import Region
 from setpoint.optim.registry import (
     MAX_EVALUATIONS,
     Optimizer,
@@ -13,7 +12,8 @@ from setpoint.optim.registry import (
     register_optimizer,
 )
 from setpoint.optim.solving import solve
-from setpoint.optim.space import Space
+from setpoint.optim.space.hull import Region
+from setpoint.optim.space.space import Space
 
 __all__ = [
     "MAX_EVALUATIONS",

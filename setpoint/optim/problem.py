@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from setpoint.arrays import Floats, Ints
-from setpoint.optim.space import Space
+from setpoint.optim.space.space import Space
 
 
 @dataclass(frozen=True, eq=False)

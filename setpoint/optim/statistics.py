@@ -15,14 +15,14 @@ SAME_GAP = 1e-4
 
 
 @dataclass(frozen=True)
-class Yardstick:
+class GapScale:
     """`best` is the best known objective. `gain` leads from it to usual practice, so it has a sign."""
 
     best: float
     gain: float
 
     @classmethod
-    def between(cls, found: Floats, usual: float, others: Floats, maximize: bool) -> "Yardstick":
+    def between(cls, found: Floats, usual: float, others: Floats, maximize: bool) -> "GapScale":
         """`found` are the runs' feasible results. Where usual practice is about as good as the best of them,
         a tenth of the spread among `others` stands in for the gain."""
         best = float(found.max() if maximize else found.min())
@@ -41,7 +41,7 @@ class Yardstick:
 
 
 @dataclass(frozen=True)
-class Duel:
+class PairwiseTest:
     """Two optimizers over the same runs. `winner` is None for a tie, and `p_value` is corrected."""
 
     first: str
@@ -52,7 +52,7 @@ class Duel:
     winner: str | None
 
 
-def rank_test(gaps: Mapping[str, Floats]) -> list[Duel]:
+def rank_test(gaps: Mapping[str, Floats]) -> list[PairwiseTest]:
     """Wilcoxon's signed-rank test on each pair's matched runs, with Holm's correction over all the pairs."""
     from scipy.stats import rankdata, wilcoxon
 
@@ -65,14 +65,14 @@ def rank_test(gaps: Mapping[str, Floats]) -> list[Duel]:
         # Equal differences are common on steps. Numbering them in turn keeps the exact test usable.
         ranks = np.sign(lead) * rankdata(np.abs(lead), method="ordinal")
         chances.append(float(wilcoxon(ranks).pvalue) if len(lead) else 1.0)
-    duels = []
+    tests = []
     for (first, second), lead, chance in zip(pairs, leads, holm(np.array(chances)), strict=True):
         ahead = first if np.sign(lead) @ rankdata(np.abs(lead)) > 0 else second
         wins, losses = int((lead > 0).sum()), int((lead < 0).sum())
-        duels.append(
-            Duel(first, second, wins, losses, float(chance), ahead if chance < SIGNIFICANCE else None)
+        tests.append(
+            PairwiseTest(first, second, wins, losses, float(chance), ahead if chance < SIGNIFICANCE else None)
         )
-    return duels
+    return tests
 
 
 def holm(p_values: Floats) -> Floats:

@@ -7,10 +7,12 @@ from statistics import median
 
 import numpy as np
 
-from setpoint.advice.answers import Answer, LimitCheck, Status, Value
-from setpoint.advice.wording import number
+from setpoint.data import History
+from setpoint.data.history.table import Value
+from setpoint.recommend.answers import Answer, LimitCheck, Status
 from setpoint.reports.document import Cell, Tone
-from setpoint.scenarios import History, Scenario
+from setpoint.scenarios import Scenario
+from setpoint.wording import number
 
 BLANK = Cell("")
 STATUSES: dict[Status, Cell] = {
@@ -104,10 +106,6 @@ def results_of(answer: Answer) -> dict[str, Value]:
 
 def order_title(order: str) -> str:
     return order if order.lower().startswith("order") else f"Order {order}"
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def labelled(scenario: Scenario, name: str) -> str:

@@ -5,10 +5,10 @@ from dataclasses import replace
 
 import pandas as pd
 
-from setpoint.advice.assessment import Assessment
-from setpoint.advice.predictions import Predictions
-from setpoint.advice.runs import Run
-from setpoint.reports.cells import counted
+from setpoint.analyses.predictions import Predictions
+from setpoint.analyses.what_if import Assessment
+from setpoint.data import History
+from setpoint.recommend.book import Run
 from setpoint.reports.charts.models import trend_chart
 from setpoint.reports.charts.orders import order_charts
 from setpoint.reports.charts.parts import MOST_POINTS
@@ -16,7 +16,8 @@ from setpoint.reports.content.order_sheet import OrderSheets, passing_fact, pred
 from setpoint.reports.document import Charts, Points, Section, Tone
 from setpoint.reports.html_file import block_html, section_html
 from setpoint.reports.kinds import KINDS
-from setpoint.scenarios import History, Scenario
+from setpoint.scenarios import Scenario
+from setpoint.wording import counted
 
 
 def what_if(scenario: Scenario, assessment: Assessment) -> str:

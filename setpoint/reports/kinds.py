@@ -4,12 +4,13 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from setpoint.advice.checking import Check
-from setpoint.advice.comparison import Comparison
-from setpoint.advice.predictions import Predictions
-from setpoint.advice.runs import Run, SideBySide
-from setpoint.advice.tracking import Tracking
-from setpoint.advice.training import Training
+from setpoint.analyses.comparison import Comparison
+from setpoint.analyses.data_check import Check
+from setpoint.analyses.model_report import Training
+from setpoint.analyses.monitoring import Tracking
+from setpoint.analyses.predictions import Predictions
+from setpoint.recommend.book import Run
+from setpoint.recommend.side_by_side import SideBySide
 from setpoint.reports.content import check, comparison, predictions, run, side_by_side, tracking, training
 from setpoint.reports.csv_file import csv_bytes
 from setpoint.reports.document import Report, Section
@@ -36,9 +37,7 @@ def _html(report: Callable[[Any], Report]) -> dict[str, Writer]:
 
 
 def _workbook(result: Run | SideBySide) -> bytes:
-    return workbook_bytes(
-        result.runs if isinstance(result, SideBySide) else {result.advisor.scenario.name: result}
-    )
+    return workbook_bytes(result.runs if isinstance(result, SideBySide) else {result.scenario.name: result})
 
 
 _RUN_FILES: dict[str, Writer] = {

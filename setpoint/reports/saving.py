@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from setpoint.errors import SetpointError
-from setpoint.files import write_files
+from setpoint.files.writing import write_files
 from setpoint.reports.kinds import KINDS, Result
 
 

@@ -8,10 +8,9 @@ from typing import Any
 import xlsxwriter
 from rich.cells import cell_len
 
-from setpoint.advice.answers import Value
-from setpoint.advice.runs import Run
+from setpoint.data.history.table import Value
+from setpoint.recommend.book import Run
 from setpoint.reports.cells import STATUSES, column_decimals, known, labelled, setpoint_decimals
-from setpoint.reports.content.order_sheet import predicted_names
 from setpoint.reports.content.provenance import run_provenance
 from setpoint.reports.text import printable
 
@@ -23,7 +22,7 @@ REFUSED = {"bg_color": "#FDECEA"}
 
 
 @dataclass(frozen=True)
-class Column:
+class SheetColumn:
     header: str
     values: Sequence[Value]
     decimals: int | None = None  # None: what suits the values
@@ -41,38 +40,38 @@ def workbook_bytes(runs: Mapping[str, Run]) -> bytes:
             for title, columns in _order_sheets(run).items():
                 _write_sheet(book, title + suffix, name, columns, refused)
             labels, values = zip(*run_provenance(run), strict=True)
-            about = [Column("Scenario", labels, bold=True), Column(name, values)]
+            about = [SheetColumn("Scenario", labels, bold=True), SheetColumn(name, values)]
             _write_sheet(book, "About" + suffix, name, about, [False] * len(labels))
     return stream.getvalue()
 
 
-def _order_sheets(run: Run) -> dict[str, list[Column]]:
-    scenario, answers = run.advisor.scenario, run.answers
-    decimals = setpoint_decimals(scenario, run.advisor.history)
-    order = Column("Order", [answer.id for answer in answers], bold=True)
+def _order_sheets(run: Run) -> dict[str, list[SheetColumn]]:
+    scenario, answers = run.scenario, run.answers
+    decimals = setpoint_decimals(scenario, run.history)
+    order = SheetColumn("Order", [answer.id for answer in answers], bold=True)
     usual, recommended = (
         [
-            Column(labelled(scenario, name), [row.get(name) for row in rows], decimals[name])
+            SheetColumn(labelled(scenario, name), [row.get(name) for row in rows], decimals[name])
             for name in decimals
         ]
         for rows in ([answer.usual for answer in answers], [answer.setpoints for answer in answers])
     )
-    estimates = {
-        name: [answer.predicted.get(name) for answer in answers] for name in predicted_names(scenario)
-    }
+    estimates = {name: [answer.predicted.get(name) for answer in answers] for name in scenario.results}
     return {
         "Setpoints": [
             order,
-            Column("Status", [STATUSES[answer.status].text for answer in answers]),
+            SheetColumn("Status", [STATUSES[answer.status].text for answer in answers]),
             *(replace(column, bold=True) for column in recommended),
-            Column("Pass probability", [answer.pass_probability for answer in answers], 3, percent=True),
-            Column(f"Saving in {labelled(scenario, scenario.objectives[0])}", [a.saving for a in answers]),
-            Column("Reason", [answer.reason for answer in answers]),
+            SheetColumn("Pass probability", [answer.pass_probability for answer in answers], 3, percent=True),
+            SheetColumn(
+                f"Saving in {labelled(scenario, scenario.objectives[0])}", [a.saving for a in answers]
+            ),
+            SheetColumn("Reason", [answer.reason for answer in answers]),
         ],
         "Predicted": [
             order,
             *(
-                Column(
+                SheetColumn(
                     labelled(scenario, name), [estimate.value if estimate else None for estimate in column]
                 )
                 for name, column in estimates.items()
@@ -82,7 +81,7 @@ def _order_sheets(run: Run) -> dict[str, list[Column]]:
         "Orders": [
             order,
             *(
-                Column(labelled(scenario, name), [a.context.get(name) for a in answers])
+                SheetColumn(labelled(scenario, name), [a.context.get(name) for a in answers])
                 for name in scenario.context
             ),
         ],
@@ -90,7 +89,7 @@ def _order_sheets(run: Run) -> dict[str, list[Column]]:
 
 
 def _write_sheet(
-    book: Any, title: str, scenario: str, columns: Sequence[Column], refused: Sequence[bool]
+    book: Any, title: str, scenario: str, columns: Sequence[SheetColumn], refused: Sequence[bool]
 ) -> None:
     sheet = book.add_worksheet(title)
     header = book.add_format(HEADER)
@@ -109,7 +108,7 @@ def _write_sheet(
     sheet.set_footer("&RPage &P of &N")
 
 
-def _write_column(book: Any, sheet: Any, position: int, column: Column, refused: Sequence[bool]) -> None:
+def _write_column(book: Any, sheet: Any, position: int, column: SheetColumn, refused: Sequence[bool]) -> None:
     sizes = [abs(value) for value in column.values if isinstance(value, float | int) and known(value)]
     largest = max(sizes, default=0.0)
     decimals = column_decimals(sizes) if column.decimals is None else column.decimals

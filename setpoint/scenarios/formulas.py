@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
+from setpoint import caps
 from setpoint.arrays import Floats
 from setpoint.errors import SetpointError, did_you_mean
-from setpoint.scenarios import caps
 
 FUNCTIONS: dict[str, np.ufunc] = {
     "abs": np.absolute,

@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from setpoint.scenarios import sections
+from setpoint.scenarios import sections, specs
 from setpoint.scenarios.scenario import Scenario
-from setpoint.scenarios.values import Section
+from setpoint.scenarios.values import SchemaSection
 
 
 def scenario_schema() -> dict[str, Any]:
@@ -15,7 +15,7 @@ def scenario_schema() -> dict[str, Any]:
     del definitions["Method"]["properties"]["options"]
     definitions["Method"]["additionalProperties"] = True
     for name, definition in definitions.items():
-        section: type[Section] = getattr(sections, name)
+        section: type[SchemaSection] = getattr(sections, name, None) or getattr(specs, name)
         short = [definition["properties"][section.shorthand]] if section.shorthand else []
         definitions[name] = {"anyOf": [definition, *short, {"type": "null"}]}
     for name, field in schema["properties"].items():

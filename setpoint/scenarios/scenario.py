@@ -1,24 +1,25 @@
 """A whole scenario, and what follows from it."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache
-from graphlib import TopologicalSorter
+from functools import cached_property
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, PlainValidator, PrivateAttr, SerializeAsAny
 
 from setpoint.errors import SetpointError
 from setpoint.scenarios.formulas import Formula, quoted
-from setpoint.scenarios.sections import Data, Limit, Method, OrderFile, Outcome, RegionChoice, Setpoint, Spec
+from setpoint.scenarios.graph import DependencyGraph, ModelColumns
+from setpoint.scenarios.sections import Data, Method, OrderFile, Outcome, RegionChoice, Setpoint
+from setpoint.scenarios.specs import Limit, Spec
 from setpoint.scenarios.values import (
     Arithmetic,
     Count,
     Keys,
     Misfit,
     Number,
-    Section,
+    SchemaSection,
     Text,
     Texts,
     WrittenNumber,
@@ -85,20 +86,7 @@ def _by_name(value: object) -> object:
     return value
 
 
-@lru_cache(maxsize=64)
-def _price_formula(prices: tuple[tuple[str, float], ...]) -> Formula:
-    return Formula(" + ".join(f"{price!r} * {quoted(name)}" for name, price in prices))
-
-
-def _strings(value: object) -> Iterator[str]:
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, Mapping | list | tuple):
-        for item in value.values() if isinstance(value, Mapping) else value:
-            yield from _strings(item)
-
-
-class Scenario(Section):
+class Scenario(SchemaSection):
     """What to learn from a plant's history, what may be changed, and what to aim for."""
 
     name: Text = "Scenario"
@@ -153,6 +141,7 @@ class Scenario(Section):
     """A file of orders, or a list of them."""
 
     _origin: Origin = PrivateAttr(default=Origin())
+    _model_columns: Callable[["Scenario", str], ModelColumns] = PrivateAttr()
 
     @property
     def source(self) -> Path | None:
@@ -179,11 +168,18 @@ class Scenario(Section):
     def objectives(self) -> tuple[str, ...]:
         return self.minimize + self.maximize
 
-    @property
+    @cached_property
     def expressions(self) -> dict[str, Formula]:
         """The formulas, and `priced` where any setpoint has a price."""
-        prices = tuple((name, each.price) for name, each in self.setpoints.items() if each.price is not None)
-        return ({PRICED: _price_formula(prices)} if prices else {}) | self.formulas
+        costs = [
+            f"{each.price!r} * {quoted(n)}" for n, each in self.setpoints.items() if each.price is not None
+        ]
+        return ({PRICED: Formula(" + ".join(costs))} if costs else {}) | self.formulas
+
+    @property
+    def results(self) -> tuple[str, ...]:
+        """The outcomes and expressions."""
+        return (*self.outcomes, *self.expressions)
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -194,68 +190,13 @@ class Scenario(Section):
         described = self.setpoints.get(name) or self.outcomes.get(name)
         return (described.unit if described else None) or self.units.get(name, "")
 
-    def inputs_of(self, outcome: str) -> tuple[str, ...]:
-        """What the outcome's model learns from."""
-        described = self.outcomes[outcome]
-        names = self.names
-        mentioned = [name for name in _strings(described.model.options) if name in names]
-        if described.model.name == "total_energy":
-            return tuple(dict.fromkeys(mentioned))
-        listed = (*self.context, *self.setpoints) if described.inputs is None else described.inputs
-        physics: set[str] = set()
-        if described.baseline:
-            physics |= self.through_formulas(described.baseline.names) & self.setpoints.keys()
-            if described.inputs is None:
-                physics |= self._scales(described.baseline) - set(mentioned)
-        return tuple(name for name in dict.fromkeys([*listed, *mentioned]) if name not in physics)
+    @cached_property
+    def graph(self) -> DependencyGraph:
+        named = {name: self._model_columns(self, name) for name in self.outcomes}
+        return DependencyGraph(self.context, tuple(self.setpoints), self.expressions, self.outcomes, named)
 
-    def _scales(self, baseline: Formula) -> set[str]:
-        """The names that multiply or divide a setpoint, such as a heat's weight.
-
-        Where the dose follows the weight, a model given the weight learns to cancel the dilution.
-        """
-        expressions = self.expressions
-        behind = [expressions[name] for name in self.through_formulas(baseline.names) & expressions.keys()]
-        scales: set[str] = set()
-        for formula in (baseline, *behind):
-            for sides in formula.factors():
-                left, right = map(self.through_formulas, sides)
-                for dose, scale in ((left, right), (right, left)):
-                    if not dose.isdisjoint(self.setpoints):
-                        scales |= scale
-        return scales
-
-    def needs(self, name: str) -> tuple[str, ...]:
-        """The names that a formula or an outcome is directly computed from."""
-        if name in self.outcomes:
-            baseline = self.outcomes[name].baseline
-            return (*self.inputs_of(name), *sorted(baseline.names if baseline else ()))
-        formula = self.expressions.get(name)
-        return tuple(sorted(formula.names)) if formula else ()
-
-    def depends_on(self, name: str) -> frozenset[str]:
-        """All names behind a formula or an outcome."""
-        return self._behind(self.needs(name), stop=frozenset())
-
-    def is_predicted(self, name: str) -> bool:
-        """Whether a name is an outcome, or a formula of one."""
-        return not self.through_formulas(frozenset([name])).isdisjoint(self.outcomes)
-
-    def through_formulas(self, names: frozenset[str]) -> frozenset[str]:
-        """These names and all that their formulas use, without looking behind outcomes."""
-        return self._behind(tuple(names), stop=frozenset(self.outcomes))
-
-    def _behind(self, names: tuple[str, ...], stop: frozenset[str]) -> frozenset[str]:
-        seen: set[str] = set()
-        waiting = list(names)
-        while waiting:
-            if (name := waiting.pop()) not in seen:
-                seen.add(name)
-                waiting += () if name in stop else self.needs(name)
-        return frozenset(seen)
-
-    @property
-    def evaluation_order(self) -> tuple[str, ...]:
-        """Expressions and outcomes, each after what it needs."""
-        graph = {name: self.needs(name) for name in (*self.outcomes, *self.expressions)}
-        return tuple(name for name in TopologicalSorter(graph).static_order() if name in graph)
+    def model_copy(self, *, update: Mapping[str, Any] | None = None, deep: bool = False) -> Self:
+        copy = super().model_copy(update=update, deep=deep)
+        for cached in ("expressions", "graph"):
+            vars(copy).pop(cached, None)
+        return copy

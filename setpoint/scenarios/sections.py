@@ -5,82 +5,21 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
+from setpoint.scenarios.specs import Condition, Range
 from setpoint.scenarios.values import (
     Arithmetic,
     Misfit,
     Number,
     Ordinal,
     Positive,
-    Section,
+    SchemaSection,
     Text,
     Texts,
     plain,
 )
 
 
-class Range(Section):
-    """Both ends are included, and either may be left out."""
-
-    min: Number | None = None
-    max: Number | None = None
-
-    @model_validator(mode="after")
-    def _in_order(self) -> Self:
-        if self.min is not None and self.max is not None and self.min > self.max:
-            raise Misfit(f"min {self.min:g} is above max {self.max:g}. Swap them, or correct one.")
-        return self
-
-
-class Limit(Range):
-    """What an outcome or a formula must meet."""
-
-    equals: Number | None = None
-    """An exact value, for a formula of setpoints such as the sum of a blend."""
-
-    @model_validator(mode="after")
-    def _one_kind(self) -> Self:
-        if self.equals is not None and (self.min is not None or self.max is not None):
-            raise Misfit("Found `equals` beside `min` or `max`. Keep one or the other.")
-        return self
-
-    @property
-    def ends(self) -> tuple[float | None, float | None]:
-        return (self.min, self.max) if self.equals is None else (self.equals, self.equals)
-
-    def overridden(self, other: "Limit") -> "Limit":
-        """This limit with the ends that `other` gives. The ends may cross, and then nothing meets it."""
-        if other.equals is not None:
-            return other
-        if other.min is None and other.max is None:
-            return self
-        return Limit.model_construct(
-            min=self.min if other.min is None else other.min, max=self.max if other.max is None else other.max
-        )
-
-
-class Condition(Range):
-    """A value, a list of values, or a range."""
-
-    shorthand = "one_of"
-    one_of: Texts | None = None
-
-    @model_validator(mode="after")
-    def _one_kind(self) -> Self:
-        if bool(self.one_of) == (self.min is not None or self.max is not None):
-            raise Misfit("Give either a value, a list of values, or a range such as {min: 40}.")
-        return self
-
-
-class Spec(Section):
-    """Limits for the orders that match."""
-
-    when: dict[str, Condition]
-    """Conditions on the context, all of which must hold."""
-    limits: dict[str, Limit]
-    """Each end given here replaces that end of the scenario's limit."""
-
-
-class Column(Section):
+class Column(SchemaSection):
     """Where a name's values are in the file."""
 
     shorthand = "header"
@@ -104,7 +43,7 @@ class Column(Section):
         return self
 
 
-class Clean(Section):
+class Clean(SchemaSection):
     """Optional cleaning of a model's inputs, learned from its training rows only."""
 
     blanks: Literal["keep", "drop", "median"] = "keep"
@@ -119,7 +58,7 @@ class Clean(Section):
         return self.blanks != "keep" or self.outliers != "keep"
 
 
-class Layout(Section):
+class Layout(SchemaSection):
     """How a file was saved. Each is worked out from the file if left out."""
 
     encoding: Text | None = None
@@ -179,7 +118,7 @@ class OrderFile(Layout):
     path: Text
 
 
-class Method(Section):
+class Method(SchemaSection):
     """A name, alone or with its options beside it."""
 
     shorthand = "name"
@@ -210,7 +149,7 @@ class Setpoint(Range):
     """The categories to choose among, for a setpoint that is not a number."""
 
 
-class Tune(Section):
+class Tune(SchemaSection):
     """A search for the model's options, on inner folds."""
 
     shorthand = "trials"
@@ -221,7 +160,7 @@ def _switch(value: object) -> object:
     return ({} if value else None) if isinstance(value, bool) else value
 
 
-class Outcome(Section):
+class Outcome(SchemaSection):
     """Something measured, which a model learns from history."""
 
     model: Method = Method()
@@ -239,7 +178,7 @@ class Outcome(Section):
     """Inputs that can only lower the outcome."""
 
 
-class RegionChoice(Section):
+class RegionChoice(SchemaSection):
     """Where recommendations may lie."""
 
     shorthand = "kind"

@@ -119,7 +119,7 @@ Arithmetic = Annotated[
 ]
 
 
-class Section(BaseModel):
+class SchemaSection(BaseModel):
     """A frozen group of keys. An unknown key is an error, and a key left empty takes its default."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", use_attribute_docstrings=True)

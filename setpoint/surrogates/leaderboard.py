@@ -4,9 +4,10 @@ from collections.abc import Sequence
 
 import pandas as pd
 
+from setpoint.data import History
 from setpoint.errors import SetpointError, did_you_mean
-from setpoint.scenarios import History, Method, Scenario
-from setpoint.surrogates.registry import RECIPES, recipe_class
+from setpoint.scenarios import Method, Scenario
+from setpoint.surrogates.estimators.registry import ESTIMATORS, estimator_class
 from setpoint.surrogates.training import fit_surrogates
 from setpoint.workers import Workers
 
@@ -21,8 +22,8 @@ def leaderboard(
     """
     if not scenario.outcomes:
         raise scenario.error(("outcomes",), "there are no outcomes, so there are no models to compare.")
-    entrants = _entrants(scenario, models)
-    entered = dict(zip(entrants, workers.map(_scores, (scenario, history), entrants, "Models"), strict=True))
+    names = _model_names(scenario, models)
+    entered = dict(zip(names, workers.map(_scores, (scenario, history), names, "Models"), strict=True))
     rows = [
         {"outcome": outcome, "model": model, **metrics}
         for outcome in scenario.outcomes
@@ -34,15 +35,15 @@ def leaderboard(
     return pd.DataFrame(rows)
 
 
-def _entrants(scenario: Scenario, models: Sequence[str]) -> list[str]:
+def _model_names(scenario: Scenario, models: Sequence[str]) -> list[str]:
     own = {outcome.model.name for outcome in scenario.outcomes.values()}
-    possible = [name for name in RECIPES if recipe_class(name).general or name in own]
+    possible = [name for name in ESTIMATORS if estimator_class(name).general or name in own]
     if not models:
         raise SetpointError("models: name at least one model, or `all`.")
     for name in models:
-        if name not in (*RECIPES, "all"):
+        if name not in (*ESTIMATORS, "all"):
             raise SetpointError(
-                f"models: there is no model '{name}'. {did_you_mean(name, [*RECIPES, 'all'])}"
+                f"models: there is no model '{name}'. {did_you_mean(name, [*ESTIMATORS, 'all'])}"
             )
         if name not in (*possible, "all"):
             raise SetpointError(
@@ -54,9 +55,9 @@ def _entrants(scenario: Scenario, models: Sequence[str]) -> list[str]:
 def _scores(plant: tuple[Scenario, History], model: str) -> dict[str, dict[str, float]]:
     """The metrics of each outcome that the model suits."""
     scenario, history = plant
-    kind = recipe_class(model)
+    kind = estimator_class(model)
     suited = [name for name, each in scenario.outcomes.items() if kind.general or each.model.name == model]
-    needed = set(suited).union(*map(scenario.depends_on, suited))
+    needed = scenario.graph.behind(suited)
     outcomes = dict(scenario.outcomes)
     for name, declared in scenario.outcomes.items():
         changes: dict[str, object]
@@ -69,7 +70,7 @@ def _scores(plant: tuple[Scenario, History], model: str) -> dict[str, dict[str, 
                 changes |= {"rises_with": (), "falls_with": ()}
         else:
             continue
-        outcomes[name] = declared.model_copy(update={"inputs": scenario.inputs_of(name), **changes})
+        outcomes[name] = declared.model_copy(update={"inputs": scenario.graph.inputs[name], **changes})
     rival = scenario.model_copy(update={"outcomes": outcomes})
     fitted = fit_surrogates(rival, history, store=None, workers=Workers(jobs=1))
     return {name: fitted[name].metrics for name in suited}

@@ -10,8 +10,8 @@ from typing import Any, TypeVar
 import numpy as np
 
 from setpoint.errors import SetpointError
-from setpoint.files import write_files
-from setpoint.surrogates.forms.base import DamagedError, require
+from setpoint.files.writing import write_files
+from setpoint.surrogates.predictors.base import DamagedError, require
 
 FORMAT = 1
 Content = dict[str, Any]

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from setpoint.arrays import Columns, Floats, Ints
-from setpoint.surrogates.forms import Explained, Form
+from setpoint.surrogates.predictors import Explained, Predictor
 
 
 @dataclass(frozen=True)
@@ -21,29 +21,29 @@ class HeldOut:
 
 
 @dataclass(frozen=True)
-class Bound:
+class BoundSurrogate:
     """A surrogate with some inputs held, called on a C-ordered array of the rest."""
 
     inputs: tuple[str, ...]
-    form: Form
+    predictor: Predictor
 
     def __call__(self, x: Floats) -> tuple[Floats, Floats]:
         # The kernels trust the width that they are given.
         if x.shape[1] != len(self.inputs):
             raise ValueError(f"Expected {len(self.inputs)} columns, not {x.shape[1]}.")
-        mean, variance = self.form.predict(x)
+        mean, variance = self.predictor.predict(x)
         return mean, np.sqrt(variance)
 
 
 @dataclass(frozen=True)
 class Surrogate:
-    """Predictions leave out the outcome's baseline. The spread is the model's doubt, not process scatter."""
+    """Predictions leave out the outcome's baseline. The spread is the standard error, without noise."""
 
     outcome: str
     model: str
     inputs: tuple[str, ...]
     key: str
-    form: Form
+    predictor: Predictor
     held_out: HeldOut
     metrics: dict[str, float]
     details: dict[str, Any]
@@ -51,16 +51,22 @@ class Surrogate:
     in_memory: bool  # It is, or learns from, a user's own model: its key never comes again.
 
     def predict(self, columns: Columns) -> tuple[Floats, Floats]:
-        return Bound(self.inputs, self.form)(stack(columns, self.inputs))
+        return BoundSurrogate(self.inputs, self.predictor)(stack(columns, self.inputs))
 
     def terms(self, columns: Columns) -> dict[str, Floats]:
         """What a model shows of its working for these rows: group contributions, a band, a slag balance."""
-        return self.form.explain(stack(columns, self.inputs)) if isinstance(self.form, Explained) else {}
+        return (
+            self.predictor.explain(stack(columns, self.inputs))
+            if isinstance(self.predictor, Explained)
+            else {}
+        )
 
-    def bind(self, fixed: Mapping[str, float]) -> Bound:
+    def bind(self, fixed: Mapping[str, float]) -> BoundSurrogate:
         free = np.array([name not in fixed for name in self.inputs], dtype=bool)
         values = np.array([fixed.get(name, 0.0) for name in self.inputs], dtype=np.float64)
-        return Bound(tuple(name for name in self.inputs if name not in fixed), self.form.bind(values, free))
+        return BoundSurrogate(
+            tuple(name for name in self.inputs if name not in fixed), self.predictor.bind(values, free)
+        )
 
 
 def stack(columns: Columns, names: tuple[str, ...]) -> Floats:

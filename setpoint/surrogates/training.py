@@ -6,14 +6,15 @@ from types import MappingProxyType
 
 import numpy as np
 
-from setpoint.arrays import Floats
+from setpoint.arrays import Columns, Floats
+from setpoint.data import History
 from setpoint.errors import SetpointError, did_you_mean
-from setpoint.scenarios import History, Scenario
-from setpoint.surrogates.lessons import Lesson, baseline_values, plan_lessons, usable_sample
+from setpoint.scenarios import Scenario
 from setpoint.surrogates.scoring import scores, shares_within
 from setpoint.surrogates.store import Store
 from setpoint.surrogates.surrogate import HeldOut, Surrogate, stack
-from setpoint.surrogates.validation import Exam, Job, Validated, validate
+from setpoint.surrogates.training_spec import TrainingSpec, baseline_values, training_specs, usable_sample
+from setpoint.surrogates.validation import Job, Validated, ValidationSet, validate
 from setpoint.workers import Workers
 
 # The latest rows are called much worse beyond this ratio of RMSEs, widened where few rows make it uncertain.
@@ -32,99 +33,93 @@ def fit_surrogates(
     for name in custom:
         if name not in scenario.outcomes:
             raise SetpointError(f"models: '{name}' is no outcome. {did_you_mean(name, scenario.outcomes)}")
-    lessons = plan_lessons(scenario, history, custom)
+    specs = training_specs(scenario, history, custom)
     done: dict[str, Validated] = {}
-    mishaps: dict[str, tuple[str, ...]] = dict.fromkeys(lessons, ())
-    for name, lesson in lessons.items():
-        if store and not lesson.in_memory:
-            if found := _load(store, lesson):
+    mishaps: dict[str, tuple[str, ...]] = dict.fromkeys(specs, ())
+    for name, spec in specs.items():
+        if store and not spec.in_memory:
+            if found := _load(store, spec):
                 done[name] = found
             mishaps[name] += store.take_notes()
-    while waiting := [lesson for name, lesson in lessons.items() if name not in done]:
-        ready = [lesson for lesson in waiting if set(lesson.upstream) <= set(done)]
-        jobs = [_job(scenario, history, lesson, done) for lesson in ready]
-        for lesson, result in zip(ready, workers.map(validate, scenario.seed, jobs, "Training"), strict=True):
-            done[lesson.outcome] = result
-            if store and not lesson.in_memory:
-                store.save(lesson.key, result.content())
-                mishaps[lesson.outcome] += store.take_notes()
+    while waiting := [spec for name, spec in specs.items() if name not in done]:
+        ready = [spec for spec in waiting if set(spec.upstream) <= set(done)]
+        jobs = [_job(scenario, history, spec, done) for spec in ready]
+        for spec, result in zip(ready, workers.map(validate, scenario.seed, jobs, "Training"), strict=True):
+            done[spec.outcome] = result
+            if store and not spec.in_memory:
+                store.save(spec.key, result.content())
+                mishaps[spec.outcome] += store.take_notes()
     return {
-        name: _surrogate(scenario, history, lessons[name], done[name], mishaps[name])
+        name: _surrogate(scenario, history, specs[name], done[name], mishaps[name])
         for name in scenario.outcomes
     }
 
 
 def stored_surrogates(scenario: Scenario, history: History, store: Store) -> dict[str, Surrogate] | None:
     """Every outcome's surrogate, if the store has them all. Nothing is fitted."""
-    lessons = plan_lessons(scenario, history, {})
+    specs = training_specs(scenario, history, {})
     surrogates = {}
     for name in scenario.outcomes:
-        if (found := _load(store, lessons[name])) is None:
+        if (found := _load(store, specs[name])) is None:
             return None
-        surrogates[name] = _surrogate(scenario, history, lessons[name], found, ())
+        surrogates[name] = _surrogate(scenario, history, specs[name], found, ())
     return surrogates
 
 
-def _load(store: Store, lesson: Lesson) -> Validated | None:
-    build = partial(Validated.from_content, rows=len(lesson.folds), width=len(lesson.inputs))
-    return store.load_as(lesson.key, build)
+def _load(store: Store, spec: TrainingSpec) -> Validated | None:
+    build = partial(Validated.from_content, rows=len(spec.folds), width=len(spec.inputs))
+    return store.load_as(spec.key, build)
 
 
-def _job(scenario: Scenario, history: History, lesson: Lesson, done: Mapping[str, Validated]) -> Job:
-    def exam(predicted: Mapping[str, Floats]) -> Exam:
-        columns = _with_predictions(scenario, history, lesson, predicted)
-        return Exam(stack(columns, lesson.inputs), baseline_values(scenario, lesson.outcome, columns))
+def _job(scenario: Scenario, history: History, spec: TrainingSpec, done: Mapping[str, Validated]) -> Job:
+    def validation(predicted: Mapping[str, Floats]) -> ValidationSet:
+        columns = _with_predictions(scenario, history, predicted)
+        return ValidationSet(stack(columns, spec.inputs), baseline_values(scenario, spec.outcome, columns))
 
-    by_fold = by_time = exam({name: done[name].mean for name in lesson.upstream})
-    if lesson.upstream and lesson.latest.any():
-        results = {name: done[name] for name in lesson.upstream}
-        by_time = exam({name: np.where(np.isnan(r.latest), r.mean, r.latest) for name, r in results.items()})
+    by_fold = by_time = validation({name: done[name].mean for name in spec.upstream})
+    if spec.upstream and spec.latest.any():
+        results = {name: done[name] for name in spec.upstream}
+        by_time = validation(
+            {name: np.where(np.isnan(r.latest), r.mean, r.latest) for name, r in results.items()}
+        )
     x = by_fold.x
-    if lesson.upstream and not lesson.recipe.learns_from_predictions:
-        measured = stack(history.columns, lesson.inputs)
+    if spec.upstream and not spec.estimator.learns_from_predictions:
+        measured = stack(history.columns, spec.inputs)
         x = np.where(np.isnan(measured), x, measured)
-    sample = usable_sample(scenario, history, lesson, x)
-    tune = scenario.outcomes[lesson.outcome].tune
+    sample = usable_sample(scenario, history, spec, x)
     return Job(
-        lesson.recipe,
+        spec.estimator,
         sample,
-        lesson.usable,
-        lesson.folds,
-        lesson.earlier,
-        lesson.latest,
+        spec.usable,
+        spec.folds,
+        spec.earlier,
+        spec.latest,
         by_fold,
         by_time,
-        tune.trials if (tune := scenario.outcomes[lesson.outcome].tune) else 0,
+        tune.trials if (tune := scenario.outcomes[spec.outcome].tune) else 0,
         scenario.data.clean if scenario.data.clean.is_on else None,
     )
 
 
-def _with_predictions(
-    scenario: Scenario, history: History, lesson: Lesson, predicted: Mapping[str, Floats]
-) -> dict[str, Floats]:
+def _with_predictions(scenario: Scenario, history: History, predicted: Columns) -> dict[str, Floats]:
     """History's columns with these outcomes as predicted, and the formulas that follow from them likewise."""
-    columns = {**history.columns, **predicted}
-    needed = scenario.depends_on(lesson.outcome) & set(scenario.expressions)
-    for name in scenario.evaluation_order:
-        if name in needed and scenario.depends_on(name) & set(predicted):
-            formula = scenario.expressions[name]
-            if formula.names <= set(columns):
-                with np.errstate(all="ignore"):
-                    columns[name] = np.asarray(formula(columns))
-    return columns
+    graph = scenario.graph
+    stale = graph.computed_from(predicted) & {*graph.computable(history.columns, {})}
+    kept = {name: column for name, column in history.columns.items() if name not in stale}
+    return graph.with_formulas({**kept, **predicted}, history.rows) if predicted else kept
 
 
 def _surrogate(
-    scenario: Scenario, history: History, lesson: Lesson, result: Validated, mishaps: tuple[str, ...]
+    scenario: Scenario, history: History, spec: TrainingSpec, result: Validated, mishaps: tuple[str, ...]
 ) -> Surrogate:
-    scored = lesson.usable & np.isfinite(result.mean)
+    scored = spec.usable & np.isfinite(result.mean)
     measured, mean, spread = np.where(
-        scored, [history.columns[lesson.outcome], result.mean, result.spread], np.nan
+        scored, [history.columns[spec.outcome], result.mean, result.spread], np.nan
     )
-    tolerance = scenario.outcomes[lesson.outcome].tolerance
+    tolerance = scenario.outcomes[spec.outcome].tolerance
     metrics = scores(measured, mean, tolerance)
     metrics |= {"fit_seconds": result.fit_seconds, "predict_seconds": result.predict_seconds}
-    notes = [*lesson.notes, *result.notes]
+    notes = [*spec.notes, *result.notes]
     if history.time is not None:
         latest = scores(measured, result.latest)
         metrics["latest_rmse"] = latest["rmse"]
@@ -141,16 +136,16 @@ def _surrogate(
             name: scores(measured, predicted, tolerance) | shares_within(measured, predicted)
             for name, predicted in {**result.rivals, "model": mean}.items()
         }
-        notes.append(lesson.recipe.describe(details["comparison"]))
+        notes.append(spec.estimator.describe(details["comparison"]))
     return Surrogate(
-        lesson.outcome,
-        lesson.model,
-        lesson.inputs,
-        lesson.key,
-        result.form,
-        HeldOut(measured, mean, spread, np.where(scored, lesson.folds, -1)),
+        spec.outcome,
+        spec.model,
+        spec.inputs,
+        spec.key,
+        result.predictor,
+        HeldOut(measured, mean, spread, np.where(scored, spec.folds, -1)),
         metrics,
         details,
-        (*(f"{lesson.outcome}: {note}" for note in notes), *mishaps),
-        lesson.in_memory,
+        (*(f"{spec.outcome}: {note}" for note in notes), *mishaps),
+        spec.in_memory,
     )

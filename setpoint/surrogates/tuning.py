@@ -1,4 +1,4 @@
-"""Tuning any recipe with Optuna, nested, so that no scored row has a say in the options that predict it."""
+"""Tuning with Optuna, nested, so that no scored row has a say in the options that predict it."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -7,29 +7,31 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from setpoint.arrays import Bools, Floats, Ints
-from setpoint.surrogates.recipe import Fitted, Range, Recipe, Sample, fit_safely
+from setpoint.surrogates.estimators.base import Estimator, Fitted, Sample, SearchRange, fit_safely
 
 if TYPE_CHECKING:
     from optuna import Trial
 
 
 def fit_tuned(
-    recipe: Recipe, trials: int, sample: Sample, subsets: Sequence[Bools], folds: Ints, seed: int
+    estimator: Estimator, trials: int, sample: Sample, subsets: Sequence[Bools], folds: Ints, seed: int
 ) -> Iterator[Fitted]:
-    """As `Recipe.fit_subsets`, with the options for each subset chosen on its own rows, by the same `folds`.
+    """As `Estimator.fit_subsets`, with each subset's options chosen on its own rows, by the same `folds`.
 
-    Options that the scenario gives stay as given, and the untuned recipe competes with the trials.
+    Options that the scenario gives stay as given, and the untuned estimator competes with the trials.
     """
-    space = {name: values for name, values in recipe.space.items() if name not in recipe.model_fields_set}
+    space = {
+        name: values for name, values in estimator.space.items() if name not in estimator.model_fields_set
+    }
     if not space:
         note = "`tune` had no effect: this model has no option that is left open to tune."
-        for fitted in recipe.fit_subsets(sample, subsets, folds, seed):
+        for fitted in estimator.fit_subsets(sample, subsets, folds, seed):
             yield replace(fitted, notes=(*fitted.notes, note))
         return
-    tuner = _Tuner(recipe, space, sample, folds, seed)
+    tuner = _Tuner(estimator, space, sample, folds, seed)
     for rows in subsets:
         options = tuner.best_options(rows, trials)
-        fitted = fit_safely(recipe.model_copy(update=options), sample.take(rows), seed)
+        fitted = fit_safely(estimator.model_copy(update=options), sample.take(rows), seed)
         told = ", ".join(
             f"{name} {v:.3g}" if isinstance(v, float) else f"{name} {v}" for name, v in options.items()
         )
@@ -43,9 +45,14 @@ def fit_tuned(
 
 class _Tuner:
     def __init__(
-        self, recipe: Recipe, space: dict[str, Range | Sequence[Any]], sample: Sample, folds: Ints, seed: int
+        self,
+        estimator: Estimator,
+        space: dict[str, SearchRange | Sequence[Any]],
+        sample: Sample,
+        folds: Ints,
+        seed: int,
     ) -> None:
-        self.recipe, self.space, self.sample, self.folds, self.seed = recipe, space, sample, folds, seed
+        self.estimator, self.space, self.sample, self.folds, self.seed = estimator, space, sample, folds, seed
         # Every search opens with the same trials, and leaving out folds i and j serves both i's and j's.
         self._squared_errors: dict[tuple[str, bytes], Floats] = {}
 
@@ -76,14 +83,14 @@ class _Tuner:
         """The squared errors on all other rows of a model fitted to `train`."""
         key = repr(options), np.packbits(train).tobytes()
         if key not in self._squared_errors:
-            fitted = fit_safely(self.recipe.model_copy(update=options), self.sample.take(train), self.seed)
-            errors = fitted.form.predict(self.sample.x[~train])[0] - self.sample.y[~train]
+            fitted = fit_safely(self.estimator.model_copy(update=options), self.sample.take(train), self.seed)
+            errors = fitted.predictor.predict(self.sample.x[~train])[0] - self.sample.y[~train]
             self._squared_errors[key] = np.where(np.isnan(errors), np.inf, errors**2)
         return self._squared_errors[key]
 
 
-def _suggest(trial: "Trial", name: str, values: Range | Sequence[Any]) -> Any:
-    if not isinstance(values, Range):
+def _suggest(trial: "Trial", name: str, values: SearchRange | Sequence[Any]) -> Any:
+    if not isinstance(values, SearchRange):
         return trial.suggest_categorical(name, values)
     if isinstance(values.low, int) and isinstance(values.high, int):
         return trial.suggest_int(name, values.low, values.high, log=values.log)

@@ -11,10 +11,16 @@ import numpy as np
 
 from setpoint.arrays import Bools, Floats, Ints
 from setpoint.scenarios import Clean
-from setpoint.surrogates.cleaned import fit_cleaned
-from setpoint.surrogates.forms import Form
-from setpoint.surrogates.forms.base import from_content, require, require_array, require_number, to_content
-from setpoint.surrogates.recipe import Recipe, Sample
+from setpoint.surrogates.cleaning import fit_cleaned
+from setpoint.surrogates.estimators.base import Estimator, Sample
+from setpoint.surrogates.predictors import Predictor
+from setpoint.surrogates.predictors.base import (
+    from_content,
+    require,
+    require_array,
+    require_number,
+    to_content,
+)
 from setpoint.surrogates.tuning import fit_tuned
 
 TIMED_ROWS = 50
@@ -33,7 +39,7 @@ STORED_AS = (
 
 
 @dataclass(frozen=True)
-class Exam:
+class ValidationSet:
     """All of history's rows as a model meets them in use, with other outcomes predicted, not measured."""
 
     x: Floats
@@ -42,14 +48,14 @@ class Exam:
 
 @dataclass(frozen=True)
 class Job:
-    recipe: Recipe
+    estimator: Estimator
     sample: Sample  # The usable rows.
     usable: Bools
     folds: Ints  # This and the next two cover all of history's rows.
     earlier: Bools  # All false where the latest rows are not to be scored.
     latest: Bools
-    by_fold: Exam
-    by_time: Exam
+    by_fold: ValidationSet
+    by_time: ValidationSet
     trials: int = 0  # Of tuning.
     clean: Clean | None = None
 
@@ -58,7 +64,7 @@ class Job:
 class Validated:
     """What the store keeps of an outcome. Predictions cover every row and include the baseline."""
 
-    form: Form
+    predictor: Predictor
     details: dict[str, Any]
     notes: list[str]
     mean: Floats
@@ -99,31 +105,33 @@ def _validate(seed: int, job: Job) -> Validated:
     if job.earlier.any():
         subsets.append(job.earlier[job.usable])
     subsets.append(np.ones(len(folds), dtype=bool))
-    fit = partial(fit_tuned, job.recipe, job.trials) if job.trials else job.recipe.fit_subsets
+    fit = partial(fit_tuned, job.estimator, job.trials) if job.trials else job.estimator.fit_subsets
     if job.clean:
-        fit = partial(fit_cleaned, job.recipe, job.trials, job.clean)
+        fit = partial(fit_cleaned, job.estimator, job.trials, job.clean)
     fits = fit(job.sample, subsets, folds, seed)
 
     mean, variance, latest = np.full((3, len(job.folds)), np.nan)
     rivals: dict[str, Floats] = {}
 
-    def examine(form: Form, rows: Bools, exam: Exam = job.by_fold) -> tuple[Floats, Floats]:
-        remainder, doubt = form.predict(exam.x[rows])
-        return remainder + exam.baseline[rows], doubt
+    def predict_rows(
+        predictor: Predictor, rows: Bools, validation: ValidationSet = job.by_fold
+    ) -> tuple[Floats, Floats]:
+        remainder, model_variance = predictor.predict(validation.x[rows])
+        return remainder + validation.baseline[rows], model_variance
 
     for fold in held:
         fitted, rows = next(fits), job.folds == fold
-        mean[rows], variance[rows] = examine(fitted.form, rows)
+        mean[rows], variance[rows] = predict_rows(fitted.predictor, rows)
         for name, rival in fitted.rivals().items():
-            rivals.setdefault(name, np.full(len(mean), np.nan))[rows] = examine(rival, rows)[0]
+            rivals.setdefault(name, np.full(len(mean), np.nan))[rows] = predict_rows(rival, rows)[0]
     if job.earlier.any():
-        latest[job.latest] = examine(next(fits).form, job.latest, job.by_time)[0]
+        latest[job.latest] = predict_rows(next(fits).predictor, job.latest, job.by_time)[0]
     final = next(fits)
     # Where this outcome was never measured in some fold, the final model has not seen that fold either.
     unseen = ~np.isin(job.folds, held)
-    mean[unseen], variance[unseen] = examine(final.form, unseen)
+    mean[unseen], variance[unseen] = predict_rows(final.predictor, unseen)
     return Validated(
-        final.form,
+        final.predictor,
         dict(final.details),
         list(final.notes),
         mean,
@@ -131,16 +139,16 @@ def _validate(seed: int, job: Job) -> Validated:
         latest,
         rivals,
         fit_seconds=time.process_time() - started,
-        predict_seconds=prediction_time(final.form, job.sample.x),
+        predict_seconds=prediction_time(final.predictor, job.sample.x),
     )
 
 
-def prediction_time(form: Form, x: Floats) -> float:
+def prediction_time(predictor: Predictor, x: Floats) -> float:
     batch = x[np.arange(TIMED_ROWS) % len(x)]
 
     def once() -> float:
         started = time.perf_counter()
-        form.predict(batch)
+        predictor.predict(batch)
         return time.perf_counter() - started
 
     return min(once() for _ in range(3))

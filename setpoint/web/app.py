@@ -10,7 +10,7 @@ from fastapi.security import HTTPBearer
 
 from setpoint.api import Plant
 from setpoint.errors import SetpointError
-from setpoint.web.bodies import Problem, row_model
+from setpoint.web.bodies import ErrorBody, row_model
 from setpoint.web.guard import Guard, check_exposure
 from setpoint.web.jobs import Lanes
 from setpoint.web.page import STATIC_FILES, page_routes
@@ -37,7 +37,7 @@ def create_app(
         # This only puts the token in the OpenAPI document. The guard checks it, before any body is read.
         dependencies=[Depends(HTTPBearer(auto_error=False))] if token else [],
         responses={
-            "4XX": {"model": Problem, "description": "Refused; `detail` names the field and the cause."}
+            "4XX": {"model": ErrorBody, "description": "Refused; `detail` names the field and the cause."}
         },
         exception_handlers={SetpointError: _refuse_input, RequestValidationError: _refuse_fields},
     )

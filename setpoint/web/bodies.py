@@ -7,7 +7,9 @@ import pandas as pd
 from fastapi import UploadFile
 from pydantic import BaseModel, ConfigDict, Field, JsonValue, create_model, model_validator
 
-from setpoint.scenarios import History, Scenario, Upload
+from setpoint.data import History
+from setpoint.files.reading import Upload
+from setpoint.scenarios import Scenario
 
 MOST_ROWS = 100_000
 Number = Annotated[float, Field(strict=True, allow_inf_nan=False)]
@@ -41,15 +43,15 @@ class Body(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
 
-class Rows(Body, Generic[PlantRow]):
+class RowsBody(Body, Generic[PlantRow]):
     rows: list[PlantRow] = Field(min_length=1, max_length=MOST_ROWS)
 
 
-class Orders(Body, Generic[PlantRow]):
+class OrdersBody(Body, Generic[PlantRow]):
     orders: list[PlantRow] = Field(min_length=1, max_length=MOST_ROWS)
 
 
-class Search(Body):
+class SearchOptions(Body):
     """The options of `setpoint run`."""
 
     optimizer: str | None = None
@@ -58,16 +60,16 @@ class Search(Body):
     explain: bool = True
 
     def options(self) -> dict[str, Any]:
-        return self.model_dump(include=set(Search.model_fields))
+        return self.model_dump(include=set(SearchOptions.model_fields))
 
 
-class RunRequest(Search, Generic[PlantRow]):
+class RunRequest(SearchOptions, Generic[PlantRow]):
     orders: list[PlantRow] | None = Field(
         default=None, min_length=1, max_length=MOST_ROWS, description="Left out: the scenario's own orders."
     )
 
 
-class Problem(BaseModel):
+class ErrorBody(BaseModel):
     """Why a request was refused."""
 
     detail: str

@@ -1,16 +1,15 @@
 """What the page needs to draw its form: the fields, and the scenario's orders as rows to fill it with."""
 
-from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
-from setpoint.advice.answers import Value
 from setpoint.api import Plant
+from setpoint.data import History, Order
+from setpoint.data.history.table import Value
 from setpoint.errors import SetpointError
 from setpoint.reports.cells import labelled, setpoint_decimals
-from setpoint.scenarios import Order, Scenario, row_limits
+from setpoint.scenarios import Scenario
 from setpoint.web.bodies import Row, frame_of
 
 MOST_ORDERS = 2000
@@ -19,7 +18,7 @@ MOST_ORDERS = 2000
 def form_of(plant: Plant) -> dict[str, Any]:
     scenario, history = plant.scenario, plant.history
     decimals = setpoint_decimals(scenario, history)
-    bounded = [*scenario.outcomes, *scenario.expressions, *scenario.setpoints]
+    bounded = [*scenario.results, *scenario.setpoints]
     notes = []
     try:
         orders = plant.orders().orders if scenario.orders is not None else ()
@@ -44,8 +43,8 @@ def form_of(plant: Plant) -> dict[str, Any]:
         ],
         "bounded": [field(name) for name in bounded if name not in history.categories],
         "objective": bool(scenario.objectives),
-        "orders": [_row_of(plant, order) for order in orders[:MOST_ORDERS]],
-        "latest": {name: _shown(plant, name, history.columns[name][-1]) for name in scenario.context},
+        "orders": [_row_of(history, order) for order in orders[:MOST_ORDERS]],
+        "latest": {name: history.shown(name, history.columns[name][-1]) for name in scenario.context},
         "notes": notes,
     }
 
@@ -59,30 +58,7 @@ def as_filed(scenario: Scenario, order: Row) -> pd.DataFrame:
     return frame
 
 
-def _shown(plant: Plant, name: str, code: float) -> Value:
-    labels = plant.history.categories.get(name)
-    return None if np.isnan(code) else labels[int(code)] if labels else float(code)
-
-
-def _row_of(plant: Plant, order: Order) -> dict[str, Value]:
+def _row_of(history: History, order: Order) -> dict[str, Value]:
     """The order as a row again. Of its limits only its own are kept, so that specs follow a changed grade."""
-    scenario = plant.scenario
-    row = {
-        "id": order.id,
-        **order.shown,
-        **{name: _shown(plant, name, code) for name, code in order.plan.items()},
-    }
-    if order.problem:
-        return row
-    context = {name: np.array([code]) for name, code in order.context.items()}
-    general: dict[str, Sequence[float | None]] = {
-        name: np.ravel(ends).tolist()
-        for name, ends in row_limits(scenario, plant.history.categories, context).items()
-    }
-    general |= {name: [setpoint.min, setpoint.max] for name, setpoint in scenario.setpoints.items()}
-    in_force = {name: (limit.min, limit.max) for name, limit in order.limits.items()} | order.bounds
-    for name, ends in in_force.items():
-        for side, value, default in zip(("min", "max"), ends, general.get(name, [None, None]), strict=True):
-            if value is not None and value != default:
-                row[f"{name}.{side}"] = value
-    return row
+    plan = {name: history.shown(name, code) for name, code in order.plan.items()}
+    return {"id": order.id, **order.shown, **plan, **order.own_limits}

@@ -10,12 +10,12 @@ from fastapi import APIRouter, Request, Response, UploadFile
 from fastapi.responses import FileResponse
 
 from setpoint import reports
-from setpoint.advice.predictions import Predictions
-from setpoint.advice.runs import Run
+from setpoint.analyses.predictions import Predictions
 from setpoint.api import Plant
+from setpoint.files.reading import Upload
+from setpoint.recommend.book import Run
 from setpoint.reports import fragments
 from setpoint.reports.html_file import ASSETS, plotly_path
-from setpoint.scenarios import Upload
 from setpoint.web.bodies import Row, upload_of
 from setpoint.web.form import as_filed, form_of
 from setpoint.web.jobs import Lanes

@@ -9,11 +9,21 @@ from fastapi import APIRouter, Query, Response, UploadFile
 from pydantic_core import to_json
 
 from setpoint import reports
-from setpoint.advice.assessment import Assessment
-from setpoint.advice.runs import RunRecord
+from setpoint.analyses.what_if import Assessment
 from setpoint.api import Plant
 from setpoint.errors import SetpointError
-from setpoint.web.bodies import Health, Orders, Predicted, Row, Rows, RunRequest, Search, frame_of, upload_of
+from setpoint.recommend.record import RunRecord
+from setpoint.web.bodies import (
+    Health,
+    OrdersBody,
+    Predicted,
+    Row,
+    RowsBody,
+    RunRequest,
+    SearchOptions,
+    frame_of,
+    upload_of,
+)
 from setpoint.web.jobs import Lanes
 
 
@@ -29,7 +39,7 @@ def service_routes(plant: Plant, row: type[Row], lanes: Lanes) -> APIRouter:
         scenario=plant.scenario.name,
         version=version("setpoint"),
         rows=plant.history.rows,
-        models={name: surrogate.model for name, surrogate in plant.advisor.surrogates.items()},
+        models=plant.model_names(),
     )
 
     @router.get("/health")
@@ -38,7 +48,7 @@ def service_routes(plant: Plant, row: type[Row], lanes: Lanes) -> APIRouter:
         return state
 
     @router.post("/predict", response_model=Predicted)
-    async def predict(body: Rows[row]) -> Response:  # type: ignore[valid-type]
+    async def predict(body: RowsBody[row]) -> Response:  # type: ignore[valid-type]
         """Predict each row's outcomes, with 90% intervals, as `setpoint predict` does."""
 
         def work() -> Response:
@@ -63,7 +73,7 @@ def service_routes(plant: Plant, row: type[Row], lanes: Lanes) -> APIRouter:
         return await lanes.for_orders(len(request.orders or ())).do(work)
 
     @router.post("/assess", response_model=list[Assessment])
-    async def assess(body: Orders[row]) -> Response:  # type: ignore[valid-type]
+    async def assess(body: OrdersBody[row]) -> Response:  # type: ignore[valid-type]
         """Rate each order's own settings: predictions, pass probability, and whether history has them."""
         lane = lanes.quick if len(body.orders) == 1 else lanes.books
         return await lane.do(lambda: json_response(plant.assess(frame_of(body.orders))))
@@ -76,7 +86,7 @@ def service_routes(plant: Plant, row: type[Row], lanes: Lanes) -> APIRouter:
         return _attachment("predictions.csv", files["predictions.csv"], "text/csv")
 
     @router.post("/run/file", response_class=Response, responses={200: {"content": {"application/zip": {}}}})
-    async def run_file(file: UploadFile, search: Annotated[Search, Query()]) -> Response:
+    async def run_file(file: UploadFile, search: Annotated[SearchOptions, Query()]) -> Response:
         """Answer an uploaded order book. The answer is a zip of the files that `setpoint run` writes."""
         orders = await upload_of(file)
         archive = await lanes.books.do(lambda: _zipped(reports.files(plant.run(orders, **search.options()))))

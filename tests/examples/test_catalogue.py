@@ -2,9 +2,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from setpoint.api import load_scenario
+from setpoint.data import load_history, read_orders
+from setpoint.data.limits import resolve_limits
 from setpoint.errors import SetpointError
 from setpoint.examples import NAMES, plant, write_example
-from setpoint.scenarios import load_history, load_scenario, read_orders, row_limits
 
 
 @pytest.mark.parametrize("name", NAMES)
@@ -24,9 +26,10 @@ def test_every_scenario_loads_with_all_its_rows_and_orders(name, tmp_path):
 def test_operators_meet_the_limits_mostly_but_not_always(name, tmp_path):
     scenario = load_scenario(write_example(name, tmp_path))
     history = load_history(scenario)
+    limits = resolve_limits(scenario, history.categories, history.columns, history.rows, {}).limits
     met = [
-        (low <= history.columns[limited]) & (history.columns[limited] <= high)
-        for limited, (low, high) in row_limits(scenario, history.categories, history.columns).items()
+        (ends.low <= history.columns[limited]) & (history.columns[limited] <= ends.high)
+        for limited, ends in limits.items()
         if limited not in ("charge_t", "total_pct")
     ]
     assert 0.7 < np.all(met, axis=0).mean() < 0.98

@@ -8,8 +8,9 @@ from scipy.stats import norm
 from benchmarks.truth.oracle import Oracle
 from benchmarks.truth.process import TrueProcess
 from benchmarks.truth.summary import by_case
+from setpoint.api import load_scenario
 from setpoint.examples.simulation import Scatter, SimulatedPlant
-from setpoint.scenarios import Limit, load_scenario
+from setpoint.scenarios import Limit
 
 USUAL = np.array([6.0, 6.0])
 SQUARE = pd.DataFrame([(a, b) for a in range(9) for b in range(9)], columns=["cheap", "dear"])
@@ -61,6 +62,6 @@ def test_a_refused_order_saves_nothing():
             "saving": [3, 2, np.nan],
             "attainable": [3, 3, 4],
         }
-    ).assign(recipe="setpoint", case="plate", confidence=0.9, claimed=0.9, seconds=1.0)
+    ).assign(method="setpoint", case="plate", confidence=0.9, claimed=0.9, seconds=1.0)
     figures = by_case(orders).iloc[0]
     assert figures[["refused", "true pass", "within 1.7x", "saving kept"]].tolist() == [1, 0.875, 0.5, 0.5]

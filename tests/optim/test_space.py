@@ -144,7 +144,7 @@ def test_changes_are_capped_and_a_plan_off_its_step_counts_as_one():
     points = repaired(Space(np.zeros(5), np.full(5, 10), np.ones(5), plan=plan, max_changes=2))
     assert (points[:, :4] != plan[:4]).sum(axis=1).max() == 2
     assert len(set(points[:, 4])) > 5
-    assert not Space([0], [1], plan=[np.nan], max_changes=0).recipes.apply
+    assert not Space([0], [1], plan=[np.nan], max_changes=0).cardinality.apply
     assert Space(np.zeros(5), np.full(5, 10), np.ones(5), plan=plan, max_changes=0).empty
 
 

@@ -9,8 +9,8 @@ import pandas as pd
 import pytest
 
 from setpoint import reports
-from setpoint.advice.runs import SideBySide
 from setpoint.errors import SetpointError
+from setpoint.recommend.side_by_side import SideBySide
 from setpoint.reports.csv_file import csv_bytes
 from tests.reports import kiln
 

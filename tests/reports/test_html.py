@@ -5,7 +5,7 @@ import pytest
 from scipy.spatial import ConvexHull
 
 from setpoint import reports
-from setpoint.advice.runs import SideBySide
+from setpoint.recommend.side_by_side import SideBySide
 from setpoint.reports.charts.parts import numbers
 from setpoint.reports.charts.region import outline
 from setpoint.reports.html_file import plotly_path

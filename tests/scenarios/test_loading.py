@@ -5,8 +5,9 @@ from pathlib import Path
 import pytest
 
 from benchmarks.plants import NAMES, load_plant
+from setpoint.api import load_scenario
 from setpoint.errors import SetpointError
-from setpoint.scenarios import load_scenario, scenario_schema
+from setpoint.scenarios import scenario_schema
 
 TEXT = """\
 name: Mill °C
@@ -18,7 +19,7 @@ setpoints:
   niobium: {price: 28, min_if_used: 5}
   cooling: {choices: [air, NO, 1.10]}
 outcomes:
-  yield: {model: {name: forest, trees: 100, rate: 1e-3}}
+  yield: {model: {name: xgboost, trees: 100, rate: 1e-3}}
   gas:
 formulas:
   cost: 9.5 * gas + priced
@@ -43,7 +44,7 @@ def test_values_keep_their_meaning(load, tmp_path):
     assert scenario.setpoints["cooling"].choices == ("air", "NO", "1.10")
     assert repr(scenario.outcomes["yield"].model.options) == "{'trees': 100, 'rate': 0.001}"
     assert scenario.expressions["priced"]({"niobium": 2.0}) == 56
-    assert scenario.evaluation_order[-1] == "cost"
+    assert list(scenario.graph.formulas)[-1] == "cost"
     assert scenario.input_files == (tmp_path / "mill.yaml", tmp_path / "history.csv")
     assert pickle.loads(pickle.dumps(scenario)) == scenario
 
@@ -108,14 +109,14 @@ def test_a_model_never_sees_its_baselines_setpoints(scenario):
         formulas={"charged": "C + 1", "soaked": "soak * C"},
         outcomes={"strength": {"baseline": "2 * soaked", "model": model}},
     )
-    assert built.inputs_of("strength") == ("grade", "plate_mm", "discharge_c", "charged")
-    assert {"soak", "soaked"} < built.depends_on("strength")
+    assert built.graph.inputs["strength"] == ("grade", "plate_mm", "discharge_c", "charged")
+    assert {"soak", "soaked"} < built.graph.behind(["strength"])
 
 
 def test_what_dilutes_a_setpoint_is_learned_from_only_if_listed(scenario):
     outcome = {"baseline": "C + 0.9 * soak / plate_mm"}
-    assert scenario(outcomes={"y": outcome}).inputs_of("y") == ("grade", "C", "discharge_c")
-    assert scenario(outcomes={"y": outcome | {"inputs": ["plate_mm", "soak"]}}).inputs_of("y") == (
+    assert scenario(outcomes={"y": outcome}).graph.inputs["y"] == ("grade", "C", "discharge_c")
+    assert scenario(outcomes={"y": outcome | {"inputs": ["plate_mm", "soak"]}}).graph.inputs["y"] == (
         "plate_mm",
     )
 

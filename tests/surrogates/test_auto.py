@@ -8,15 +8,15 @@ from scipy.optimize import approx_fprime, lsq_linear
 from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import RationalQuadratic
 
-from setpoint.surrogates.blending import blend_weights
-from setpoint.surrogates.encoding import plain_encoding
-from setpoint.surrogates.recipe import Sample
-from setpoint.surrogates.recipes.auto import Auto
-from setpoint.surrogates.recipes.gaussian import GaussianProcess
-from setpoint.surrogates.smooth.algebra import cholesky, solve_signed
-from setpoint.surrogates.smooth.evidence import Evidence, Settings
-from setpoint.surrogates.smooth.process import Shape, fit_process, learn_shape
-from setpoint.surrogates.smooth.scatter import Scatter
+from setpoint.surrogates.estimators.auto.blend import Auto
+from setpoint.surrogates.estimators.auto.weights import blend_weights
+from setpoint.surrogates.estimators.base import Sample
+from setpoint.surrogates.estimators.encoding import plain_encoding
+from setpoint.surrogates.estimators.gaussian import GaussianProcess
+from setpoint.surrogates.estimators.smooth.algebra import cholesky, solve_signed
+from setpoint.surrogates.estimators.smooth.likelihood import Hyperparameters, MarginalLikelihood
+from setpoint.surrogates.estimators.smooth.noise import NoiseModel
+from setpoint.surrogates.estimators.smooth.sparse_gp import LearnedKernel, fit_sparse_gp, learn_kernel
 
 
 def rmse(errors):
@@ -26,8 +26,8 @@ def rmse(errors):
 def test_the_evidence_has_the_gradient_that_it_reports():
     rng = np.random.default_rng(0)
     x, every = rng.normal(size=(60, 3)), np.ones(3, dtype=bool)
-    scatter = Scatter(np.arange(60) // 3, rng.uniform(0.5, 1.5, 60))
-    evidence = Evidence(x, np.sin(x[:, 0]) + rng.normal(0, 0.1, 60), scatter, every, every)
+    scatter = NoiseModel(np.arange(60) // 3, rng.uniform(0.5, 1.5, 60))
+    evidence = MarginalLikelihood(x, np.sin(x[:, 0]) + rng.normal(0, 0.1, 60), scatter, every, every)
     evidence.centres = np.arange(15)
     logs = evidence.start() + rng.normal(0, 0.3, 11)
     np.testing.assert_allclose(
@@ -38,7 +38,7 @@ def test_the_evidence_has_the_gradient_that_it_reports():
 def test_whitening_undoes_the_covariance():
     groups, weights = np.array([4, 1, 4, 4, 1, 7]), np.array([1, 2, 0.5, 1, 3, 1.0])
     covariance = np.diag(1 / weights) + 0.7 * (groups[:, None] == groups)
-    mixing = Scatter(groups, weights, 0.7).whiten(np.eye(6))
+    mixing = NoiseModel(groups, weights, 0.7).whiten(np.eye(6))
     np.testing.assert_allclose(mixing @ covariance @ mixing.T, np.eye(6), atol=1e-12)
 
 
@@ -57,9 +57,9 @@ def test_with_a_centre_on_each_row_the_process_is_scikit_learns():
     rng = np.random.default_rng(2)
     x, new = rng.uniform(-2, 2, (2, 60, 2))
     sample = Sample.of(x, np.sin(2 * x[:, 0]) + rng.normal(0, 0.2, 60))
-    settings = Settings(np.full(2, 0.8), np.full(2, 1e-12), np.zeros(2), 9.0, 0.0)
-    process = fit_process(sample, Shape(plain_encoding(sample), settings, {}), 60, rng)
-    mean, variance = process.form().predict(new)
+    settings = Hyperparameters(np.full(2, 0.8), np.full(2, 1e-12), np.zeros(2), 9.0, 0.0)
+    process = fit_sparse_gp(sample, LearnedKernel(plain_encoding(sample), settings, {}), 60, rng)
+    mean, variance = process.predictor().predict(new)
     kernel = 9.0 * RationalQuadratic(length_scale=1 / (0.8 * np.sqrt(2)), alpha=1.0) + 1e6
     exact = GaussianProcessRegressor(kernel, alpha=1.0, optimizer=None).fit(x, sample.y)
     expected, relative_doubt = exact.predict(new, return_std=True)
@@ -70,8 +70,8 @@ def test_with_a_centre_on_each_row_the_process_is_scikit_learns():
 def test_the_process_is_precise_where_the_rows_are():
     x = np.random.default_rng(0).random((700, 3))
     truth = ((x - 0.4) ** 2).sum(axis=1)
-    form = GaussianProcess().fit(Sample.of(x[:200], truth[:200]), 0).form
-    assert rmse(form.predict(x[200:])[0] - truth[200:]) < 0.005 * truth.std()
+    predictor = GaussianProcess().fit(Sample.of(x[:200], truth[:200]), 0).predictor
+    assert rmse(predictor.predict(x[200:])[0] - truth[200:]) < 0.005 * truth.std()
 
 
 def test_the_process_shrugs_off_wild_rows_and_straightens_a_logarithm():
@@ -80,8 +80,8 @@ def test_the_process_shrugs_off_wild_rows_and_straightens_a_logarithm():
     truth = np.log10(x[:, 0]) + 0.5 * x[:, 1]
     y = truth + rng.normal(0, 0.1, 400)
     y[:6] += [9, -9] * 3
-    form = GaussianProcess().fit(Sample.of(x[:200], y[:200]), 0).form
-    assert rmse(form.predict(x[200:])[0] - truth[200:]) < 0.1
+    predictor = GaussianProcess().fit(Sample.of(x[:200], y[:200]), 0).predictor
+    assert rmse(predictor.predict(x[200:])[0] - truth[200:]) < 0.1
 
 
 def test_the_process_takes_each_heats_own_offset_for_scatter():
@@ -89,7 +89,7 @@ def test_the_process_takes_each_heats_own_offset_for_scatter():
     heat = np.arange(400) // 5
     x = np.column_stack([rng.normal(size=(80, 4))[heat], rng.normal(size=400)])
     y = x[:, 0] + x[:, 4] + rng.normal(0, 0.5, 80)[heat] + rng.normal(0, 0.25, 400)
-    settings = learn_shape(replace(Sample.of(x, y), groups=heat), rng).settings
+    settings = learn_kernel(replace(Sample.of(x, y), groups=heat), rng).settings
     assert settings.shared == pytest.approx((0.5 / 0.25) ** 2, rel=0.3)
 
 
@@ -98,11 +98,11 @@ def test_auto_finds_a_smooth_truth_under_scatter_and_doubts_far_from_it():
     x = rng.uniform(-1, 1, (700, 6))
     truth = 3 * np.tanh(2 * x[:, 0]) + 2 * x[:, 1] * x[:, 2] + x[:, 3]
     fitted = Auto().fit(Sample.of(x[:300], truth[:300] + rng.normal(0, 0.5, 300)), 0)
-    mean, variance = fitted.form.predict(x[300:])
+    mean, variance = fitted.predictor.predict(x[300:])
     error = rmse(mean - truth[300:])
     assert error < 0.2
     assert 0.5 < np.sqrt(variance.mean()) / error < 2
-    assert fitted.form.predict(3 * x[300:])[1].mean() > 10 * variance.mean()
+    assert fitted.predictor.predict(3 * x[300:])[1].mean() > 10 * variance.mean()
     assert set(fitted.details["weights"]) <= {"gp", "networks"}
 
 
@@ -120,7 +120,8 @@ def test_auto_claims_nothing_of_pure_noise():
     subsets = [folds != fold for fold in range(3)]
     fits = Auto().fit_subsets(sample, subsets, folds, 0)
     errors = [
-        f.form.predict(sample.x[~rows])[0] - sample.y[~rows] for f, rows in zip(fits, subsets, strict=True)
+        f.predictor.predict(sample.x[~rows])[0] - sample.y[~rows]
+        for f, rows in zip(fits, subsets, strict=True)
     ]
     assert 0.98 < rmse(np.concatenate(errors)) / sample.y.std() < 1.25
 

@@ -10,9 +10,9 @@ import numpy as np
 import pytest
 
 from setpoint.surrogates import Store
-from setpoint.surrogates.forms.base import DamagedError, from_content
+from setpoint.surrogates.predictors.base import DamagedError, from_content
 
-# Written once, at format 1: a form of each core kind over three columns, and what it predicted then.
+# Written once, at format 1: a predictor of each core kind over three columns, and what it predicted then.
 SAMPLES = Store(Path(__file__).parent / "stored")
 
 

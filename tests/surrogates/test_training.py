@@ -6,9 +6,10 @@ import pytest
 from sklearn.linear_model import LinearRegression
 from sklearn.metrics import mean_absolute_percentage_error, r2_score
 
+from setpoint.api import load_scenario
+from setpoint.data import load_history
 from setpoint.errors import SetpointError
-from setpoint.scenarios import load_history, load_scenario
-from setpoint.surrogates import Store, check_models, fit_surrogates, scores, stored_surrogates
+from setpoint.surrogates import Store, fit_surrogates, scores, stored_surrogates
 from setpoint.surrogates.folds import assign_folds, latest_rows, some_rows
 from setpoint.workers import Workers
 
@@ -172,7 +173,7 @@ def test_an_unwritable_store_does_not_lose_the_run(tmp_path):
 )
 def test_bad_models_are_explained(outcome, message):
     with pytest.raises(SetpointError, match=message):
-        check_models(load({"gas": outcome})[0])
+        load({"gas": outcome})
 
 
 def test_too_little_history_is_explained():

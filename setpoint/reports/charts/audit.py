@@ -2,10 +2,11 @@
 
 import pandas as pd
 
+from setpoint.data.audit.findings import Audit
 from setpoint.reports.cells import labelled
 from setpoint.reports.charts import parts
 from setpoint.reports.document import Chart, Charts
-from setpoint.scenarios import Audit, Scenario
+from setpoint.scenarios import Scenario
 
 BOXES_A_CHART = 4
 MOST_CORRELATED = 60

@@ -4,7 +4,7 @@ from itertools import cycle
 
 import numpy as np
 
-from setpoint.advice.comparison import Comparison
+from setpoint.analyses.comparison import Comparison
 from setpoint.reports.cells import labelled, order_title
 from setpoint.reports.charts import parts
 from setpoint.reports.document import Chart, Charts
@@ -44,17 +44,17 @@ def convergence_charts(comparison: Comparison) -> Charts:
 def result_charts(comparison: Comparison) -> Charts:
     scenario, charts = comparison.scenario, []
     better = "less" if comparison.objective in scenario.minimize else "more"
-    for contest in comparison.contests[:MOST_ORDERS]:
+    for benchmark in comparison.benchmarks[:MOST_ORDERS]:
         traces = []
         for name, colour in _colours(comparison).items():
-            results = np.asarray(contest.results[name], dtype=float)
+            results = np.asarray(benchmark.results[name], dtype=float)
             shape = {"type": "box", "orientation": "h", "boxpoints": "all", "pointpos": 0, "jitter": 0.4}
             style = {"marker": {"color": colour, "size": 4}, "line": {"width": 1}, "hoverinfo": "x"}
             traces.append({"x": parts.numbers(results), "name": parts.label(name), **shape, **style})
         x = f"{labelled(scenario, comparison.objective)}: {better} is better"
         figure = parts.figure(traces, x, yaxis=parts.names_axis(), height=90 + 24 * len(traces))
-        charts.append(Chart(order_title(contest.order), figure))
+        charts.append(Chart(order_title(benchmark.order), figure))
     caption = "A point for each seed that found a feasible answer."
-    if len(comparison.contests) > MOST_ORDERS:
+    if len(comparison.benchmarks) > MOST_ORDERS:
         caption += f" These are the first {MOST_ORDERS} orders; compare.csv has them all."
     return Charts("", charts, caption)

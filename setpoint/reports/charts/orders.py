@@ -4,8 +4,8 @@ from itertools import combinations, islice
 
 import numpy as np
 
-from setpoint.advice.answers import Answer
-from setpoint.advice.runs import Run
+from setpoint.recommend.answers import Answer
+from setpoint.recommend.book import Run
 from setpoint.reports.cells import known, labelled, results_of
 from setpoint.reports.charts import parts
 from setpoint.reports.charts.region import region_charts
@@ -18,11 +18,11 @@ MOST_FRONT_VIEWS = 6
 
 def order_charts(run: Run, index: int) -> list[Charts]:
     """The front comes first, and is empty where there is none."""
-    scenario, answer = run.advisor.scenario, run.answers[index]
+    scenario, answer = run.scenario, run.answers[index]
     charts = [_front_charts(scenario, answer), _limit_charts(scenario, answer)]
-    if survey := run.survey(index):
-        charts.append(region_charts(scenario, run.advisor.history, answer, survey.region))
-        charts.append(response_charts(scenario, answer, survey.curves))
+    if response_curves := run.response_curves(index):
+        charts.append(region_charts(scenario, run.history, answer, response_curves.region))
+        charts.append(response_charts(scenario, answer, response_curves.curves))
     return charts
 
 
@@ -78,7 +78,7 @@ def _front_charts(scenario: Scenario, answer: Answer) -> Charts:
 
 
 def book_charts(run: Run) -> Charts:
-    scenario = run.advisor.scenario
+    scenario = run.scenario
     savings = np.array([answer.saving for answer in run.answers], dtype=float)
     chances = np.array([answer.pass_probability for answer in run.answers], dtype=float)
     shown = [

@@ -5,12 +5,13 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from setpoint.advice.answers import Answer
 from setpoint.arrays import Floats
+from setpoint.data import History
+from setpoint.recommend.answers import Answer
 from setpoint.reports.cells import labelled, results_of
 from setpoint.reports.charts import parts
 from setpoint.reports.document import Chart, Charts
-from setpoint.scenarios import History, Scenario
+from setpoint.scenarios import Scenario
 
 MOST_ROWS = 400
 VIEWED_COLUMNS = 3

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from setpoint.advice.answers import Answer
+from setpoint.recommend.answers import Answer
 from setpoint.reports.cells import labelled
 from setpoint.reports.charts import parts
 from setpoint.reports.document import Chart, Charts

@@ -1,12 +1,12 @@
 """A check: what is wrong with the data or the orders, then the evidence."""
 
-from setpoint.advice.checking import Check
-from setpoint.advice.wording import listed
-from setpoint.reports.cells import amount, amounts, counted, counts, labelled, words
+from setpoint.analyses.data_check import Check
+from setpoint.reports.cells import amount, amounts, counts, labelled, words
 from setpoint.reports.charts.audit import box_charts, correlation_charts, williams_charts
 from setpoint.reports.content.order_sheet import refusal_table
 from setpoint.reports.content.provenance import provenance
 from setpoint.reports.document import Cell, Points, Report, Section, Table
+from setpoint.wording import counted, listed
 
 MOST_SET_ASIDE = 1000
 FIGURES = {

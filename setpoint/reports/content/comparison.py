@@ -3,12 +3,13 @@
 import math
 from dataclasses import replace
 
-from setpoint.advice.comparison import Comparison
+from setpoint.analyses.comparison import Comparison
 from setpoint.reports import cells
-from setpoint.reports.cells import counted, counts, fixed, labelled, percent, words
+from setpoint.reports.cells import counts, fixed, labelled, percent, words
 from setpoint.reports.charts.optimizers import convergence_charts, result_charts
 from setpoint.reports.content.provenance import provenance
 from setpoint.reports.document import Cell, Points, Report, Section, Table
+from setpoint.wording import counted
 
 VERDICTS = {"best": Cell("best", tone="good", strong=True), "tie": Cell("tie", tone="good")}
 
@@ -52,7 +53,7 @@ def _verdict(comparison: Comparison) -> Section:
         "seeds. A tie means that the rank test can't tell the optimizer from the best."
     )
     sizes = {
-        "order": len(comparison.contests),
+        "order": len(comparison.benchmarks),
         "seed": comparison.seeds,
         "evaluation": comparison.evaluations,
     }
@@ -92,12 +93,12 @@ def _checkpoints(comparison: Comparison) -> Table:
 def _tests(comparison: Comparison) -> Table:
     rows = [
         [
-            Cell(f"{duel['first']} against {duel['second']}"),
-            *counts([duel["wins"], duel["losses"]]),
-            Cell("<0.001", True) if duel["p_value"] < 0.001 else fixed(duel["p_value"], 3),
-            Cell(duel["winner"], strong=duel["winner"] != "tie"),
+            Cell(f"{test['first']} against {test['second']}"),
+            *counts([test["wins"], test["losses"]]),
+            Cell("<0.001", True) if test["p_value"] < 0.001 else fixed(test["p_value"], 3),
+            Cell(test["winner"], strong=test["winner"] != "tie"),
         ]
-        for duel in comparison.tests.to_dict("records")
+        for test in comparison.tests.to_dict("records")
     ]
     caption = "Runs are paired by order and seed. The p-values are corrected for the number of pairs."
     return Table("The rank test on each pair", ["Pair", "Wins", "Losses", "p", "Winner"], rows, caption)

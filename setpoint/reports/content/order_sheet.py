@@ -3,13 +3,14 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from setpoint.advice.answers import Answer, Estimate, Leeway, LimitCheck, Saving, Value
-from setpoint.advice.runs import Run
-from setpoint.advice.wording import number
+from setpoint.data.history.table import Value
+from setpoint.recommend.answers import Answer, Estimate, Leeway, LimitCheck, Saving
+from setpoint.recommend.book import Run
 from setpoint.reports import cells
 from setpoint.reports.cells import BLANK, STATUSES, between, chance, fixed, labelled, results_of, words
 from setpoint.reports.document import Block, Cell, Charts, Points, Section, Table
 from setpoint.scenarios import Scenario
+from setpoint.wording import number
 
 MOST_PRECEDENTS = 5
 MOST_REFUSALS = 10
@@ -21,10 +22,6 @@ EVIDENCE = {
     "formula": "from formulas",
 }
 REFERENCES = {"plan": "the present plan", "usual": "usual practice"}
-
-
-def predicted_names(scenario: Scenario) -> list[str]:
-    return [*scenario.outcomes, *scenario.expressions]
 
 
 def passing_fact(label: str, probability: float | None, confidence: float | None) -> list[tuple[str, str]]:
@@ -64,8 +61,8 @@ class OrderSheets:
     """The sheets of one run."""
 
     def __init__(self, run: Run) -> None:
-        self.scenario = run.advisor.scenario
-        self.decimals = cells.setpoint_decimals(self.scenario, run.advisor.history)
+        self.scenario = run.scenario
+        self.decimals = cells.setpoint_decimals(self.scenario, run.history)
 
     def setting(self, name: str, value: Value, strong: bool = False) -> Cell:
         return fixed(value, self.decimals[name], strong=strong)
@@ -166,7 +163,7 @@ class OrderSheets:
         shares = [[Cell("Share of the blend"), BLANK, *(cells.percent(row.weight) for row in rows)]]
         made = [
             *shares * (rows[0].weight is not None),
-            *lines([*scenario.setpoints, *predicted_names(scenario)]),
+            *lines([*scenario.setpoints, *scenario.results]),
         ]
         caption = "Rows of history that the recommendation blends or lies nearest, as they were measured."
         if len(answer.precedent) > len(rows):

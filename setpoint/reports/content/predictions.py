@@ -1,16 +1,16 @@
 """Predictions: a few rows in full, or the range of many."""
 
-from setpoint.advice.predictions import Predictions
-from setpoint.reports.cells import aligned, amount, between, counted, labelled, words
-from setpoint.reports.content.order_sheet import predicted_names
+from setpoint.analyses.predictions import Predictions
+from setpoint.reports.cells import aligned, amount, between, labelled, words
 from setpoint.reports.document import Cell, Section, Table
+from setpoint.wording import counted
 
 FEW_ROWS = 20
 
 
 def summary(predictions: Predictions) -> list[Section]:
     scenario, table = predictions.scenario, predictions.table
-    names = [name for name in predicted_names(scenario) if name in table]
+    names = [name for name in scenario.results if name in table]
     blank = int(table[names].isna().all(axis=1).sum()) if names else 0
     lead = f"{counted(len(table) - blank, 'row')} predicted" + (
         f"; {blank:,} could not be." if blank else "."

@@ -3,9 +3,10 @@
 from datetime import datetime
 from importlib.metadata import version
 
-from setpoint.advice.runs import Run
-from setpoint.reports.cells import counted
-from setpoint.scenarios import History, Scenario
+from setpoint.data import History
+from setpoint.recommend.book import Run
+from setpoint.scenarios import Scenario
+from setpoint.wording import counted
 
 
 def provenance(scenario: Scenario, history: History | None = None) -> list[tuple[str, str]]:
@@ -20,10 +21,10 @@ def provenance(scenario: Scenario, history: History | None = None) -> list[tuple
 
 
 def run_provenance(run: Run) -> list[tuple[str, str]]:
-    scenario = run.advisor.scenario
-    models = ", ".join(f"{name}: {surrogate.model}" for name, surrogate in run.advisor.surrogates.items())
+    scenario = run.scenario
+    models = ", ".join(f"{name}: {model}" for name, model in run.models.items())
     return [
-        *provenance(scenario, run.advisor.history),
+        *provenance(scenario, run.history),
         ("Models", models or "none"),
         ("Search", f"{run.optimizer}, region {scenario.region.kind}, seed {run.seed}"),
         ("Pass probability", "The estimated chance of meeting all limits at once. It is not a guarantee."),

@@ -4,14 +4,14 @@ from collections import Counter
 from dataclasses import replace
 from statistics import fmean
 
-from setpoint.advice.runs import Run
-from setpoint.advice.wording import listed, number
+from setpoint.recommend.book import Run
 from setpoint.reports import cells
-from setpoint.reports.cells import STATUSES, aligned, chance, counted, labelled
+from setpoint.reports.cells import STATUSES, aligned, chance, labelled
 from setpoint.reports.charts.orders import book_charts, order_charts
 from setpoint.reports.content.order_sheet import REFERENCES, OrderSheets, refusal_table
 from setpoint.reports.content.provenance import run_provenance
 from setpoint.reports.document import Block, Cell, Report, Section, Table
+from setpoint.wording import counted, listed, number
 
 # More orders than this make a book, which gets a summary. As many of a book's sheets have charts.
 FEW_ORDERS = 10
@@ -53,7 +53,7 @@ def report(run: Run) -> Report:
 
 
 def verdict(run: Run) -> Section:
-    scenario = run.advisor.scenario
+    scenario = run.scenario
     answered = [answer for answer in run.answers if answer.status == "ok"]
     if len(run.answers) == 1:
         return Section(
@@ -87,7 +87,7 @@ def verdict(run: Run) -> Section:
 
 
 def _overview(run: Run, sheets: OrderSheets, brief: bool) -> Table:
-    scenario, answers = run.advisor.scenario, run.answers
+    scenario, answers = run.scenario, run.answers
     columns = [
         ("Order", [Cell(answer.id, strong=True) for answer in answers]),
         ("Status", [STATUSES[answer.status] for answer in answers]),

@@ -3,15 +3,15 @@
 from collections import defaultdict, deque
 from dataclasses import replace
 
-from setpoint.advice.answers import Answer
-from setpoint.advice.runs import SideBySide
-from setpoint.advice.wording import number
+from setpoint.recommend.answers import Answer
+from setpoint.recommend.side_by_side import SideBySide
 from setpoint.reports import cells
-from setpoint.reports.cells import STATUSES, aligned, chance, counted, labelled, words
+from setpoint.reports.cells import STATUSES, aligned, chance, labelled, words
 from setpoint.reports.charts import parts
 from setpoint.reports.content.order_sheet import OrderSheets
 from setpoint.reports.content.provenance import run_provenance
 from setpoint.reports.document import Chart, Charts, Report, Section, Table
+from setpoint.wording import counted, number
 
 
 def summary(result: SideBySide) -> list[Section]:
@@ -49,9 +49,9 @@ def _letters(result: SideBySide) -> dict[str, str]:
 def _objectives(result: SideBySide) -> dict[str, str]:
     """The objectives whose change is known, with their headings."""
     return {
-        name: labelled(run.advisor.scenario, name)
+        name: labelled(run.scenario, name)
         for run in result.runs.values()
-        for name in run.advisor.scenario.objectives
+        for name in run.scenario.objectives
         if f"{name}.change" in result.table
     }
 
@@ -72,7 +72,7 @@ def _verdict(result: SideBySide) -> Section:
         columns.append((f"Mean {heading}", aligned(table[objective].mean() for table in rows.values())))
         columns.append(("Mean change", aligned([None, *changes.values()], sign="+")))
         for name, change in changes.items():
-            size = number(abs(change), result.runs[name].advisor.scenario.unit(objective))
+            size = number(abs(change), result.runs[name].scenario.unit(objective))
             if cells.known(change) and change:
                 effects[name].append(f"{objective} {'rises' if change > 0 else 'falls'} by {size} on average")
     for name in others:
@@ -88,7 +88,7 @@ def _verdict(result: SideBySide) -> Section:
         "A mean is over the orders that a scenario answers, and a mean change over those that A answers too."
     )
     return Section(
-        " / ".join(dict.fromkeys(run.advisor.scenario.name for run in result.runs.values())),
+        " / ".join(dict.fromkeys(run.scenario.name for run in result.runs.values())),
         [Table.of("Scenarios", columns, caption)],
         lead,
         subtitle="Changes are against the first scenario, A.",

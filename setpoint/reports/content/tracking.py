@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from setpoint.advice.tracking import Tracking
+from setpoint.analyses.monitoring import Tracking
 from setpoint.reports.cells import fixed, labelled, percent
 from setpoint.reports.charts.models import error_chart, parity_chart
 from setpoint.reports.content.provenance import provenance

@@ -5,13 +5,13 @@ from dataclasses import replace
 
 import pandas as pd
 
-from setpoint.advice.training import Training
-from setpoint.advice.wording import listed, number
-from setpoint.reports.cells import counted, labelled, words
+from setpoint.analyses.model_report import Training
+from setpoint.reports.cells import labelled, words
 from setpoint.reports.charts.models import cover_chart, leaderboard_charts, outcome_charts
 from setpoint.reports.content.provenance import provenance
 from setpoint.reports.content.scores import score_table
 from setpoint.reports.document import Charts, Report, Section, Table
+from setpoint.wording import counted, listed, number
 
 WEAK_R2 = 0.5
 COVER_CAPTION = (
@@ -23,13 +23,13 @@ BRIEF = ["outcome", "model", "rows", "rmse", "r2", "hit_rate", "cover"]
 
 def summary(training: Training) -> list[Section]:
     scores = _ranked(training) if _is_leaderboard(training) else training.table.filter(BRIEF)
-    table = replace(score_table("Scores", training.advisor.scenario, scores), most=len(scores))
+    table = replace(score_table("Scores", training.scenario, scores), most=len(scores))
     return [replace(_verdict(training), blocks=[table])]
 
 
 def report(training: Training) -> Report:
-    scenario, ranked = training.advisor.scenario, _ranked(training)
-    held_out = {name: training.held_out(name) for name in training.advisor.surrogates}
+    scenario, ranked = training.scenario, _ranked(training)
+    held_out = {name: training.held_out(name) for name in training.models}
     caption = "Every row is scored by a model that did not see it. Bias is measured less predicted."
     blocks = (
         score_table("Leaderboard" if _is_leaderboard(training) else "Scores", scenario, ranked, caption),
@@ -39,7 +39,7 @@ def report(training: Training) -> Report:
         Charts("Interval cover", [cover_chart(held_out)], COVER_CAPTION),
     )
     sections = [_outcome(training, name, rows) for name, rows in held_out.items()]
-    lines = provenance(scenario, training.advisor.history)
+    lines = provenance(scenario, training.history)
     return Report(
         "Model training", replace(_verdict(training), blocks=blocks), sections, training.notes, lines
     )
@@ -51,13 +51,13 @@ def _is_leaderboard(training: Training) -> bool:
 
 def _ranked(training: Training) -> pd.DataFrame:
     """The outcomes in the scenario's order, and each one's best model first."""
-    positions = {name: position for position, name in enumerate(training.advisor.scenario.outcomes)}
+    positions = {name: position for position, name in enumerate(training.scenario.outcomes)}
     table = training.table
     return table.assign(position=table["outcome"].map(positions)).sort_values(["position", "rmse"])
 
 
 def _verdict(training: Training) -> Section:
-    name = training.advisor.scenario.name
+    name = training.scenario.name
     best = _ranked(training).drop_duplicates("outcome")
     low, high = best["r2"].min(), best["r2"].max()
     span = f"{low:.2f}" if f"{low:.2f}" == f"{high:.2f}" else f"{low:.2f} to {high:.2f}"
@@ -70,7 +70,7 @@ def _verdict(training: Training) -> Section:
 
 
 def _outcome(training: Training, name: str, held_out: pd.DataFrame) -> Section:
-    scenario, surrogate = training.advisor.scenario, training.advisor.surrogates[name]
+    scenario, surrogate = training.scenario, training.models[name]
     details = dict(surrogate.details)
     rivals = [
         {"outcome": name, "model": rival, **scores} for rival, scores in details.pop("comparison", {}).items()

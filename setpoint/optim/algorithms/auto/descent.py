@@ -6,9 +6,9 @@ from dataclasses import replace
 import numpy as np
 
 from setpoint.arrays import Floats
-from setpoint.optim.algorithms.auto.model import Goal, Model, first_objective, measure
+from setpoint.optim.algorithms.auto.model import Goal, QuadraticModel, first_objective, measure
 from setpoint.optim.algorithms.auto.trail import Trail
-from setpoint.optim.polytope import LIMIT_STIFFNESS
+from setpoint.optim.space.polytope import LIMIT_STIFFNESS
 
 FIRST_RADIUS = 0.4
 # Multipliers this large mean that the linearised limits can't be met, so the step only lessens violation.
@@ -19,7 +19,7 @@ SURE = 1e-4
 
 def descend(
     trail: Trail,
-    model: Model,
+    model: QuadraticModel,
     low: Floats,
     high: Floats,
     *,
@@ -29,10 +29,10 @@ def descend(
     wide: bool = False,
     wary: bool = False,
     known: Sequence[Floats] = (),
-) -> Model:
+) -> QuadraticModel:
     """Improve the model's point within the bounds, and score real points near it at each step.
 
-    `wide` takes slopes across the trust region, which sees through a forest's terraces. The descent ends
+    `wide` takes gradients across the trust region, which sees through a forest's terraces. The descent ends
     early near a `known` optimum or, if `wary`, at the first jump.
     """
     piece, scale, moving = model.piece, model.piece.polytope.scale, low < high
@@ -49,8 +49,8 @@ def descend(
         before = float(model.merit(model.values, penalty))
         length, promised = np.abs(move).max(), before - model.expected_merit(move, penalty)
 
-        # Correct the step for the limits' bends. The real points keep further back, to be sure to pass.
-        doubt, rounding = errors * (move @ move), np.hypot.reduce(model.slopes[1:] * strides, axis=1) / 3
+        # Correct the step for the limits' Hessian. The real points keep further back, to be sure to pass.
+        doubt, rounding = errors * (move @ move), np.hypot.reduce(model.gradient[1:] * strides, axis=1) / 3
         margins = np.array([0 * doubt, doubt / 2, 3 * doubt + rounding + SURE])
         if not restoring:
             margins += _give(model) + (0.0 if wide else model.bending(move[None])[:, 1:])
@@ -62,17 +62,17 @@ def descend(
         if np.linalg.norm(multipliers[0]) < RESTORING and np.abs(model.moves(ends[0]) - move).max() < length:
             end, move = ends[0], model.moves(ends[0])
 
-        values, slopes = measure(trail, goal, piece, end, moving, radius / 2 if wide else 0.0, real)
+        values, gradient = measure(trail, goal, piece, end, moving, radius / 2 if wide else 0.0, real)
         if not np.isfinite(values).all():
             radius = length / 4
             continue
-        jumped = not wide and model.jumps_to(move, values, slopes)
-        expected = model.values + model.slopes @ move + model.bending(move[None])[0]
+        jumped = not wide and model.jumps_to(move, values, gradient)
+        expected = model.values + model.gradient @ move + model.bending(move[None])[0]
         errors = np.maximum(np.abs(values - expected)[1:] / (move @ move), errors / 4)
-        model = model.taught(move, (slopes - model.slopes) * moving)
+        model = model.updated(move, (gradient - model.gradient) * moving)
         gain = before - model.merit(values, penalty)
         if gain > 0:
-            model = replace(model, point=end, values=values, slopes=slopes)
+            model = replace(model, point=end, values=values, gradient=gradient)
         if gain < 0.1 * abs(promised):
             radius = length / 2
         elif gain > 0.6 * promised:
@@ -83,7 +83,7 @@ def descend(
     return model
 
 
-def _step(model: Model, low: Floats, high: Floats) -> tuple[Model, Floats]:
+def _step(model: QuadraticModel, low: Floats, high: Floats) -> tuple[QuadraticModel, Floats]:
     """The model's optimum, found again while its multipliers differ much from those that shaped it."""
     for _ in range(3):
         ends, multipliers, _ = model.best_within(low, high, _give(model)[None])
@@ -94,7 +94,7 @@ def _step(model: Model, low: Floats, high: Floats) -> tuple[Model, Floats]:
     return model, ends[0]
 
 
-def _give(model: Model) -> Floats:
+def _give(model: QuadraticModel) -> Floats:
     """The margin that makes up for how far the limits yield to their multipliers.
 
     Parallel limits share a multiplier in no fixed way, so each is given the margin for all.

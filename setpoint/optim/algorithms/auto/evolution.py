@@ -1,4 +1,4 @@
-"""Searches that need no slopes: scans along each variable, and differential evolution."""
+"""Searches that need no gradients: scans along each variable, and differential evolution."""
 
 import numpy as np
 

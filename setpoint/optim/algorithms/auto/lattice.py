@@ -5,10 +5,10 @@ import math
 import numpy as np
 
 from setpoint.arrays import Bools, Floats
-from setpoint.optim.algorithms.auto.model import Model
+from setpoint.optim.algorithms.auto.model import QuadraticModel
 from setpoint.optim.algorithms.auto.trail import Trail
 from setpoint.optim.evaluator import Evaluator
-from setpoint.optim.piece import Piece
+from setpoint.optim.space.piece import Piece
 
 MOVES = 1000
 SCORED = 16
@@ -38,7 +38,7 @@ class Lattice:
         self._seen: set[bytes] = set()
         self._normals, self._levels = np.empty((0, evaluator.size)), np.empty(0)
 
-    def polish(self, trail: Trail, model: Model) -> None:
+    def polish(self, trail: Trail, model: QuadraticModel) -> None:
         """Score the untried points around the model's own that it expects to beat the trail's best."""
         best, piece = trail.best, self.piece
         low, high = (np.clip(end, piece.least, piece.most) for end in piece.bounds_at(model.point[None]))
@@ -51,10 +51,10 @@ class Lattice:
         )
         points = points[self._may_be_inside(points)]
         moves = model.moves(points)
-        # The bends are only roughly known, so each move takes its own chance on them.
+        # The Hessian are only roughly known, so each move takes its own chance on them.
         luck = self.rng.random((len(points), 1))
-        expected = model.values + moves @ model.slopes.T + 1.5 * luck * model.bending(moves)
-        doubt = 0.05 * (1 - luck) * (np.abs(moves) @ np.abs(model.slopes[1:]).T)
+        expected = model.values + moves @ model.gradient.T + 1.5 * luck * model.bending(moves)
+        doubt = 0.05 * (1 - luck) * (np.abs(moves) @ np.abs(model.gradient[1:]).T)
         violation = np.sqrt((np.maximum(expected[:, 1:] - doubt, 0) ** 2).sum(axis=1))
         if best.violation[0] == 0:
             gains = np.where(violation == 0, (best.cost - expected[:, 0]) / model.unit, 0.0)
@@ -65,15 +65,15 @@ class Lattice:
         if len(chosen):
             trail.evaluate(chosen)
 
-    def _moves(self, model: Model, strides: Floats) -> Floats:
+    def _moves(self, model: QuadraticModel, strides: Floats) -> Floats:
         """Whole steps: each single one, a few at a time, and long strides along the limits that bind."""
         size, half = len(strides), MOVES // 2
         chance = self.rng.uniform(min(1.5 / size, 0.5), min(5 / size, 1), (half, 1))
         luck = self.rng.uniform(-1, 1, (half, size))
         few = np.sign(luck) * ((np.abs(luck) < chance) + 1.0 * (np.abs(luck) < chance / 5))
-        slopes = model.slopes @ (strides / self.piece.polytope.scale).T
-        binding = np.concatenate([[True], model.values[1:] > -2 * np.abs(slopes[1:]).max(axis=1)])
-        normals = np.vstack([slopes[binding], self.piece.sums[0] @ strides.T])
+        gradient = model.gradient @ (strides / self.piece.polytope.scale).T
+        binding = np.concatenate([[True], model.values[1:] > -2 * np.abs(gradient[1:]).max(axis=1)])
+        normals = np.vstack([gradient[binding], self.piece.sums[0] @ strides.T])
         normals /= np.maximum(np.linalg.norm(normals, axis=1, keepdims=True), 1e-300)
         far = self.rng.uniform(-1, 1, (half, size)) * np.exp(self.rng.uniform(0, 2.5, (half, 1)))
         far -= far @ np.linalg.pinv(normals, rcond=0.2) @ normals

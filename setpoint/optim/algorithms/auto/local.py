@@ -1,4 +1,4 @@
-"""From one starting point to a local optimum that lies on the steps and meets the recipes."""
+"""From one starting point to a local optimum that lies on the steps and meets the cardinality rules."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -10,9 +10,9 @@ import numpy as np
 from setpoint.arrays import Floats
 from setpoint.optim.algorithms.auto.descent import FIRST_RADIUS, descend
 from setpoint.optim.algorithms.auto.lattice import Lattice
-from setpoint.optim.algorithms.auto.model import Model, first_objective, measure
+from setpoint.optim.algorithms.auto.model import QuadraticModel, first_objective, measure
 from setpoint.optim.algorithms.auto.trail import Trail
-from setpoint.optim.algorithms.auto.variants import held, other_recipes, other_steps
+from setpoint.optim.algorithms.auto.variants import held, other_steps, other_supports
 from setpoint.optim.batch import Batch
 from setpoint.optim.evaluator import Evaluator
 
@@ -48,7 +48,7 @@ class LocalSearch:
         return max(map(len, self._depths.values()), default=0)
 
     def improve(self, start: Batch, *, again: bool = False) -> None:
-        """Descend with the start's choices, free of steps and recipes, and then settle on those.
+        """Descend with the start's choices, free of steps and cardinality rules, and then settle on those.
 
         A descent that leads to an optimum already met goes no further, unless asked to look `again`.
         """
@@ -69,7 +69,7 @@ class LocalSearch:
             depths = self._depths[model.point[~self._moving].tobytes()]
             if all(abs(model.merit(depth, 1.0) - model.merit(model.values, 1.0)) > 2e-3 for depth in depths):
                 depths.append(model.values)
-        discrete = model.piece.recipes.apply or (self._stepped and (self._brief or not self.terraced))
+        discrete = model.piece.cardinality.apply or (self._stepped and (self._brief or not self.terraced))
         if discrete and (again or (is_new and self._may_win(model))):
             self._settle(trail, model)
 
@@ -79,45 +79,45 @@ class LocalSearch:
             return
         trail = Trail(self.evaluator, self.evaluator.best)
         model = self._descend(trail, *self._begin(trail, False), False, wary=self._stepped)
-        if self._stepped or model.piece.recipes.apply:
+        if self._stepped or model.piece.cardinality.apply:
             self._settle(trail, model)
 
-    def _begin(self, trail: Trail, wide: bool) -> tuple[Model, Floats, Floats]:
+    def _begin(self, trail: Trail, wide: bool) -> tuple[QuadraticModel, Floats, Floats]:
         """A first model at the trail's best point, and bounds that keep its choices."""
         start = trail.best.points[0]
         piece = self.evaluator.space.piece_at(start)
         low, high = held(piece.lower, piece.upper, start, ~self._moving)
         point = piece.relaxed(start, low, high)
         measured = measure(trail, first_objective, piece, point, self._moving, wide * FIRST_RADIUS / 2)
-        return Model.first(piece, point, *measured), low, high
+        return QuadraticModel.first(piece, point, *measured), low, high
 
-    def _is_stuck(self, model: Model) -> bool:
+    def _is_stuck(self, model: QuadraticModel) -> bool:
         """Whether something that matters has no slope. A far limit may be flat if another shows the way."""
-        flat = self._varies & ~model.slopes.any(axis=1)
+        flat = self._varies & ~model.gradient.any(axis=1)
         near, broken = np.abs(model.values[1:]) < 1, model.values[1:] > 0
         return bool(flat[0] or flat[1:][near].any() or (broken.any() and flat[1:][broken].all()))
 
-    def _may_win(self, model: Model) -> bool:
+    def _may_win(self, model: QuadraticModel) -> bool:
         """Whether rounding could make up for all that this optimum lacks against the best point so far."""
         best = first_objective(self.evaluator.best)[0]
         rounding = (
-            np.abs(model.slopes[0]) @ (model.piece.grid.steps / model.piece.polytope.scale) / model.unit
+            np.abs(model.gradient[0]) @ (model.piece.grid.steps / model.piece.polytope.scale) / model.unit
         )
         return bool(model.merit(model.values, PENALTY) <= model.merit(best, PENALTY) + rounding + 1e-3)
 
-    def _settle(self, trail: Trail, model: Model) -> None:
-        """Try the recipes and steps around the trail's best point until they bring no more."""
+    def _settle(self, trail: Trail, model: QuadraticModel) -> None:
+        """Try the cardinality rules and steps around the trail's best point until they bring no more."""
         piece, failures = model.piece, 0
-        if piece.recipes.apply and not piece.recipes.hold(piece.grid.nearest(model.point[None]))[0]:
-            self._descend_within(trail, model, *other_recipes(piece, model.point, self.rng))
+        if piece.cardinality.apply and not piece.cardinality.hold(piece.grid.nearest(model.point[None]))[0]:
+            self._descend_within(trail, model, *other_supports(piece, model.point, self.rng))
         for _ in range(5 * self._patience):
             best = trail.best
             if not failures:
                 model = self._moved(trail, model, best.points[0])
                 if not np.isfinite(model.values).all():
                     return
-                if piece.recipes.apply:
-                    self._descend_within(trail, model, *other_recipes(piece, model.point, self.rng))
+                if piece.cardinality.apply:
+                    self._descend_within(trail, model, *other_supports(piece, model.point, self.rng))
                 if self._stepped and self._continuous and trail.best is best:
                     self._descend_within(
                         trail, model, *other_steps(piece, model.point, self._moving, self.rng)
@@ -128,7 +128,7 @@ class LocalSearch:
             if failures >= (self._patience if self._stepped else 1):
                 return
 
-    def _descend_within(self, trail: Trail, model: Model, lows: Floats, highs: Floats) -> None:
+    def _descend_within(self, trail: Trail, model: QuadraticModel, lows: Floats, highs: Floats) -> None:
         """Score the model's optimum within several bounds, and descend within the most promising."""
         lows, highs = held(lows, highs, model.point, ~self._moving)
         keys = [bounds.tobytes() for bounds in np.hstack([lows, highs])]
@@ -154,22 +154,22 @@ class LocalSearch:
             if (model.piece.grid.stepped & (lows[row] < highs[row])).any():
                 self._lattice(model.piece).polish(trail, reached)
 
-    def _moved(self, trail: Trail, model: Model, point: Floats) -> Model:
-        """Fresh values and slopes, with the bends already learnt."""
+    def _moved(self, trail: Trail, model: QuadraticModel, point: Floats) -> QuadraticModel:
+        """Fresh values and gradients, with the Hessian already learnt."""
         width = self.terraced * FIRST_RADIUS / 6
-        values, slopes = measure(trail, first_objective, model.piece, point, self._moving, width)
-        return replace(model, point=point, values=values, slopes=slopes)
+        values, gradient = measure(trail, first_objective, model.piece, point, self._moving, width)
+        return replace(model, point=point, values=values, gradient=gradient)
 
     def _descend(
         self,
         trail: Trail,
-        model: Model,
+        model: QuadraticModel,
         low: Floats,
         high: Floats,
         wide: bool,
         known: Sequence[Floats] = (),
         wary: bool = False,
-    ) -> Model:
+    ) -> QuadraticModel:
         # Precision finer than a step would only be rounded away.
         coarse = wide or bool((model.piece.grid.stepped & (low < high)).any())
         iterations = min(self._iterations, 6) if wide else self._iterations

@@ -9,14 +9,14 @@ import numpy as np
 from setpoint.arrays import Bools, Floats
 from setpoint.optim.algorithms.auto.trail import Trail
 from setpoint.optim.batch import Batch
-from setpoint.optim.piece import Piece
+from setpoint.optim.space.piece import Piece
 
 # What a descent minimises, in column 0, and what it holds at or below zero, in the others.
 Goal = Callable[[Batch], Floats]
 
 NUDGE = 1e-6
-FIRST_BEND = 0.5
-LEAST_BEND = 1e-3
+FIRST_CURVATURE = 0.5
+LEAST_CURVATURE = 1e-3
 
 
 def first_objective(batch: Batch) -> Floats:
@@ -24,45 +24,45 @@ def first_objective(batch: Batch) -> Floats:
 
 
 @dataclass(frozen=True, eq=False)
-class Model:
-    """The goal near `point`: each column's value, slopes and bends, per unit of the piece's scale.
+class QuadraticModel:
+    """The goal near `point`: each column's value, gradients and Hessian, per unit of the piece's scale.
 
-    Each limit keeps its own bends, so what one step teaches holds whichever limits come to bind.
+    Each limit keeps its own Hessian, so what one step teaches holds whichever limits come to bind.
     """
 
     piece: Piece
     point: Floats
     values: Floats
-    slopes: Floats
-    bends: Floats
+    gradient: Floats
+    hessian: Floats
     multipliers: Floats
     unit: float  # The cost that counts as 1 beside the constraints.
     learnt: bool = False
 
     @classmethod
-    def first(cls, piece: Piece, point: Floats, values: Floats, slopes: Floats) -> "Model":
-        unit = max(piece.polytope.swing(slopes[0]), 1e-3 * float(np.linalg.norm(slopes[0]))) or 1.0
-        bends = np.zeros((*slopes.shape, len(point)))
-        return cls(piece, point, values, slopes, bends, np.zeros(len(values) - 1), unit)
+    def first(cls, piece: Piece, point: Floats, values: Floats, gradient: Floats) -> "QuadraticModel":
+        unit = max(piece.polytope.swing(gradient[0]), 1e-3 * float(np.linalg.norm(gradient[0]))) or 1.0
+        hessian = np.zeros((*gradient.shape, len(point)))
+        return cls(piece, point, values, gradient, hessian, np.zeros(len(values) - 1), unit)
 
-    def taught(self, move: Floats, changes: Floats) -> "Model":
-        """Update the bends for slopes that changed so over `move`: by rank one where that is safe."""
-        bends, length = self.bends, move @ move
+    def updated(self, move: Floats, changes: Floats) -> "QuadraticModel":
+        """Update the Hessian for gradients that changed so over `move`: by rank one where that is safe."""
+        hessian, length = self.hessian, move @ move
         if not self.learnt:
-            bends = (changes @ move / length).clip(0)[:, None, None] * np.eye(len(move))
-        missed = changes - bends @ move
+            hessian = (changes @ move / length).clip(0)[:, None, None] * np.eye(len(move))
+        missed = changes - hessian @ move
         along = missed @ move
         ways = np.where((along**2 > 0.01 * length * (missed**2).sum(axis=1))[:, None], missed, move)
         ways /= (ways @ move)[:, None]
         half = (missed - along[:, None] / 2 * ways)[:, :, None] * ways[:, None]
-        bends = bends + half + half.transpose(0, 2, 1)
-        return replace(self, bends=bends, learnt=True) if np.isfinite(bends).all() else self
+        hessian = hessian + half + half.transpose(0, 2, 1)
+        return replace(self, hessian=hessian, learnt=True) if np.isfinite(hessian).all() else self
 
-    def jumps_to(self, move: Floats, values: Floats, slopes: Floats) -> bool:
+    def jumps_to(self, move: Floats, values: Floats, gradient: Floats) -> bool:
         """Whether a short move changed the cost or a near limit as no slope between its ends' could."""
-        before, after = self.slopes @ move, slopes @ move
+        before, after = self.gradient @ move, gradient @ move
         unexplained = np.abs(values - self.values - (before + after) / 2) - np.abs(after - before)
-        sizes = np.concatenate([[self.unit], np.linalg.norm(self.slopes[1:], axis=1) + 0.1])
+        sizes = np.concatenate([[self.unit], np.linalg.norm(self.gradient[1:], axis=1) + 0.1])
         matters = np.concatenate([[True], np.abs(values[1:]) < 1])
         length = np.linalg.norm(move)
         return bool(1e-5 < length < 0.3 and (matters & (unexplained > 0.1 * sizes * length)).any())
@@ -74,13 +74,15 @@ class Model:
 
     @cached_property
     def root(self) -> Floats:
-        """Orthogonal rows that square to the Lagrangian's bends, made positive."""
+        """Orthogonal rows that square to the Lagrangian's Hessian, made positive."""
         size = len(self.point)
         if not self.learnt:
-            return np.diag(np.full(size, FIRST_BEND**0.5))
-        bends, axes = np.linalg.eigh((self.weights @ self.bends.reshape(-1, size * size)).reshape(size, size))
-        floor = LEAST_BEND + 1e-9 * np.abs(bends).max()
-        root: Floats = (axes * np.sqrt(np.maximum(np.maximum(bends, -0.1 * bends), floor))).T
+            return np.diag(np.full(size, FIRST_CURVATURE**0.5))
+        hessian, axes = np.linalg.eigh(
+            (self.weights @ self.hessian.reshape(-1, size * size)).reshape(size, size)
+        )
+        floor = LEAST_CURVATURE + 1e-9 * np.abs(hessian).max()
+        root: Floats = (axes * np.sqrt(np.maximum(np.maximum(hessian, -0.1 * hessian), floor))).T
         return root
 
     def moves(self, points: Floats) -> Floats:
@@ -91,8 +93,8 @@ class Model:
         return any(np.abs(self.moves(other)).max() < 0.03 for other in others)
 
     def bending(self, moves: Floats) -> Floats:
-        """What the bends add to each column over each move."""
-        added: Floats = ((moves @ self.bends) * moves).sum(axis=-1).T / 2
+        """What the Hessian add to each column over each move."""
+        added: Floats = ((moves @ self.hessian) * moves).sum(axis=-1).T / 2
         return added
 
     def merit(self, values: Floats, penalty: float) -> Floats:
@@ -102,16 +104,16 @@ class Model:
 
     def expected_merit(self, moves: Floats, penalty: float) -> Floats:
         bend: Floats = ((moves @ self.root.T) ** 2).sum(axis=-1) / 2
-        return self.merit(self.values + moves @ self.slopes.T, penalty) + bend
+        return self.merit(self.values + moves @ self.gradient.T, penalty) + bend
 
     def best_within(self, low: Floats, high: Floats, margins: Floats) -> tuple[Floats, Floats, Floats]:
         """For each row of bounds, or of margins on the limits: as `Polytope.descend`."""
         root, grid = self.root, self.piece.grid
-        aim = root @ self.slopes[0] / (root**2).sum(axis=1) / -self.unit
+        aim = root @ self.gradient[0] / (root**2).sum(axis=1) / -self.unit
         # A stepped variable that is held on a step may lie half a step from the hull.
         slack = 0.4999 * grid.steps * ((low == high).all(axis=0) & ~grid.in_sums)
         room = -self.values[1:] - margins
-        return self.piece.polytope.descend(self.point, low, high, slack, root, aim, self.slopes[1:], room)
+        return self.piece.polytope.descend(self.point, low, high, slack, root, aim, self.gradient[1:], room)
 
 
 def measure(
@@ -123,7 +125,7 @@ def measure(
     width: float = 0.0,
     also: Floats | None = None,
 ) -> tuple[Floats, Floats]:
-    """Values and slopes at `point`, from one nudge each or, given a width, from a stride to either side.
+    """Values and gradients at `point`, from one nudge each or, given a width, from a stride to either side.
 
     `also` are real points to evaluate meanwhile.
     """
@@ -140,7 +142,7 @@ def measure(
     values[:, 1:] = np.clip(values[:, 1:], -1e6, 1e6)
     first, second = slice(1, len(axes) + 1), slice(len(axes) + 1, None) if width else slice(1)
     runs = ((batch.points[first] - batch.points[second]) / scale).sum(axis=1)
-    slopes = np.zeros((values.shape[1], len(point)))
-    slopes[:, axes] = (values[first] - values[second]).T / runs
-    slopes[~np.isfinite(slopes)] = 0.0
-    return values[0], slopes
+    gradient = np.zeros((values.shape[1], len(point)))
+    gradient[:, axes] = (values[first] - values[second]).T / runs
+    gradient[~np.isfinite(gradient)] = 0.0
+    return values[0], gradient

@@ -53,7 +53,7 @@ def _widen(evaluator: Evaluator, local: LocalSearch, rng: np.random.Generator) -
     if local.terraced or local.basins > 2:
         planned = 1500 if evaluator.exhaustive else 600 + 40 * evaluator.size
         _comb(evaluator, local, survey.join(best), rng, planned)
-    elif local.basins > 1 or best.violation[0] or evaluator.space.recipes.apply:
+    elif local.basins > 1 or best.violation[0] or evaluator.space.cardinality.apply:
         # The descents have not settled the matter, so a short run tells whether they missed anything.
         until = evaluator.spent + 4 * POPULATION
         local.improve(evolve(evaluator, survey.best(POPULATION), rng, patience=4, until=until)[:1])

@@ -1,11 +1,11 @@
-"""A population search for rough landscapes, led by slopes regressed over its own recent points."""
+"""A population search for rough landscapes, led by gradients regressed over its own recent points."""
 
 from dataclasses import replace
 
 import numpy as np
 
 from setpoint.arrays import Floats
-from setpoint.optim.algorithms.auto.model import Model, first_objective
+from setpoint.optim.algorithms.auto.model import QuadraticModel, first_objective
 from setpoint.optim.algorithms.auto.variants import held
 from setpoint.optim.batch import Batch
 from setpoint.optim.evaluator import Evaluator
@@ -58,7 +58,7 @@ def _trend_optima(evaluator: Evaluator, cloud: Batch, centre: Floats, radius: fl
     fit = np.linalg.solve(design.T @ design + ridge, design.T @ values)
     errors = (values - design @ fit)[:, 1:].std(axis=0) / weights.mean()
 
-    model = Model.first(piece, centre, fit[0], fit[1:].T)
+    model = QuadraticModel.first(piece, centre, fit[0], fit[1:].T)
     if not np.isfinite(model.unit + fit.sum()):
         return evaluator.best.points
     low, high = held(*piece.bounds_at(centre[None]), centre, evaluator.space.choices > 0)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from setpoint.arrays import Bools, Floats
-from setpoint.optim.piece import Piece
+from setpoint.optim.space.piece import Piece
 
 MOST_VARIANTS = 60
 
@@ -13,14 +13,18 @@ def held(low: Floats, high: Floats, points: Floats, fixed: Bools) -> tuple[Float
     return np.where(fixed, points, low), np.where(fixed, points, high)
 
 
-def other_recipes(piece: Piece, point: Floats, rng: np.random.Generator) -> tuple[Floats, Floats]:
+def other_supports(piece: Piece, point: Floats, rng: np.random.Generator) -> tuple[Floats, Floats]:
     """Bounds after one or two switches: an addition in or out, a variable onto its plan or off it."""
-    recipes, size = piece.recipes, len(point)
-    additions = np.flatnonzero(recipes.least > 0)
-    planned = np.flatnonzero(~np.isnan(recipes.plan) & (recipes.max_changes is not None))
-    farthest = np.where(piece.most - recipes.plan > recipes.plan - piece.least, piece.most, piece.least)
+    cardinality, size = piece.cardinality, len(point)
+    additions = np.flatnonzero(cardinality.least > 0)
+    planned = np.flatnonzero(~np.isnan(cardinality.plan) & (cardinality.max_changes is not None))
+    farthest = np.where(
+        piece.most - cardinality.plan > cardinality.plan - piece.least, piece.most, piece.least
+    )
     variables = np.concatenate([additions, additions, planned, planned])
-    values = np.concatenate([0 * additions, piece.most[additions], recipes.plan[planned], farthest[planned]])
+    values = np.concatenate(
+        [0 * additions, piece.most[additions], cardinality.plan[planned], farthest[planned]]
+    )
     firsts, seconds = np.triu_indices(len(variables))
     points, rows = np.tile(point, (len(firsts), 1)), np.arange(len(firsts))
     points[rows, variables[firsts]], points[rows, variables[seconds]] = values[firsts], values[seconds]

@@ -1,0 +1,1 @@
+"""Questions about a fitted plant other than "what should I set?"."""

@@ -1,0 +1,82 @@
+"""Which optimizers did better over all the orders, and what can be said of that in plain words."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from setpoint.analyses.order_benchmark import OrderBenchmark
+from setpoint.arrays import Floats
+from setpoint.optim.statistics import quartiles, rank_test, runs_needed
+from setpoint.wording import listed, number
+
+
+class Ranking:
+    """Only orders that some run solved count. `order` is by reliable losses, then median and mean gap."""
+
+    def __init__(self, benchmarks: Sequence[OrderBenchmark], optimizers: Sequence[str]):
+        self.solved = [benchmark for benchmark in benchmarks if np.isfinite(benchmark.gap_scale.best)]
+        self._unsolved = len(benchmarks) - len(self.solved)
+        self.tests = rank_test({name: self.gaps(name) for name in optimizers})
+        self.order = sorted(optimizers, key=self._record)
+        self.leader = self.order[0]
+
+    def gaps(self, name: str) -> Floats:
+        gaps = [benchmark.gaps(name) for benchmark in self.solved if name in benchmark.attempts]
+        return np.concatenate(gaps) if gaps else np.array([np.inf])
+
+    def verdict(self, name: str) -> str:
+        """Against the leader: best, tie or worse. What did not compete is a baseline."""
+        if name not in self.order:
+            return "baseline"
+        if name == self.leader:
+            return "best" if self.solved else "tie"
+        test = next(test for test in self.tests if {test.first, test.second} == {name, self.leader})
+        return "worse" if test.winner == self.leader else "tie"
+
+    def findings(self, objective: str, unit: str) -> tuple[str, ...]:
+        if not self.solved:
+            return ("No optimizer found a setting that meets the limits. `setpoint run` says why.",)
+        return (*self._on_winners(), *self._on_model_error(objective, unit), *self._on_failures())
+
+    def _record(self, name: str) -> tuple[int, float, float]:
+        met = [test for test in self.tests if name in (test.first, test.second)]
+        losses, gaps = sum(test.winner not in (name, None) for test in met), self.gaps(name)
+        return losses, round(quartiles(gaps)[1], 4), round(gaps.mean(), 4)
+
+    def _on_winners(self) -> list[str]:
+        found, others = [], self.order[1:]
+        if beaten := [name for name in others if self.verdict(name) == "worse"]:
+            found.append(f"{self.leader} is reliably better than {listed(beaten)}.")
+        if tied := [name for name in others if name not in beaten]:
+            found.append(f"The rank test can't tell {self.leader} from {listed(tied)}: a tie.")
+        if others and len(self.gaps(self.leader)) < (needed := runs_needed(len(self.order))):
+            seeds = -(-needed // len(self.solved))
+            found.append(f"There are too few runs for the test to name a winner. Use {seeds} seeds or more.")
+        return found
+
+    def _on_model_error(self, objective: str, unit: str) -> list[str]:
+        error = float(np.mean([benchmark.model_error for benchmark in self.solved]))
+        if not 0 < error < np.inf or len(self.order) == 1:
+            return []
+        behind = {
+            name: np.mean([quartiles(each.gaps(name))[1] * abs(each.gap_scale.gain) for each in self.solved])
+            for name in self.order
+        }
+        close = [name for name in self.order if behind[name] - min(behind.values()) < error]
+        size = f"the model's error, about {number(error, unit)} in {objective}"
+        if len(close) == len(self.order):
+            return [f"The gaps between all the optimizers are smaller than {size}."]
+        if len(close) > 1:
+            return [f"The gaps between {listed(close)} are smaller than {size}."]
+        return [f"{name} leads the others by more than {size}." for name in close]
+
+    def _on_failures(self) -> list[str]:
+        missed = {name: np.isinf(self.gaps(name)) for name in self.order}
+        found = [
+            f"{name} found no feasible setting in {runs.sum()} of {len(runs)} runs."
+            for name, runs in missed.items()
+            if runs.any()
+        ]
+        if self._unsolved:
+            found.append(f"No run met the limits for {self._unsolved} of the orders. Those count in no gap.")
+        return found

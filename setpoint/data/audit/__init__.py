@@ -1,0 +1,1 @@
+"""`setpoint check`: what is odd about a history."""

@@ -1,0 +1,1 @@
+"""`setpoint init`: a first scenario for a table."""

@@ -1,0 +1,1 @@
+"""From the files' rows to a history fit to learn from."""

@@ -1,0 +1,197 @@
+"""History's files, read into one set of columns. Nothing is left out yet."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import cast
+
+import numpy as np
+import pandas as pd
+
+from setpoint.arrays import Bools, Floats
+from setpoint.data.parsing.dates import Timestamps
+from setpoint.data.parsing.labels import encode_labels, holds_labels
+from setpoint.data.readers.columns import ColumnReader, headers_of, respelling_notes
+from setpoint.data.sources import TableSource, read_tables
+from setpoint.errors import SetpointError
+from setpoint.scenarios.scenario import Scenario
+from setpoint.wording import counted
+
+
+@dataclass(frozen=True)
+class Gathered:
+    columns: dict[str, Floats]
+    categories: dict[str, tuple[str, ...]]
+    # What the file says of each column: its header and unit.
+    descriptions: dict[str, str]
+    # Where each row is, such as "row 17" or "b.xlsx row 17".
+    places: list[str]
+    ids: list[str]
+    group_keys: list[Floats]
+    time: Timestamps | Floats | None
+    overlong: Bools
+    notes: list[str]
+
+
+def gather(scenario: Scenario, frame: pd.DataFrame | None) -> Gathered:
+    data = scenario.data
+    readers = _open(scenario, frame)
+    names = _held_names(scenario, readers)
+    columns: dict[str, Floats] = {}
+    categories = {name: each.choices for name, each in scenario.setpoints.items() if each.choices}
+    notes: list[str] = []
+    for name in names:
+        if _is_labelled(scenario, readers, name):
+            labels = encode_labels(
+                np.concatenate([each.texts(name) for each in readers]), categories.get(name, ())
+            )
+            columns[name], categories[name] = labels.codes, labels.labels
+            notes += respelling_notes(name, labels)
+        else:
+            typical = _declared_size(scenario, name)
+            columns[name] = np.concatenate(
+                [
+                    each.numbers(name, typical, needed=False)
+                    if each.has(name)
+                    else np.full(each.table.rows, np.nan)
+                    for each in readers
+                ]
+            )
+    group_keys = [
+        columns[name]
+        if name in columns
+        else encode_labels(np.concatenate([each.texts(name) for each in readers])).codes
+        for name in data.group
+    ]
+    time = _times(scenario, readers, data.time) if data.time else None
+    places = [_places(reader, len(readers) > 1) for reader in readers]
+    ids = [
+        own or place
+        for reader, its_places in zip(readers, places, strict=True)
+        for own, place in zip(reader.ids() or its_places, its_places, strict=True)
+    ]
+    return Gathered(
+        columns,
+        categories,
+        {name: " ".join(each.unit(name) for each in readers if each.has(name)) for name in names},
+        [place for its_places in places for place in its_places],
+        ids,
+        group_keys,
+        time,
+        np.concatenate([np.isin(np.arange(each.table.rows), list(each.table.overlong)) for each in readers]),
+        [note for reader in readers for note in reader.notes] + notes,
+    )
+
+
+def _open(scenario: Scenario, frame: pd.DataFrame | None) -> list[ColumnReader]:
+    data = scenario.data
+    sources: list[TableSource] = [scenario.locate(path) for path in data.path] if frame is None else [frame]
+    if not sources:
+        raise scenario.error(("data",), "There is no history. Give data.path, or pass a DataFrame.")
+    wanted = headers_of(
+        scenario, [*scenario.names, *data.group, *data.where, *filter(None, [data.id, data.time])]
+    )
+    readers = []
+    for index, source in enumerate(sources):
+        try:
+            tables = read_tables(source, data, wanted)
+        except SetpointError as error:
+            if isinstance(source, Path) and not source.is_file():
+                raise scenario.error(("data", "path", index)[: 2 + (len(sources) > 1)], str(error)) from None
+            raise
+        readers += [ColumnReader(scenario, table, history=True) for table in tables]
+    for reader in readers:
+        if len(reader.problems) > 0.1 * reader.table.rows:
+            first = next(iter(reader.problems.values()))
+            raise SetpointError(
+                f"{reader.table.place}: {first} In all, {counted(len(reader.problems), 'row')} do so."
+            )
+    if not any(reader.table.rows for reader in readers):
+        raise SetpointError(
+            f"{readers[0].table.place}: There are no rows under the header. Export the table again."
+        )
+    return readers
+
+
+def _held_names(scenario: Scenario, readers: list[ColumnReader]) -> list[str]:
+    """The names to read. A formula's own column is optional, as is a setpoint that only feeds formulas."""
+    data = scenario.data
+    required: dict[str, tuple[str, ...]] = {
+        name: ("data", key, name)
+        for key in ("where", "valid")
+        for name in getattr(data, key)
+        if name not in scenario.expressions
+    }
+    required |= {name: ("context", name) for name in scenario.context}
+    required |= {name: ("setpoints", name) for name in scenario.setpoints if name in data.columns}
+    required |= {name: ("formulas", name) for name in scenario.formulas if name in data.columns}
+    bookkeeping = dict.fromkeys(data.group, ("data", "group"))
+    bookkeeping |= {name: ("data", key) for key in ("id", "time") if (name := getattr(data, key))}
+    held = [name for name in scenario.names if any(reader.has(name) for reader in readers)]
+    for reader in readers:
+        for name, keys in (required | bookkeeping).items():
+            reader.require(name, keys)
+        for name in scenario.setpoints:
+            if name in held:
+                reader.require(name, ("setpoints", name))
+        for name in scenario.outcomes:
+            if name not in held:
+                reader.require(name, ("outcomes", name))
+            elif not reader.has(name):
+                reader.note(f"has no column for {name}, so its rows train only the other outcomes.")
+    own = [name for name in held if name in scenario.formulas or name not in scenario.expressions]
+    _check_absent_setpoints(scenario, readers[0], own)
+    return list(dict.fromkeys([*own, *required]))
+
+
+def _check_absent_setpoints(scenario: Scenario, reader: ColumnReader, held: list[str]) -> None:
+    for outcome in scenario.outcomes:
+        for name in scenario.graph.missing(scenario.graph.needs[outcome], held):
+            fix = f"The model of {outcome} needs it, unless its `inputs` list only what history holds."
+            reader.require(name, ("setpoints", name), fix)
+    for name, setpoint in scenario.setpoints.items():
+        if name not in held and not setpoint.choices and (setpoint.min is None or setpoint.max is None):
+            reader.require(
+                name, ("setpoints", name), "A setpoint that history doesn't hold needs min and max."
+            )
+
+
+def _is_labelled(scenario: Scenario, readers: list[ColumnReader], name: str) -> bool:
+    setpoint = scenario.setpoints.get(name)
+    if name in scenario.data.categories or (setpoint and setpoint.choices):
+        return True
+    formulas = [*scenario.expressions.values(), *(each.baseline for each in scenario.outcomes.values())]
+    numeric = [
+        *scenario.outcomes,
+        *scenario.formulas,
+        *scenario.data.valid,
+        *scenario.objectives,
+        *scenario.limits,
+    ]
+    if name in numeric or any(formula and name in formula.names for formula in formulas):
+        return False
+    if setpoint and setpoint.model_dump(exclude_none=True, exclude={"unit"}):
+        return False
+    return holds_labels(
+        [(each.cells(name), each.parsed(name, _declared_size(scenario, name))) for each in readers]
+    )
+
+
+def _declared_size(scenario: Scenario, name: str) -> float | None:
+    """The size that the scenario expects of a column, which settles whether 22% is 22 or 0.22."""
+    ranges = (scenario.setpoints.get(name), scenario.limits.get(name), scenario.data.valid.get(name))
+    ends = [abs(end) for each in ranges if each for end in (each.min, each.max) if end]
+    return float(np.median(ends)) if ends else None
+
+
+def _times(scenario: Scenario, readers: list[ColumnReader], name: str) -> Timestamps | Floats:
+    times = [reader.times(name) for reader in readers if reader.table.rows]
+    if len({each.dtype.kind for each in times}) > 1:
+        raise scenario.error(
+            ("data", "time"), f"'{name}' is dates in one file and numbers in another. Use one form."
+        )
+    return cast(Timestamps | Floats, np.concatenate(times))
+
+
+def _places(reader: ColumnReader, several: bool) -> list[str]:
+    prefix = f"{Path(reader.table.place).name} " if several else ""
+    return [f"{prefix}row {number}" for number in reader.table.row_numbers.tolist()]

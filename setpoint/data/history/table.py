@@ -1,0 +1,94 @@
+"""A plant's history, as the models see it."""
+
+import hashlib
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from setpoint.arrays import Floats, Ints, stack_rows
+from setpoint.data.parsing.dates import Timestamps
+
+Value = float | str | None
+
+
+@dataclass(frozen=True)
+class SetAside:
+    """A value that history held and that isn't used."""
+
+    id: str
+    column: str
+    value: float
+    reason: str
+
+
+@dataclass(frozen=True, eq=False)
+class History:
+    """A blank is NaN, and a category is its index in `categories`."""
+
+    columns: dict[str, Floats]
+    categories: dict[str, tuple[str, ...]]
+    ids: tuple[str, ...]
+    groups: Ints
+    time: Timestamps | Floats | None = None
+    notes: tuple[str, ...] = ()
+    set_aside: tuple[SetAside, ...] = ()
+    # Columns that only follow from the others, so that a new price is no change of data.
+    derived: frozenset[str] = frozenset()
+    # Columns with blanks of their own, and those in which 0 stands for one.
+    gappy: frozenset[str] = frozenset()
+    zero_is_blank: frozenset[str] = frozenset()
+
+    @property
+    def rows(self) -> int:
+        return len(self.ids)
+
+    @cached_property
+    def digest(self) -> str:
+        """A hash of the values that were read, however the file was saved."""
+        names = sorted(self.columns.keys() - self.derived)
+        digest = hashlib.sha256(json.dumps([names, self.categories], sort_keys=True).encode())
+        for name in names:
+            digest.update(np.nan_to_num(self.columns[name], nan=np.inf).tobytes())
+        digest.update(self.groups.tobytes() + (b"" if self.time is None else self.time.tobytes()))
+        return digest.hexdigest()
+
+    def typical(self, name: str) -> float | None:
+        """The usual size of a numeric column's non-zero values."""
+        values = self.columns.get(name, np.empty(0))[:: 1 + self.rows // 2000]
+        sizes = np.abs(values[np.abs(values) > 0])
+        return float(np.median(sizes)) if len(sizes) else None
+
+    def matrix(self, names: Sequence[str], rows: Ints) -> Floats:
+        return stack_rows(self.columns, names, rows)
+
+    def shown(self, name: str, value: float) -> Value:
+        """A value as people read it: a category by its label, a blank as None."""
+        if not np.isfinite(value):
+            return None
+        labels = self.categories.get(name)
+        return labels[int(value)] if labels else float(value) + 0.0
+
+    def take(self, rows: Ints) -> "History":
+        """These rows, with their groups numbered from 0 again."""
+        return replace(
+            self,
+            columns={name: values[rows] for name, values in self.columns.items()},
+            ids=tuple(np.array(self.ids, dtype=object)[rows]),
+            groups=pd.factorize(self.groups[rows])[0].astype(np.int64),
+            time=None if self.time is None else self.time[rows],
+        )
+
+    def frame(self) -> pd.DataFrame:
+        """The rows as people read them: an id, and labels for categories."""
+        decoded = {
+            name: np.array([*labels, None], dtype=object)[
+                np.nan_to_num(self.columns[name], nan=-1).astype(int)
+            ]
+            for name, labels in self.categories.items()
+            if name in self.columns
+        }
+        return pd.DataFrame({"id": list(self.ids), **self.columns, **decoded})

@@ -1,0 +1,143 @@
+"""Orders: what is to be made, with its own limits and its present plan."""
+
+import math
+from collections import Counter
+from dataclasses import dataclass
+
+import pandas as pd
+
+from setpoint.data.history.table import History
+from setpoint.data.limits import Bounds, resolve_limits
+from setpoint.data.own_limits import limit_headers, read_own_limits
+from setpoint.data.parsing.labels import Labels
+from setpoint.data.readers.later import LaterReader, later_table
+from setpoint.data.readers.tables import SourceTable
+from setpoint.data.sources import TableSource, frame_table
+from setpoint.errors import SetpointError
+from setpoint.scenarios import Limit
+from setpoint.scenarios.scenario import Scenario
+from setpoint.scenarios.sections import Layout, OrderFile
+from setpoint.wording import first_few, shown
+
+
+@dataclass(frozen=True)
+class Order:
+    id: str
+    # Categories are codes, and a blank or a category that history never held is NaN.
+    context: dict[str, float]
+    shown: dict[str, float | str | None]
+    unknown: dict[str, str]
+    plan: dict[str, float]
+    # An order's own end may cross the scenario's other end. Nothing then meets the limit or the bounds.
+    limits: dict[str, Limit]
+    bounds: dict[str, Bounds]
+    own_limits: dict[str, float]  # By header, such as yield.min.
+    problem: str | None = None
+
+
+@dataclass(frozen=True)
+class OrderBook:
+    orders: tuple[Order, ...]
+    notes: tuple[str, ...]
+
+
+def read_orders(scenario: Scenario, history: History, source: TableSource | None = None) -> OrderBook:
+    """The scenario's own orders, unless `source` is given. A bad cell spoils only its own order."""
+    reader = LaterReader(scenario, history, _order_table(scenario, source))
+    for name in scenario.context:
+        reader.require(name, fix="Every order needs the whole context.")
+    if not reader.table.rows:
+        raise SetpointError(f"{reader.table.place}: There are no orders under the header. Add at least one.")
+    orders = _OrderColumns(reader)
+    ids = reader.row_ids()
+    if repeated := [shown(each) for each, count in Counter(ids).items() if count > 1]:
+        reader.note(f"several orders share an id: {first_few(repeated)}. Each is answered in its own row.")
+    return OrderBook(tuple(orders.order(row, each) for row, each in enumerate(ids)), tuple(reader.notes))
+
+
+def _order_table(scenario: Scenario, source: TableSource | None) -> SourceTable:
+    names = ["id", *scenario.context, *limit_headers(scenario)]
+    own = scenario.orders
+    if source is not None:
+        return later_table(scenario, source, names, "orders")
+    if isinstance(own, OrderFile):
+        path = scenario.locate(own.path)
+        try:
+            return later_table(scenario, path, names, "orders", own)
+        except SetpointError as error:
+            raise error if path.is_file() else scenario.error(("orders",), str(error)) from None
+    if not own and scenario.context:
+        raise scenario.error(
+            ("orders",),
+            f"There are no orders. Add `orders: orders.csv` or pass --orders, with the columns "
+            f"{first_few(scenario.context, 20)}. Rows of history will do.",
+        )
+    frame = pd.DataFrame(list(own or [{}]), dtype=object)
+    return frame_table(f"{scenario.source or 'The scenario'}, orders", frame, Layout(decimal="."))
+
+
+class _OrderColumns:
+    """The table is read a column at a time, and then dealt into orders."""
+
+    def __init__(self, reader: LaterReader) -> None:
+        self.reader = reader
+        self.scenario = scenario = reader.scenario
+        self.known = reader.past.categories
+        given = [name for name in (*scenario.context, *scenario.setpoints) if reader.has(name)]
+        self.labels: dict[str, Labels] = {name: reader.labels(name) for name in given if name in self.known}
+        self.values = {
+            name: self.labels[name].codes if name in self.known else reader.readings(name) for name in given
+        }
+        self.own = read_own_limits(reader)
+        context = {name: self.values[name] for name in scenario.context}
+        labels = self.known | {name: each.labels for name, each in self.labels.items()}
+        self.limits = resolve_limits(scenario, labels, context, reader.table.rows, self.own)
+
+    def order(self, row: int, order_id: str) -> Order:
+        context: dict[str, float] = {}
+        seen: dict[str, float | str | None] = {}
+        unknown: dict[str, str] = {}
+        for name in self.scenario.context:
+            context[name] = seen[name] = value = float(self.values[name][row])
+            if math.isnan(value):
+                seen[name] = None
+                if name not in self.reader.past.gappy and row not in self.reader.problems:
+                    self.fault(
+                        row,
+                        f"{self.reader.spot(name, row)}: {name} is blank, unlike in history. Fill it in.",
+                    )
+            elif name in self.labels:
+                seen[name] = label = self.labels[name].labels[int(value)]
+                if value >= len(self.known[name]):
+                    context[name], unknown[name] = math.nan, label
+        limits, bounds = self.limits.of_row(row)
+        own = {
+            f"{name}.{end}": float(values[row])
+            for name, ends in self.own.items()
+            for end, values in ends._asdict().items()
+            if not math.isnan(values[row])
+        }
+        return Order(
+            order_id,
+            context,
+            seen,
+            unknown,
+            self.plan(row),
+            limits,
+            bounds,
+            own,
+            self.reader.problems.get(row),
+        )
+
+    def plan(self, row: int) -> dict[str, float]:
+        """A planned category that history never held is no plan that could be kept."""
+        return {
+            name: value
+            for name in self.scenario.setpoints
+            if name in self.values
+            and not math.isnan(value := float(self.values[name][row]))
+            and (name not in self.known or value < len(self.known[name]))
+        }
+
+    def fault(self, row: int, problem: str) -> None:
+        self.reader.problems.setdefault(row, problem)

@@ -1,0 +1,59 @@
+"""A file's bytes, and bytes as text."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import chardet
+
+from setpoint.caps import MEGABYTE
+from setpoint.errors import SetpointError, did_you_mean
+
+UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
+WINDOWS = ("cp1252", "cp1251", "cp1250", "gb18030", "cp932", "cp949")
+
+
+@dataclass(frozen=True)
+class Upload:
+    """A file held in memory, such as one that came over HTTP."""
+
+    name: str
+    content: bytes
+
+
+def read_file(path: Path, most_bytes: int) -> Upload:
+    try:
+        with path.open("rb") as stream:
+            check_size(str(path), path.stat().st_size, most_bytes)
+            # A pipe has no size to ask for.
+            content = stream.read(None if path.is_file() else most_bytes + 1)
+    except FileNotFoundError:
+        beside = sorted(each.name for each in path.parent.glob("*.*") if each.is_file())
+        fix = did_you_mean(path.name, beside) if beside else "Check the path."
+        raise SetpointError(f"{path}: There is no such file. {fix}") from None
+    except (OSError, ValueError) as error:
+        reason = error.strerror if isinstance(error, OSError) else error
+        raise SetpointError(f"{path}: The file can't be opened ({reason}). Check the path.") from None
+    check_size(str(path), len(content), most_bytes)
+    return Upload(str(path), content)
+
+
+def check_size(name: str, size: int, most_bytes: int) -> None:
+    if size > most_bytes:
+        raise SetpointError(
+            f"{name}: The file is larger than the limit of {most_bytes // MEGABYTE:,} MB. Split or trim it."
+        )
+
+
+def decode(file: Upload, encodings: tuple[str, ...] = UNICODE + WINDOWS) -> tuple[str, str]:
+    """The file's text, and which of the encodings it is in."""
+    content = file.content
+    try:
+        found = chardet.detect(
+            content, max_bytes=len(content) + 1, include_encodings=encodings, compat_names=False
+        )
+        return content.decode(encoding := found["encoding"] or ""), encoding
+    except (LookupError, ValueError):
+        raise SetpointError(
+            f"{file.name}: The file is not text in a known encoding, nor a workbook or a Parquet file. "
+            "Save it as UTF-8, or give a table's encoding as data.encoding."
+        ) from None

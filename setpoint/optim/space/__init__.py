@@ -1,0 +1,1 @@
+"""Where a search may go, and how a point is brought there."""

@@ -1,0 +1,40 @@
+"""The refusals that come before any search: an order that can't be read, or that is unlike history."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from setpoint.data import Order
+from setpoint.recommend.answers import Answer
+from setpoint.region.feasible import FeasibleRegion, feasible_region
+from setpoint.region.practice import Practice
+from setpoint.scenarios import Scenario
+from setpoint.surrogates.plant_model import PlantModel
+
+
+def region_or_refusal(practice: Practice, order: Order, model: PlantModel) -> FeasibleRegion | Answer:
+    """`model` needs only the formulas, so `check` can ask this without training."""
+    asked = practice.scenario.confidence
+    refusal = Answer(
+        order.id, "invalid", context=order.shown, confidence=None if isinstance(asked, str) else asked
+    )
+    if reason := order.problem or _needed_blank(practice.scenario, order):
+        return replace(refusal, reason=reason, explanation=[reason])
+    found = feasible_region(practice, order, model)
+    if isinstance(found, FeasibleRegion):
+        return found
+    reason = found.reason
+    return replace(
+        refusal, status="outside_history", reason=reason, distance=found.distance, explanation=[reason]
+    )
+
+
+def _needed_blank(scenario: Scenario, order: Order) -> str | None:
+    """A model can do without a context value, but arithmetic can't."""
+    for name, value in order.context.items():
+        if np.isnan(value) and name not in order.unknown:
+            spoiled = scenario.graph.computed_from([name])
+            for wanted in (*scenario.objectives, *order.limits):
+                if wanted in spoiled:
+                    return f"{name} is blank, and {wanted} is computed from it. Fill it in."
+    return None

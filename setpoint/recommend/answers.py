@@ -1,0 +1,125 @@
+"""What Setpoint says about one order. These records are `result.json`'s format, field for field."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from setpoint.data.history.table import Value
+from setpoint.region.identifiability import Verdict
+from setpoint.region.neighbours import Distance
+from setpoint.scenarios.specs import Side
+
+Status = Literal["ok", "unreachable", "outside_history", "invalid"]
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A predicted outcome or formula, with the interval that holds 90% of measurements."""
+
+    value: float | None
+    low: float | None
+    high: float | None
+
+
+@dataclass(frozen=True)
+class LimitCheck:
+    """One limit in force for the order, and the chance of meeting it alone."""
+
+    name: str
+    min: float | None
+    max: float | None
+    equals: float | None
+    pass_probability: float | None
+
+
+@dataclass(frozen=True)
+class Saving:
+    """The gain in one objective (positive is better), with a 90% interval."""
+
+    objective: str
+    against: Literal["plan", "usual"]
+    reference: float
+    value: float
+    low: float
+    high: float
+
+
+@dataclass(frozen=True)
+class Precedent:
+    """A row of history. `weight` is its share of the blend, or None where it only lies near."""
+
+    id: str
+    weight: float | None
+    values: dict[str, Value]
+
+
+@dataclass(frozen=True)
+class Relaxation:
+    """A limit or a setpoint's bound moved outwards, and what that saves where it was priced."""
+
+    name: str
+    side: Side
+    limit: float
+    relaxed: float
+    saving: float | None = None
+
+
+@dataclass(frozen=True)
+class Leeway:
+    """How far one setpoint can drift, the others held, and what history can show of its effect."""
+
+    low: float | None
+    high: float | None
+    evidence: Verdict
+    held: bool
+
+
+@dataclass(frozen=True)
+class Shortfall:
+    """Why the limits can't be met."""
+
+    conflicts: list[str]
+    best_confidence: float | None
+    blame: Literal["limits", "history"] | None
+    relaxations: list[Relaxation] = field(default_factory=list)
+    rows_needed: int | None = None
+
+
+@dataclass(frozen=True)
+class FrontPoint:
+    setpoints: dict[str, Value]
+    predicted: dict[str, float | None]
+    pass_probability: float | None
+    saving: float | None
+
+
+@dataclass(frozen=True)
+class Answer:
+    """One order's recommendation or refusal. Only an `ok` answer carries setpoints."""
+
+    id: str
+    status: Status
+    reason: str = ""
+    context: dict[str, Value] = field(default_factory=dict)
+    confidence: float | None = None
+    pass_probability: float | None = None
+    setpoints: dict[str, Value] = field(default_factory=dict)
+    usual: dict[str, Value] = field(default_factory=dict)
+    plan: dict[str, Value] = field(default_factory=dict)
+    plan_kept: bool = False
+    predicted: dict[str, Estimate] = field(default_factory=dict)
+    terms: dict[str, float | None] = field(default_factory=dict)
+    limits: list[LimitCheck] = field(default_factory=list)
+    savings: list[Saving] = field(default_factory=list)
+    precedent: list[Precedent] = field(default_factory=list)
+    binding: list[Relaxation] = field(default_factory=list)
+    leeway: dict[str, Leeway] = field(default_factory=dict)
+    front: list[FrontPoint] = field(default_factory=list)
+    shortfall: Shortfall | None = None
+    distance: Distance | None = None
+    explanation: list[str] = field(default_factory=list)
+    evaluations: int = 0
+
+    @property
+    def saving(self) -> float | None:
+        """The gain in the first objective."""
+        return self.savings[0].value if self.savings else None

@@ -1,0 +1,35 @@
+"""The real rows behind a recommendation."""
+
+import numpy as np
+
+from setpoint.arrays import Floats
+from setpoint.recommend.answers import Precedent
+from setpoint.recommend.problem import OrderProblem
+
+NEAREST = 5
+TRACE = 1e-4  # A smaller weight is rounding.
+
+
+def precedent(problem: OrderProblem, point: Floats) -> list[Precedent]:
+    """The rows that the point blends, heaviest first; without a hull, the like rows that lie nearest."""
+    plant = problem.plant
+    members, weights = problem.space.blend(point)
+    chosen: list[tuple[int, float | None]] = [
+        (row, weight)
+        for row, weight in zip(problem.region.rows[members].tolist(), weights.tolist(), strict=True)
+        if weight > TRACE
+    ]
+    if not chosen:
+        like = problem.region.like
+        settings = plant.settings.of(like)
+        here = problem.model.only(plant.settings.derived)(point[None]).matrix(plant.settings.columns)
+        gaps = np.sum(((settings - here) / settings.std(axis=0).clip(1e-12)) ** 2, axis=1)
+        chosen = [(row, None) for row in like[np.argsort(gaps, kind="stable")[:NEAREST]].tolist()]
+    history, scenario = plant.history, plant.scenario
+    names = [*scenario.context, *plant.settings.columns, *scenario.outcomes]
+    return [
+        Precedent(
+            history.ids[row], weight, {n: plant.history.shown(n, history.columns[n][row]) for n in names}
+        )
+        for row, weight in chosen
+    ]

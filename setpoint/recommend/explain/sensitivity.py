@@ -1,0 +1,151 @@
+"""Which limits bind and what they cost, and how far each setpoint can drift."""
+
+from dataclasses import replace
+from itertools import combinations
+
+import numpy as np
+
+from setpoint.arrays import Bools, Floats, Ints, finite
+from setpoint.recommend.answers import Leeway, Relaxation
+from setpoint.recommend.problem import OrderProblem
+from setpoint.recommend.search import polish
+from setpoint.scenarios.specs import Side
+from setpoint.wording import round_amount
+
+SHARE_OF_RISK = 0.1  # A limit that takes less of the allowed failures is not what holds the answer back.
+MOST_PRICED = 5
+TICKS = 6
+
+
+def binding(problem: OrderProblem, point: Floats, priced: bool) -> list[Relaxation]:
+    """The limits and bounds that hold the answer back. Pricing takes a search for each."""
+    trials = [*_pressing_limits(problem, point), *_pressing_bounds(problem, point)]
+    if not priced or not trials:
+        return [relaxation for relaxation, _ in trials]
+    best, cost = polish(problem, point)
+    found = []
+    for relaxation, eased in trials[:MOST_PRICED]:
+        saving = cost - polish(eased, best)[1]
+        # On coarse steps, a small relaxation may buy nothing though the limit binds.
+        if saving > 1e-9 * abs(cost) or relaxation.name not in problem.plant.settings.names:
+            found.append(replace(relaxation, saving=max(saving, 0.0)))
+    return sorted(found, key=lambda relaxation: -(relaxation.saving or 0)) + [
+        r for r, _ in trials[MOST_PRICED:]
+    ]
+
+
+def _pressing_limits(problem: OrderProblem, point: Floats) -> list[tuple[Relaxation, OrderProblem]]:
+    """Those that stop a step towards a better objective."""
+    chance, space = problem.chance, problem.space
+    least, most = space.box
+    strides = np.diag(np.maximum(space.steps, 0.01 * (most - least)))[(most > least) & (space.choices == 0)]
+    weights = space.equalities[0]
+    strides = _with_trades(strides, weights)
+    around = np.vstack([point + strides, point - strides]).clip(least, most)
+    around = around[np.isclose(around @ weights.T, weights @ point).all(axis=1)]
+    objectives, violations = problem.score(np.vstack([point, around]))
+    better = ((objectives - objectives[0]) * problem.signs < 0).any(axis=1)
+    pressing = (violations.sides[better] > 0).any(axis=0)
+    risk = np.zeros(len(chance.sides))
+    if problem.confidence is not None and chance.uncertain:
+        count, probabilities = len(chance.uncertain), problem.probabilities(point[None])
+        risk = probabilities.missed[0] / (1 - problem.confidence)
+        if (violations.joint[better] > 0).any() or 1 - probabilities.joint[0] > 0.9 * (
+            1 - problem.confidence
+        ):
+            pressing[:count] |= risk[:count] >= SHARE_OF_RISK
+    trials = []
+    for index in sorted(np.flatnonzero(pressing), key=lambda index: -risk[index]):
+        side, slack = chance.sides[index], np.zeros(len(chance.sides))
+        slack[index] = round_amount(side.scale / 2)
+        relaxed = float(f"{side.value + side.sign * slack[index]:.12g}")
+        trials.append((Relaxation(side.name, side.end, side.value, relaxed), replace(problem, slack=slack)))
+    return trials
+
+
+def _with_trades(strides: Floats, weights: Floats) -> Floats:
+    """Adds trades between two terms of a sum, since neither can move alone."""
+    trades = [
+        first - second * (row @ first) / (row @ second)
+        for row in weights
+        for first, second in combinations(strides[strides @ row != 0], 2)
+    ]
+    return np.vstack([strides, *trades])
+
+
+def _pressing_bounds(problem: OrderProblem, point: Floats) -> list[tuple[Relaxation, OrderProblem]]:
+    """Bounds that the answer sits on, where like rows went further."""
+    plant, space, trials = problem.plant, problem.space, []
+    sides: tuple[tuple[Side, int], ...] = (("min", -1), ("max", 1))
+    for index, name in enumerate(plant.settings.names):
+        if plant.settings.choices[index] or problem.shown.held[index]:
+            continue
+        logged = plant.history.columns[name][problem.region.rows] if name in plant.settings.logged else None
+        width = np.ptp(logged) if logged is not None else space.bounds[1][index] - space.bounds[0][index]
+        for (side, sign), given in zip(sides, problem.order.bounds[name], strict=True):
+            if given is None or abs(point[index] - given) > max(0.999 * space.steps[index], 0.005 * width):
+                continue
+            if not width > 0 or (
+                given == 0 == sign + 1 if logged is None else not (sign * (logged - given) > 0).any()
+            ):
+                continue
+            step = space.steps[index]
+            amount = step * np.ceil(0.05 * width / step) if step else round_amount(0.05 * width)
+            lower, upper = np.array(space.bounds)
+            (upper if sign > 0 else lower)[index] = relaxed = float(f"{given + sign * amount:.12g}")
+            eased = problem.within(space.replace(lower=lower, upper=upper))
+            trials.append((Relaxation(name, side, given, relaxed), eased))
+    return trials
+
+
+def leeway(problem: OrderProblem, point: Floats, searched: bool) -> dict[str, Leeway]:
+    """Each setpoint's range that keeps the confidence, the others held, as far as like rows went."""
+    ends = np.full((2, len(point)), np.nan)
+    numeric = np.flatnonzero(problem.space.choices == 0)
+    if searched and len(numeric):
+        least, most = problem.region.extent
+        # An addition drifts neither below its least amount nor up from none.
+        smallest = problem.space.min_if_used
+        least = np.where(smallest > 0, np.maximum(least, np.minimum(smallest, point)), least)
+        most = np.where((smallest > 0) & (point == 0), 0.0, most)
+        ends[:, numeric] = _drift(
+            problem, point, np.tile(numeric, 2), np.append(least[numeric], most[numeric])
+        )
+    held = (problem.shown.held | in_held_sums(problem)) & (problem.confidence is not None)
+    return {
+        name: Leeway(finite(ends[0, index]), finite(ends[1, index]), verdict, bool(held[index]))
+        for index, (name, verdict) in enumerate(
+            zip(problem.plant.settings.names, problem.shown.verdicts, strict=True)
+        )
+    }
+
+
+def in_held_sums(problem: OrderProblem) -> Bools:
+    """The setpoints that carry real weight in a sum that is held."""
+    weights = np.abs(problem.shown.combinations * problem.usual.free_spread)
+    main = weights > 0.3 * weights.max(axis=1, keepdims=True)
+    return np.asarray(main.any(axis=0) & (problem.space.region is not None))
+
+
+def _drift(problem: OrderProblem, point: Floats, variables: Ints, limits: Floats) -> Floats:
+    """Walk each variable towards its limit, on ever finer ticks, until the next tick would fail."""
+    walks = np.arange(len(variables))
+    safe, beyond, steps = point[variables], limits, problem.space.steps[variables]
+    for _ in range(3):
+        if not len(live := walks[np.abs(beyond - safe) > steps * 0.5]):
+            break
+        trials = np.tile(point, (len(live), TICKS, 1))
+        trials[np.arange(len(live)), :, variables[live]] = np.linspace(safe[live], beyond[live], TICKS + 1)[
+            1:
+        ].T
+        trials = problem.space.grid.nearest(trials.reshape(-1, len(point)))
+        passes = problem.costs(trials)[1].reshape(len(live), TICKS)
+        ticks = trials.reshape(len(live), TICKS, -1)[np.arange(len(live)), :, variables[live]]
+        ticks = np.column_stack([safe[live], ticks, ticks[:, -1]])
+        passed = passes.cumprod(axis=1).sum(axis=1)
+        safe[live], beyond[live] = (
+            ticks[np.arange(len(live)), passed],
+            ticks[np.arange(len(live)), passed + 1],
+        )
+        beyond = np.where(np.abs(beyond - safe) < steps * 1.5, safe, beyond)
+    return np.reshape(safe, (2, -1))

@@ -1,0 +1,145 @@
+"""An answer in plain words."""
+
+from setpoint.recommend.answers import Answer, Leeway, Relaxation, Saving, Shortfall
+from setpoint.scenarios import Scenario
+from setpoint.wording import listed, number, percent
+
+PRECEDENTS_NAMED = 3
+
+
+def explanation(scenario: Scenario, answer: Answer) -> list[str]:
+    """Why a recommendation is what it is."""
+    sentences = [_saving(scenario, saving, answer) for saving in answer.savings]
+    if not answer.savings and len(answer.usual | answer.plan) < len(answer.setpoints):
+        sentences.append("History does not show what was usual, so a saving needs the order's whole plan.")
+    sentences += [_precedent(scenario, answer)] if answer.precedent else []
+    sentences += [_binding(scenario, relaxation) for relaxation in answer.binding]
+    if not answer.binding and not answer.plan_kept and answer.limits:
+        caps = [key for key in ("max_used", "max_changes") if getattr(scenario, key) is not None]
+        rules = listed(["region", "bounds", "steps", *caps])
+        sentences.append(f"No limit holds this answer back: its {rules} do.")
+    return sentences + _leeway(scenario, answer)
+
+
+def _saving(scenario: Scenario, saving: Saving, answer: Answer) -> str:
+    name, unit = saving.objective, scenario.unit(saving.objective)
+    if answer.plan_kept:
+        return f"The plan passes, and there is no reliable gain in {name} from changing it."
+    against = "the plan" if saving.against == "plan" else "usual practice"
+    if 0 < len(answer.plan) < len(answer.setpoints):
+        against += " and usual practice for the rest"
+    if saving.low == saving.high == 0:
+        return f"{name} is the same as with {against} ({number(saving.reference, unit)})."
+    direction = "higher" if (saving.value >= 0) == (name in scenario.maximize) else "lower"
+    text = f"{name} is {number(abs(saving.value), unit)} {direction} than with {against}"
+    text += f" ({number(saving.reference, unit)})"
+    if saving.low < saving.high:
+        text += f"; the gain's 90% interval is {number(saving.low)} to {number(saving.high, unit)}"
+        text += ", so it is no reliable gain" if saving.low <= 0 <= saving.value else ""
+    if saving.value < 0 and len(scenario.objectives) == 1:
+        text += ". That is the cost of keeping to this order's limits, bounds, steps and region"
+    return text + "."
+
+
+def _precedent(scenario: Scenario, answer: Answer) -> str:
+    limited = [limit.name for limit in answer.limits if limit.name in scenario.outcomes] or list(
+        scenario.outcomes
+    )
+    named = []
+    for row in answer.precedent[:PRECEDENTS_NAMED]:
+        facts = [f"{row.weight:.0%} of the blend"] if row.weight is not None else []
+        facts += [
+            f"{name} {number(row.values[name], scenario.unit(name))}"
+            for name in limited[:2]
+            if row.values[name] is not None
+        ]
+        named.append(f"{row.id} ({', '.join(facts)})" if facts else row.id)
+    if more := len(answer.precedent) - len(named):
+        named.append(f"{more} more")
+    verb = "blends" if answer.precedent[0].weight is not None else "lies nearest"
+    return f"Precedent in history: it {verb} {listed(named)}."
+
+
+def _moved(scenario: Scenario, relaxation: Relaxation) -> str:
+    unit = scenario.unit(relaxation.name)
+    limit, relaxed = (f"{value:.12g}" for value in (relaxation.limit, relaxation.relaxed))
+    return f"{relaxation.name}'s {relaxation.side} from {limit} to {relaxed} {unit}".strip()
+
+
+def _binding(scenario: Scenario, relaxation: Relaxation) -> str:
+    if relaxation.saving is None:
+        limit = number(relaxation.limit, scenario.unit(relaxation.name))
+        return f"{relaxation.name}'s {relaxation.side} of {limit} binds."
+    objective = scenario.objectives[0]
+    gain = f"{number(relaxation.saving, scenario.unit(objective))} of {objective}"
+    verb = "gain" if objective in scenario.maximize else "save"
+    worth = f"would {verb} {gain}" if relaxation.saving else f"is too little to {verb} anything"
+    return f"{relaxation.name} binds: relaxing {_moved(scenario, relaxation)} {worth}."
+
+
+def _leeway(scenario: Scenario, answer: Answer) -> list[str]:
+    drifts = [
+        f"{name} {number(leeway.low)} to {number(leeway.high, scenario.unit(name))}"
+        for name, leeway in answer.leeway.items()
+        if leeway.low is not None and leeway.low != leeway.high
+    ]
+    exact = [
+        name for name, leeway in answer.leeway.items() if leeway.low is not None and leeway.low == leeway.high
+    ]
+    sums = [limit.name for limit in answer.limits if limit.equals is not None]
+    aside = f", apart from {listed(sums)}" if sums else ""
+    sentences = [f"One at a time, these can drift and still pass{aside}: {'; '.join(drifts)}."] * bool(drifts)
+    sentences += [f"No room to drift: {listed(exact)}."] if exact else []
+    remarks: dict[str, list[str]] = {}
+    for name, leeway in answer.leeway.items():
+        if remark := _remark(leeway):
+            remarks.setdefault(remark, []).append(name)
+    return sentences + [remark.format(listed(names)) for remark, names in remarks.items()]
+
+
+def _remark(leeway: Leeway) -> str | None:
+    if leeway.evidence == "unshown":
+        kept = ": kept at usual practice" if leeway.held else ""
+        return "History barely moved {}, or only with the context, so it can't show the effect" + kept + "."
+    if leeway.held:
+        return (
+            "Operators traded {} against each other, so history can't show the effect of their total: "
+            "it is kept at usual practice. A `baseline` would free it."
+        )
+    return (
+        "History moved {}, and shows no clear effect on any outcome." if leeway.evidence == "flat" else None
+    )
+
+
+def refusal(scenario: Scenario, shortfall: Shortfall, confidence: float | None) -> str:
+    """Why an order is unreachable."""
+    if not shortfall.conflicts:
+        return "No setting was found that meets the bounds, region and limits at once."
+    together = " together" if len(shortfall.conflicts) > 1 else ""
+    text = f"No setting meets the limits on {listed(shortfall.conflicts)}{together}"
+    if confidence is not None and shortfall.best_confidence is not None:
+        best = percent(shortfall.best_confidence)
+        text += f" with {percent(confidence)} confidence; the best within reach is {best}"
+    text += "."
+    if shortfall.relaxations:
+        moves = listed([_moved(scenario, relaxation) for relaxation in shortfall.relaxations])
+        text += f" Relaxing {moves} would give an answer."
+    if shortfall.blame == "limits":
+        why = (
+            "no setting in range meets them"
+            if confidence is None
+            else "models beyond doubt would not meet them either"
+        )
+        text += f" The limits are to blame: {why}."
+    if shortfall.blame == "history":
+        text += (
+            " The want of history is to blame: with more rows, or rows at other settings, they may be met."
+        )
+    return text
+
+
+def too_few_rows(rows: float, needed: int, confidence: float) -> str:
+    return (
+        f"History is too short for {confidence:g} confidence: that needs {needed} distinct rows with the "
+        f"limited outcomes measured, and it has {rows:.0f}. Add rows or ask for less."
+    )

@@ -1,0 +1,180 @@
+"""One order as a search problem: its region, its objectives, and its limits as chance constraints."""
+
+import hashlib
+import math
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from setpoint.arrays import Bools, Floats, Ints
+from setpoint.data import Order
+from setpoint.optim import Problem, Space
+from setpoint.recommend.admission import region_or_refusal
+from setpoint.recommend.answers import Answer
+from setpoint.recommend.fitted_plant import FittedPlant
+from setpoint.region.feasible import FeasibleRegion
+from setpoint.region.holding import hold
+from setpoint.region.identifiability import Identifiability, identifiability_of
+from setpoint.region.novelty import Novelty
+from setpoint.region.practice import UsualPractice, filled_in
+from setpoint.region.settings import LoggedSettings
+from setpoint.surrogates.plant_model import PlantModel
+from setpoint.uncertainty.chance_constraints import ChanceConstraints, PassProbabilities, Violations
+
+USUAL_CONFIDENCE = (0.90, 0.99)
+SAMPLE = 200
+MOST_STARTS = 2000
+LEAST_SCALE = 0.005  # Of an outcome's spread in history, for one that is measured without error.
+
+
+@dataclass(frozen=True)
+class OrderProblem:
+    """`slack` moves each side of the limits outwards, to see what that would buy."""
+
+    plant: FittedPlant
+    order: Order
+    model: PlantModel
+    region: FeasibleRegion
+    usual: UsualPractice
+    shown: Identifiability
+    chance: ChanceConstraints
+    confidence: float | None
+    starts: Floats  # The plan if there is one, usual practice, then the hull's rows from the nearest on.
+    seed: int
+    slack: Floats | float = 0.0
+
+    @property
+    def space(self) -> Space:
+        return self.region.space
+
+    @cached_property
+    def reference(self) -> Floats:
+        """What savings are measured from: the plan, filled in with usual practice. NaN if unknown."""
+        return filled_in(self.space.plan, self.usual.point, self.space)
+
+    @cached_property
+    def allowed_usual(self) -> Floats:
+        """The point of the space that is nearest to usual practice."""
+        return self.space.repair(self.usual.point[None])[0].ravel()
+
+    @cached_property
+    def signs(self) -> Floats:
+        """Multiplies each objective into one to minimize."""
+        scenario = self.plant.scenario
+        return np.array([-1.0 if name in scenario.maximize else 1.0 for name in scenario.objectives])
+
+    @cached_property
+    def _searched(self) -> PlantModel:
+        return self.model.only([*self.plant.scenario.objectives, *self.order.limits])
+
+    @property
+    def for_optimizer(self) -> Problem:
+        scenario = self.plant.scenario
+        weights = np.array([scenario.weights.get(name, 1.0) for name in scenario.objectives])
+        maximize = tuple(bool(sign < 0) for sign in self.signs)
+        return Problem(
+            self.space, self.evaluate, maximize, self.starts, weights if scenario.weights else None
+        )
+
+    def score(self, points: Floats) -> tuple[Floats, Violations]:
+        state = self._searched(points)
+        objectives = state.matrix(self.plant.scenario.objectives)
+        return objectives, self.chance.violations(state, self.confidence, self.slack)
+
+    def evaluate(self, points: Floats) -> tuple[Floats, Floats]:
+        objectives, violations = self.score(points)
+        return objectives, violations.all
+
+    def costs(self, points: Floats) -> tuple[Floats, Bools]:
+        """The first objective, to be minimized, and whether each point meets the limits."""
+        objectives, violations = self.evaluate(points)
+        passes = np.asarray((violations <= 0).all(axis=1) & np.isfinite(objectives).all(axis=1))
+        return objectives[:, 0] * self.signs[0], passes
+
+    def accepts(self, point: Floats) -> bool:
+        """The values as they will be printed, checked afresh against every rule and limit."""
+        return bool(self.space.contains(point)[0] and self.costs(point[None])[1][0])
+
+    def probabilities(self, points: Floats) -> PassProbabilities:
+        return self.chance.probabilities(self.chance.model(points))
+
+    def within(self, space: Space) -> "OrderProblem":
+        return replace(self, region=replace(self.region, space=space))
+
+    def starting_at(self, point: Floats) -> "OrderProblem":
+        return replace(self, starts=point[None])
+
+
+def formulate(plant: FittedPlant, order: Order, seed: int, *, holding: bool = True) -> OrderProblem | Answer:
+    """The order's problem, or else its refusal. `holding` keeps at usual practice what history can't show."""
+    practice, model, asked = plant.practice, plant.model(order.context), plant.scenario.confidence
+    region = region_or_refusal(practice, order, model)
+    if isinstance(region, Answer):
+        return region
+    usual = practice.usual(order.context, region.like)
+    usual = replace(usual, point=practice.implied(usual.point, region.like, region.space))
+    shown = identifiability_of(practice, plant.calibration, order, region, usual, model)
+    if holding and asked != "none":
+        region = replace(region, space=hold(shown, usual, region.space))
+    starts = _starts(plant.settings, region, usual.point)
+    novelty = Novelty(practice, region.like, usual.shifts, shown.learned)
+    scales = _scales(plant, order, model, region.space, starts)
+    chance = ChanceConstraints(model, plant.calibration, order.limits, scales, novelty)
+    confidence = None if asked == "none" else asked
+    if confidence == "usual":
+        confidence = _usual_confidence(plant, order, region.like, chance, novelty)
+    return OrderProblem(
+        plant, order, model, region, usual, shown, chance, confidence, starts, _seed(order, seed)
+    )
+
+
+def _starts(settings: LoggedSettings, region: FeasibleRegion, usual: Floats) -> Floats:
+    plan = region.space.plan
+    known = np.array([np.where(np.isnan(plan), usual, plan), usual])
+    known = region.space.repair(known[0 if np.isfinite(plan).any() else 1 :])[0]
+    return np.vstack(
+        [known, settings.points(region.rows[: MOST_STARTS if settings.logged else 0], known[-1])]
+    )
+
+
+def _scales(
+    plant: FittedPlant, order: Order, model: PlantModel, space: Space, starts: Floats
+) -> dict[str, float]:
+    """A change that matters in each limited quantity: an outcome's error, or else half its usual spread."""
+    scales = {
+        name: max(float(rmse), LEAST_SCALE * float(np.nanstd(plant.history.columns[name])))
+        for name, rmse in zip(plant.calibration.outcomes, plant.calibration.rmse, strict=True)
+    }
+    if others := [name for name in order.limits if name not in scales]:
+        sample = starts[:32]
+        if not plant.settings.is_logged.all():
+            sample = space.repair(np.random.default_rng(0).uniform(*space.box, size=(16, space.size)))[0]
+        values = model.only(others)(sample).matrix(others)
+        spreads = np.nan_to_num(values, posinf=0, neginf=0).std(axis=0) / 2
+        matters = spreads > 1e-9 * np.abs(values[0])
+        scales |= dict(zip(others, np.where(matters, spreads, 0.0).tolist(), strict=True))
+    return scales
+
+
+def _usual_confidence(
+    plant: FittedPlant, order: Order, like: Ints, chance: ChanceConstraints, novelty: Novelty
+) -> float:
+    """No worse than usual practice: the mean pass probability of the like rows' settings."""
+    least, most = USUAL_CONFIDENCE
+    if not chance.uncertain:
+        return least
+    if not plant.settings.is_logged.all():
+        model = plant.model(order.context, plant.settings.columns)
+        chance = ChanceConstraints(model, plant.calibration, order.limits, {}, novelty)
+    state = chance.model(plant.settings.of(like[:: -(-len(like) // SAMPLE)]))
+    usual = float(chance.probabilities(state).joint.mean())
+    supported = math.floor(1000 * 0.1 ** (1 / chance.rows)) / 1000
+    return max(least, min(math.ceil(1000 * usual) / 1000, most, supported))
+
+
+def _seed(order: Order, seed: int) -> int:
+    """From the order's content alone, so that its answer depends on neither its id nor the other orders."""
+    limits = sorted((name, limit.min, limit.max, limit.equals) for name, limit in order.limits.items())
+    content = [seed, limits, *(sorted(part.items()) for part in (order.context, order.plan, order.bounds))]
+    return int.from_bytes(hashlib.sha256(repr(content).encode()).digest()[:4])

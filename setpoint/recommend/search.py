@@ -1,0 +1,78 @@
+"""Searching an order's problem: for its best settings, or failing that, for its safest."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from setpoint.arrays import Floats
+from setpoint.optim import Optimizer, Problem, Solution, solve
+from setpoint.recommend.problem import OrderProblem
+
+SPARE = 1e-3  # In a side's scale: bare predictions aim this far inside their limits.
+
+
+@dataclass(frozen=True)
+class Search:
+    """How to search. `explain` adds the explanations that take further searches."""
+
+    optimizer: Optimizer
+    options: Mapping[str, Any]
+    seed: int
+    explain: bool
+
+    def solve(self, problem: OrderProblem) -> Solution:
+        return solve(problem.for_optimizer, self.optimizer, self.options, seed=problem.seed)
+
+
+class Found(NamedTuple):
+    """Where nothing `passes`, `point` is the safest that there is."""
+
+    point: Floats
+    front: Floats | None
+    passes: bool
+    evaluations: int
+
+
+def find_settings(problem: OrderProblem, search: Search) -> Found:
+    solution = search.solve(problem)
+    point, front, passes = solution.point, solution.front_points, True
+    if not (solution.feasible and problem.accepts(point)):
+        # A refusal must be the order's doing, not the optimizer's.
+        point = safest_point(problem, point)
+        passes = problem.accepts(point)
+        if passes and front is not None:
+            again = search.solve(problem.starting_at(point))
+            front = again.front_points if problem.accepts(again.point) else point[None]
+        elif passes and problem.accepts(polished := polish(problem, point)[0]):
+            point = polished
+    return Found(point, front, passes, solution.evaluations)
+
+
+def polish(problem: OrderProblem, point: Floats) -> tuple[Floats, float]:
+    """The best passing point near this one, and its cost (infinite if there is none)."""
+    solution = solve(problem.starting_at(point).for_optimizer, "auto", {"local": True}, seed=problem.seed)
+    return solution.point, float(solution.objectives[0] * problem.signs[0]) if solution.feasible else np.inf
+
+
+def safest_point(problem: OrderProblem, near: Floats) -> Floats:
+    """The point most likely to pass; on bare predictions, the one that misses least."""
+    chance = problem.chance
+
+    def evaluate(points: Floats) -> tuple[Floats, Floats]:
+        violations = chance.violations(chance.model(points), problem.confidence, problem.slack)
+        if not violations.joint.size:
+            # A sum, so that a limit which is easy to meet is met, and not named as a conflict.
+            sides = violations.sides
+            return ((sides + SPARE).clip(0).sum(axis=1) + sides.max(axis=1, initial=-SPARE))[:, None], sides[
+                :, :0
+            ]
+        # Far from passing the joint chance is flat, and the worst single side leads the way.
+        worst = np.maximum(violations.joint[:, 0], violations.uncertain.max(axis=1))
+        # The other sides count a little, so that none is missed needlessly and named as a conflict.
+        others = 0.01 * violations.uncertain.clip(-2).sum(axis=1) * (len(chance.uncertain) > 1)
+        return (worst + others)[:, None], violations.certain
+
+    starts = np.vstack([near, problem.starts])
+    return solve(Problem(problem.space, evaluate, (False,), starts), seed=problem.seed).point

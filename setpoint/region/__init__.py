@@ -1,0 +1,1 @@
+"""Where an order's setpoints may lie, and what history can show there."""

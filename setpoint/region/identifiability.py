@@ -1,0 +1,118 @@
+"""What history can show of the setpoints' effects, near one order.
+
+History is not an experiment. Along a direction in which the operators barely moved, or only followed the
+context, a flat model is no licence to save: they may have been correcting for something that is not logged.
+"""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from setpoint.arrays import Bools, Floats
+from setpoint.data import Order
+from setpoint.region.feasible import FeasibleRegion
+from setpoint.region.practice import Practice, UsualPractice, completed
+from setpoint.scenarios import Scenario
+from setpoint.surrogates.plant_model import PlantModel
+from setpoint.uncertainty.error_model import Calibration
+
+Verdict = Literal["shown", "flat", "unshown", "baseline", "formula"]
+
+
+# Movement that the context does not explain, as a share of the setpoint's natural range of movement.
+THIN = 0.33
+# A thin direction is trusted only where such movement shifts an outcome by this share of its error.
+CLEAR_EFFECT = 0.25
+VISIBLE = 3.0  # Standard errors by which an effect must differ from none.
+# The natural range is at least this much of an addition, or of the bounds.
+AMOUNT_SCALE, BOUNDS_SCALE = 0.3, 0.1
+
+
+@dataclass(frozen=True)
+class Identifiability:
+    """`held` setpoints stay at usual practice. Each row of `combinations` weighs the setpoints into a
+    sum that stays there too, scaled so that operators varied it with a standard deviation of 1.
+    """
+
+    verdicts: list[Verdict]
+    held: Bools
+    combinations: Floats
+    learned: list[str]  # The logged names whose effect on the limits rests on the models alone.
+
+
+def identifiability_of(
+    practice: Practice,
+    calibration: Calibration,
+    order: Order,
+    region: FeasibleRegion,
+    usual: UsualPractice,
+    model: PlantModel,
+) -> Identifiability:
+    scenario, settings, graph = practice.scenario, practice.settings, practice.scenario.graph
+    size, numeric, logged = len(settings.names), settings.choices == 0, settings.is_logged
+    centre = completed(np.where(logged, usual.point, np.nan), region.space)
+    departures, freedom = usual.departures, usual.free_spread
+
+    outcomes = calibration.outcomes
+    limited = np.isin(outcomes, [*graph.behind(order.limits)])
+    judged = limited if limited.any() else np.isin(outcomes, [*graph.behind(scenario.objectives)])
+    feeds = _setpoints_behind(scenario, [[name] for name in outcomes])
+    baselines = [graph.formulas[name] for name in outcomes]
+    known = _setpoints_behind(scenario, [baseline.names if baseline else () for baseline in baselines])
+
+    def effects(moves: Floats) -> Floats:
+        """Half the change in each outcome from -move to +move, in the outcome's errors."""
+        values = model(np.vstack([centre + moves, centre - moves])).matrix(outcomes)
+        return np.nan_to_num((values[: len(moves)] - values[len(moves) :]) / 2 / calibration.rmse)
+
+    alone = np.abs(effects(np.diag(freedom * numeric)))
+    scale = _natural_scale(scenario, usual)
+    open_to_doubt = numeric & logged & (feeds & judged).any(axis=1) & ~(known & judged).any(axis=1)
+    unclear = (alone * judged).max(axis=1, initial=0) < CLEAR_EFFECT
+    held = open_to_doubt & (usual.follows_context | ((freedom < THIN * scale) & unclear))
+
+    free = np.flatnonzero(open_to_doubt & ~held)
+    combinations = np.zeros((0, size))
+    if len(free) > 1 and len(departures) > 3 * len(free):
+        variances, axes = np.linalg.eigh(np.cov((departures[:, free] / scale[free]).T))
+        points = settings.points(region.like)[:, free]
+        # Where the hull itself is flat, as for shares that sum to 100, there is nothing left to hold.
+        thin = (variances < THIN**2) & ((points / scale[free] @ axes).std(axis=0) > 0.02)
+        if thin.any():
+            spreads = np.sqrt(variances[thin].clip(1e-12))
+            moves, readings = np.zeros((2, thin.sum(), size))
+            moves[:, free] = (axes[:, thin] * spreads).T * scale[free]
+            readings[:, free] = (axes[:, thin] / spreads).T / scale[free]
+            mixes, strengths, _ = np.linalg.svd(effects(moves)[:, judged])
+            combinations = mixes.T[np.sum(strengths >= CLEAR_EFFECT) :] @ readings
+
+    visible = (alone > VISIBLE / np.sqrt(calibration.distinct_rows)).any(axis=1) | ~numeric
+    verdicts: list[Verdict] = [
+        "formula" if not feeds[i].any() or not logged[i]
+        else "unshown" if held[i]
+        else "baseline" if known[i].any()
+        else "shown" if visible[i]
+        else "flat" if freedom[i] > 0
+        else "unshown"
+        for i in range(size)
+    ]  # fmt: skip
+    learned = [name for name, doubted in zip(settings.names, open_to_doubt, strict=True) if doubted]
+    return Identifiability(verdicts, held, combinations, learned + settings.derived)
+
+
+def _setpoints_behind(scenario: Scenario, groups: Sequence[Iterable[str]]) -> Bools:
+    """A row for each setpoint, and a column for each group of names."""
+    behind = [scenario.graph.behind(names) for names in groups]
+    return np.array([[name in each for each in behind] for name in scenario.setpoints], dtype=bool)
+
+
+def _natural_scale(scenario: Scenario, usual: UsualPractice) -> Floats:
+    scale = np.maximum(usual.spread, 1e-300)
+    for index, setpoint in enumerate(scenario.setpoints.values()):
+        if setpoint.price is not None:
+            scale[index] = np.fmax(scale[index], AMOUNT_SCALE * abs(usual.point[index]))
+        if setpoint.min is not None and setpoint.max is not None:
+            scale[index] = max(scale[index], BOUNDS_SCALE * (setpoint.max - setpoint.min))
+    return scale

@@ -1,0 +1,132 @@
+"""Usual practice: what operators set for an order like this one. Everything that says "usual" asks here."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from setpoint.arrays import Bools, Floats, Ints
+from setpoint.data import History
+from setpoint.optim import Space
+from setpoint.region.additive_fit import OperatorModel, context_influence
+from setpoint.region.isolation import isolated
+from setpoint.region.neighbours import NeighbourIndex
+from setpoint.region.settings import LoggedSettings
+from setpoint.scenarios import Scenario
+
+# A setpoint only follows the context if what is left of its movement is under this share of the whole.
+FOLLOWS = 0.12
+SUM_SLACK = 0.02  # Usual practice this near to a total is taken to keep it.
+
+
+@dataclass(frozen=True)
+class UsualPractice:
+    """For one order. Each array has a value for each setpoint, and `point` is NaN where history is silent."""
+
+    point: Floats
+    shifts: dict[str, Floats]  # What each like row's operator would have added, for this order.
+    departures: Floats  # From `point`, once shifted: a row for each like row that made the usual choices.
+    spread: Floats  # The like rows' standard deviation, as logged.
+
+    @cached_property
+    def free_spread(self) -> Floats:
+        """The part of `spread` that the context does not explain."""
+        return np.asarray(self.departures.std(axis=0))
+
+    @property
+    def follows_context(self) -> Bools:
+        return self.free_spread <= FOLLOWS * self.spread
+
+
+@dataclass(frozen=True)
+class PracticeFit:
+    """The parts of `Practice` that take seconds to learn, and are stored."""
+
+    operators: OperatorModel
+    influence: Floats
+    usual_gap: float
+
+    @classmethod
+    def of(cls, scenario: Scenario, history: History) -> "PracticeFit":
+        influence = context_influence(scenario, history)
+        gap = NeighbourIndex(scenario, history, influence).usual_gap()
+        return cls(OperatorModel.fit(scenario, history), influence, gap)
+
+
+class Practice:
+    """How the plant has been run. It rests on history alone, so it needs no surrogates."""
+
+    def __init__(self, scenario: Scenario, history: History, fit: PracticeFit) -> None:
+        self.scenario, self.history, self.fit = scenario, history, fit
+        self.settings = LoggedSettings(scenario, history)
+        self.neighbours = NeighbourIndex(scenario, history, fit.influence)
+
+    def like(self, context: Mapping[str, float], usable: Bools | None = None) -> Ints:
+        """The rows most like this context, nearest first, without those whose settings lie alone."""
+        usable = self.settings.complete if usable is None else usable
+        rows = self.neighbours.nearest(context, usable, self.scenario.region.rows)
+        combination = self.settings.combinations(rows)[1]
+        alone = np.zeros(len(rows), dtype=bool)
+        for each in np.unique(combination):
+            alone[combination == each] = isolated(self.settings.of(rows[combination == each]))
+        return rows[~alone]
+
+    def usual(self, context: Mapping[str, float], like: Ints) -> UsualPractice:
+        """The like rows' commonest choices, and their mean settings once carried to this context."""
+        settings = self.settings
+        combinations, combination = settings.combinations(like)
+        commonest = np.argmax(np.bincount(combination))
+        point = settings.point(dict(zip(settings.categorical, combinations[commonest], strict=True)))
+        shifts, same = self.fit.operators.shift_to(context, self.history, like), combination == commonest
+        departures = np.zeros((same.sum(), len(point)))
+        for name, shift in shifts.items():
+            index, logged = settings.names.index(name), self.history.columns[name][like[same]]
+            moved = logged + shift[same] if np.ptp(logged) > 0 else logged
+            point[index] = moved.mean().clip(logged.min(), logged.max())
+            departures[:, index] = moved - moved.mean()
+        return UsualPractice(point, shifts, departures, settings.points(like, 0.0).std(axis=0))
+
+    def implied(self, usual: Floats, like: Ints, space: Space) -> Floats:
+        """Fills in the setpoints that history lacks, if the formulas that it holds leave only one way to.
+
+        A blend's logged properties and its sum may tell what shares of each coal were usual.
+        """
+        hull, unknown = space.region, np.flatnonzero(np.isnan(usual))
+        if hull is None or hull.derive is None or space.choices[unknown].any():
+            return usual
+        near, (least, most) = completed(usual, space), space.box
+        logged = self.history.matrix(self.settings.derived, like)
+        scale = logged.std(axis=0).clip(1e-12)
+        probes = np.diag(0.01 * np.maximum(most - least, 1e-6))[unknown]
+        values = hull.derive(np.vstack([near, near + probes]))
+        weights, totals = space.equalities
+        exact = 1e3 / np.abs(weights @ probes.T).max(axis=1).clip(1e-12)
+        gradient = np.vstack([((values[1:] - values[0]) / scale).T, weights @ probes.T * exact[:, None]])
+        wanted = np.append((logged.mean(axis=0) - values[0]) / scale, (totals - weights @ near) * exact)
+        if not np.isfinite(gradient).all() or np.linalg.matrix_rank(gradient, tol=1e-4) < len(unknown):
+            return usual
+        implied: Floats = near + np.linalg.lstsq(gradient, wanted)[0] @ probes
+        return implied if (implied >= 0).all() or (least < 0).any() else usual
+
+
+def completed(point: Floats, space: Space) -> Floats:
+    """The point, with allowed values for its blanks."""
+    blank = np.isnan(point)
+    return np.where(blank, space.repair(point[None])[0][0], point) if blank.any() else point
+
+
+def filled_in(plan: Floats, usual: Floats, space: Space) -> Floats:
+    """The plan, with usual practice for its blanks: on the steps, unless that would break a sum."""
+    blank = np.isnan(plan)
+    stepped = np.where(blank, space.grid.nearest(usual[None])[0], plan)
+    weights, totals = space.equalities
+    kept = np.isclose(weights @ np.nan_to_num(usual), totals, rtol=SUM_SLACK)
+    weights, totals = weights[kept], totals[kept]
+    if np.allclose(weights @ np.nan_to_num(stepped), totals):
+        return stepped
+    # The blank shares make up the rest, each in proportion to its usual size.
+    point = np.where(blank & weights.any(axis=0), usual, stepped)
+    give = weights * np.nan_to_num(np.abs(usual)) * blank
+    shares = np.linalg.lstsq(give @ weights.T, totals - weights @ np.nan_to_num(point))[0]
+    return np.asarray(point + shares @ give)

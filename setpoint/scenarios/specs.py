@@ -1,0 +1,57 @@
+"""Limits, and the specs that vary them by order."""
+
+from typing import Literal, Self
+
+from pydantic import model_validator
+
+from setpoint.scenarios.values import Misfit, Number, SchemaSection, Texts
+
+Side = Literal["min", "max"]
+
+
+class Range(SchemaSection):
+    """Both ends are included, and either may be left out."""
+
+    min: Number | None = None
+    max: Number | None = None
+
+    @model_validator(mode="after")
+    def _in_order(self) -> Self:
+        if self.min is not None and self.max is not None and self.min > self.max:
+            raise Misfit(f"min {self.min:g} is above max {self.max:g}. Swap them, or correct one.")
+        return self
+
+
+class Limit(Range):
+    """What an outcome or a formula must meet."""
+
+    equals: Number | None = None
+    """An exact value, for a formula of setpoints such as the sum of a blend."""
+
+    @model_validator(mode="after")
+    def _one_kind(self) -> Self:
+        if self.equals is not None and (self.min is not None or self.max is not None):
+            raise Misfit("Found `equals` beside `min` or `max`. Keep one or the other.")
+        return self
+
+
+class Condition(Range):
+    """A value, a list of values, or a range."""
+
+    shorthand = "one_of"
+    one_of: Texts | None = None
+
+    @model_validator(mode="after")
+    def _one_kind(self) -> Self:
+        if bool(self.one_of) == (self.min is not None or self.max is not None):
+            raise Misfit("Give either a value, a list of values, or a range such as {min: 40}.")
+        return self
+
+
+class Spec(SchemaSection):
+    """Limits for the orders that match."""
+
+    when: dict[str, Condition]
+    """Conditions on the context, all of which must hold."""
+    limits: dict[str, Limit]
+    """Each end given here replaces that end of the scenario's limit."""

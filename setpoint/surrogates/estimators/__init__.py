@@ -1,0 +1,1 @@
+"""Ways to fit a model. `registry.py` names them."""

@@ -1,0 +1,101 @@
+"""The scenario's formulas and surrogates, joined into one function of the inputs."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from copy import copy
+from typing import NamedTuple
+
+import numpy as np
+
+from setpoint.arrays import Floats
+from setpoint.scenarios.graph import DependencyGraph, Values
+from setpoint.surrogates import Surrogate
+
+
+class PlantState(NamedTuple):
+    """Every quantity at a batch of points, and each surrogate's spread there."""
+
+    size: int
+    values: Values
+    spreads: dict[str, Floats]
+
+    def column(self, name: str) -> Floats:
+        return np.broadcast_to(self.values[name], self.size)
+
+    def matrix(self, names: Sequence[str]) -> Floats:
+        matrix = np.empty((self.size, len(names)))
+        for index, name in enumerate(names):
+            matrix[:, index] = self.values[name]
+        return matrix
+
+
+class PlantModel:
+    """Predicts from the `free` names, with the `fixed` ones folded in once.
+
+    A name that can't be reached from what is given is left out of `known`.
+    """
+
+    def __init__(
+        self,
+        graph: DependencyGraph,
+        surrogates: Mapping[str, Surrogate],
+        fixed: Mapping[str, float],
+        free: Sequence[str],
+    ) -> None:
+        self._graph, self.free = graph, tuple(free)
+        constants: Values = dict(fixed)
+        graph.evaluate(
+            [n for n in graph.computable(fixed, {}) if n not in free], constants, lambda _, value: value
+        )
+        self.fixed = {name: float(value) for name, value in constants.items()}
+        given = {*self.fixed, *free}
+        modelled = {name: surrogate.inputs for name, surrogate in surrogates.items()}
+        self._steps = [name for name in graph.computable(given, modelled) if name not in given]
+        self.known = {*given, *self._steps}
+        self._models = {name: surrogates[name].bind(self.fixed) for name in self._steps if name in surrogates}
+        # The outcomes whose errors reach each name. A chained outcome's own errors include its parents'.
+        self.sources: dict[str, frozenset[str]] = {}
+        for name in self._steps:
+            behind = frozenset().union(*(self.sources.get(need, ()) for need in graph.needs[name]))
+            if name in surrogates or behind:
+                self.sources[name] = frozenset({name}) if name in surrogates else behind
+
+    def only(self, wanted: Iterable[str]) -> "PlantModel":
+        """The same model, skipping whatever `wanted` does not need."""
+        needed, part = self._graph.behind(wanted), copy(self)
+        part._steps = [name for name in self._steps if name in needed]
+        return part
+
+    def __call__(self, points: Floats) -> PlantState:
+        state = PlantState(len(points), {**self.fixed, **dict(zip(self.free, points.T, strict=True))}, {})
+
+        def with_model(name: str, value: Floats | float) -> Floats | float:
+            if (model := self._models.get(name)) is None:
+                return value
+            mean, state.spreads[name] = model(
+                points if model.inputs == self.free else state.matrix(model.inputs)
+            )
+            return value + mean
+
+        self._graph.evaluate(self._steps, state.values, with_model)
+        return state
+
+    def disturbed(self, state: PlantState, errors: Mapping[str, Floats]) -> Values:
+        """Outcomes and formulas as they would be measured, given errors of shape (points, draws)."""
+        values: Values = {
+            name: value[:, None] if isinstance(value, np.ndarray) and value.ndim else value
+            for name, value in state.values.items()
+        }
+        values |= {name: values[name] + error for name, error in errors.items()}
+        formulas = [name for name in self._steps if name in self.sources and name not in self._models]
+        self._graph.evaluate(formulas, values, lambda _, value: value)
+        return values
+
+
+def model_terms(surrogates: Iterable[Surrogate], state: PlantState) -> dict[str, Floats]:
+    """What some models say of their workings, such as each group's contribution, as NAME.terms.LABEL."""
+    return {
+        f"{model.outcome}.terms.{label}": values
+        for model in surrogates
+        if model.outcome in state.spreads
+        for label, values in model.terms({name: state.column(name) for name in model.inputs}).items()
+    }

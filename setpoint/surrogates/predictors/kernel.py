@@ -1,0 +1,86 @@
+"""A kernel expansion with a linear trend: support vector regression and Gaussian processes."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from setpoint.arrays import Bools, Floats
+from setpoint.surrogates.predictors.base import (
+    Moments,
+    Predictor,
+    in_chunks,
+    require,
+    require_array,
+    require_number,
+)
+from setpoint.surrogates.predictors.dense import fold_constants
+from setpoint.surrogates.predictors.layers import (
+    CHUNK,
+    CURVES,
+    IDENTITY,
+    as_lanes,
+    fill_layer,
+    layer,
+    moments,
+    square_sum,
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Kernel(Predictor, stored="Kernel distance distance_bias weights bias curve far_variance"):
+    """weights @ [curve(squared distance to each centre), x] + bias, its outputs read as `Dense` reads its."""
+
+    distance: Floats  # The squared distances are distance @ [x, |x|²] + distance_bias.
+    distance_bias: Floats
+    weights: Floats
+    bias: Floats
+    curve: str  # "gaussian", exp(-d²), or "cauchy", 1 / (1 + d²).
+    far_variance: float  # The model variance that is added out of reach of every centre.
+
+    @classmethod
+    def of(
+        cls,
+        centres: Floats,
+        gamma: float,
+        weights: Floats,
+        bias: Floats,
+        curve: str,
+        far_variance: float = 0.0,
+    ) -> "Kernel":
+        """Squared distances are multiplied by `gamma`."""
+        distance = np.ascontiguousarray(gamma * np.column_stack([-2 * centres, np.ones(len(centres))]))
+        lengths = gamma * (centres**2).sum(axis=1)
+        return cls(distance, lengths, np.ascontiguousarray(weights), bias.copy(), curve, float(far_variance))
+
+    def predict(self, x: Floats) -> Moments:
+        return in_chunks(self._predict, x, CHUNK)
+
+    def _predict(self, x: Floats) -> Moments:
+        centres = len(self.distance)
+        features = as_lanes(x, spare=centres)
+        nearness = features[:centres]
+        fill_layer(self.distance, self.distance_bias, features[centres:], CURVES[self.curve], nearness)
+        mean, variance = moments(layer(self.weights, self.bias, features, IDENTITY), len(x))
+        if self.far_variance:
+            variance += self.far_variance * np.maximum(1.0 - square_sum(nearness, len(x)), 0.0)
+        return mean, variance
+
+    def bind(self, values: Floats, free: Bools) -> Predictor:
+        held = values[~free]
+        distance, distance_bias = fold_constants(
+            self.distance, self.distance_bias, np.append(values, 0.0), np.append(free, True)
+        )
+        distance_bias += self.distance[:, -1] * (held * held).sum()
+        centres = np.ones(len(self.distance), dtype=bool)
+        weights, bias = fold_constants(
+            self.weights, self.bias, np.append(centres, values), np.append(centres, free)
+        )
+        return replace(self, distance=distance, distance_bias=distance_bias, weights=weights, bias=bias)
+
+    def check(self, width: int) -> None:
+        require_array(self.distance, np.float64, None, width + 1)
+        require_array(self.distance_bias, np.float64, len(self.distance))
+        require_array(self.weights, np.float64, None, len(self.distance) + width)
+        require_array(self.bias, np.float64, len(self.weights))
+        require_number(self.far_variance)
+        require(self.curve in CURVES and len(self.bias) and self.far_variance >= 0, "a kernel is incomplete")

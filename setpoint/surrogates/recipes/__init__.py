@@ -1,1 +1,0 @@
-"""Ways to fit a model. `setpoint.surrogates.registry` names them."""

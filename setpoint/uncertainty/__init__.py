@@ -1,0 +1,1 @@
+"""How far measurements fall from predictions, and the chance of meeting limits."""

@@ -1,0 +1,155 @@
+"""How far a measurement may fall from a prediction: process scatter plus the model's own doubt."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from setpoint.arrays import Floats
+from setpoint.data.design import DesignMatrix
+from setpoint.surrogates.plant_model import PlantModel, PlantState
+
+EDGE_POWER = 3  # Errors that grow towards the edge are taken to grow with this power of the novelty.
+
+
+# Errors, in standard deviations, at which each outcome's distribution is tabulated.
+ERROR_GRID = np.sinh(np.linspace(-4.8, 4.8, 241))
+
+
+def outcome_shapes(columns: int) -> dict[str, tuple[int, ...]]:
+    """The shape of one outcome's share of each array of a calibration."""
+    numbers = "distinct_rows rmse log_variance mean_centre mean_scale spread_weight leverage_weight edge"
+    arrays = {"linear": (columns,), "quadratic": (columns,), "precision": (columns, columns)}
+    return {
+        **dict.fromkeys(numbers.split(), ()),
+        **arrays,
+        "mean_terms": (4,),
+        "normal_scores": ERROR_GRID.shape,
+    }
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """Fitted on out-of-fold errors. The first axis of each array runs over `outcomes`.
+
+    Scatter is log-quadratic in the design's columns and the predicted mean, all clipped to history's range.
+    Doubt is a weighted sum of the surrogate's squared spread and the point's leverage.
+    """
+
+    outcomes: list[str]
+    design: DesignMatrix
+    distinct_rows: Floats
+    rmse: Floats
+    log_variance: Floats
+    linear: Floats
+    quadratic: Floats
+    reach: Floats  # (2, columns): the clipping range
+    mean_centre: Floats
+    mean_scale: Floats
+    mean_terms: Floats  # (outcomes, 4): linear, quadratic, low clip, high clip
+    precision: Floats  # (outcomes, columns, columns): leverage's quadratic form
+    spread_weight: Floats
+    leverage_weight: Floats
+    edge: Floats  # The variance that errors gain at a novelty of 1.
+    normal_scores: Floats  # (outcomes, grid): the normal score of each error on ERROR_GRID
+    correlation: Floats
+
+    def __post_init__(self) -> None:
+        count, columns = len(self.outcomes), len(self.design.owner)
+        shapes = {name: (count, *shape) for name, shape in outcome_shapes(columns).items()}
+        for name, shape in {**shapes, "reach": (2, columns), "correlation": (count, count)}.items():
+            if getattr(self, name).shape != shape or not np.isfinite(getattr(self, name)).all():
+                raise ValueError(f"The calibration's {name} is not {shape} finite numbers.")
+
+    def errors_at(self, outcome: str, normal_scores: Floats) -> Floats:
+        """Errors in standard deviations, with this outcome's skew and tails."""
+        return np.interp(normal_scores, self.normal_scores[self.outcomes.index(outcome)], ERROR_GRID)
+
+    def mixing(self, outcomes: Sequence[str]) -> Floats:
+        """Turns independent normal scores into these outcomes' correlated ones."""
+        chosen = [self.outcomes.index(name) for name in outcomes]
+        variances, axes = np.linalg.eigh(self.correlation[np.ix_(chosen, chosen)])
+        mixing: Floats = (axes * np.sqrt(variances.clip(1e-9))) @ axes.T
+        mixing /= np.linalg.norm(mixing, axis=0)
+        return mixing
+
+
+class Variances(NamedTuple):
+    """Each of shape (outcomes, points)."""
+
+    noise_variance: Floats
+    model_variance: Floats
+
+    @property
+    def deviation(self) -> Floats:
+        return np.sqrt(self.noise_variance + self.model_variance)
+
+
+class ErrorModel:
+    """A calibration for some outcomes of one process, with the process's constants folded in."""
+
+    def __init__(self, calibration: Calibration, model: PlantModel, outcomes: Sequence[str]) -> None:
+        self.outcomes = tuple(outcomes)
+        self.calibration = calibration
+        design = calibration.design
+        chosen = np.array([calibration.outcomes.index(name) for name in outcomes], dtype=np.int64)
+        used = calibration.precision.diagonal(axis1=1, axis2=2)[chosen].sum(axis=0) > 0
+        free, fixed = (
+            slots[used[slots]]
+            for slots in (
+                design.slots([*model.known - model.fixed.keys()]),
+                design.slots([*model.fixed]),
+            )
+        )
+        constants = design.part(fixed).matrix(model.fixed, 1)[0]
+        clipped = constants.clip(*calibration.reach[:, fixed])
+        linear, quadratic = calibration.linear[chosen], calibration.quadratic[chosen]
+        precision = calibration.precision[chosen] * calibration.leverage_weight[chosen, None, None]
+        pull = precision[:, :, fixed] @ constants
+
+        self._design = design.part(free)
+        self._reach = calibration.reach[:, free]
+        self._linear, self._quadratic = linear[:, free], quadratic[:, free]
+        self._log_variance = (
+            calibration.log_variance[chosen] + linear[:, fixed] @ clipped + quadratic[:, fixed] @ clipped**2
+        )[:, None]
+        self._precision = np.ascontiguousarray(precision[:, free][:, :, free])
+        self._pull = pull[:, None, free]
+        intercept = calibration.leverage_weight[chosen] / calibration.distinct_rows[chosen]
+        self._leverage = (intercept + pull[:, fixed] @ constants)[:, None]
+        self._mean_centre = calibration.mean_centre[chosen, None]
+        self._mean_scale = calibration.mean_scale[chosen, None]
+        self._mean_terms = calibration.mean_terms[chosen].T[:, :, None]
+        self._spread_weight = calibration.spread_weight[chosen, None]
+
+    def __call__(self, state: PlantState) -> Variances:
+        shape = (len(self.outcomes), state.size)
+        inputs = self._design.matrix(state.values, state.size)
+        clipped = np.minimum(np.maximum(inputs, self._reach[0]), self._reach[1]).T
+        slope, curve, low, high = self._mean_terms
+        means = np.array([state.values[name] for name in self.outcomes]).reshape(shape)
+        means = np.minimum(np.maximum((means - self._mean_centre) / self._mean_scale, low), high)
+        log_variance = self._log_variance + self._linear @ clipped + self._quadratic @ clipped**2
+        spreads = np.array([state.spreads[name] for name in self.outcomes]).reshape(shape)
+        leverage = self._leverage + np.einsum("opc,pc->op", inputs @ self._precision + 2 * self._pull, inputs)
+        noise_variance = np.exp(log_variance + means * (slope + curve * means))
+        return Variances(noise_variance, self._spread_weight * spreads**2 + leverage)
+
+    def variance_of_change(self, state: PlantState) -> Floats:
+        """The variance of the predicted change from the first point to each point.
+
+        Points that history sees from the same side share most of their error, which then cancels.
+        """
+        inputs = self._design.matrix(state.values, state.size)
+        pull = np.einsum("opc,qc->oq", self._pull, inputs)
+        cross = self._leverage + pull + pull[:, :1] + (inputs @ self._precision) @ inputs[0]
+        own = self._leverage + 2 * pull + np.einsum("opc,pc->op", inputs @ self._precision, inputs)
+        shared = cross / np.sqrt(own * own[:, :1]).clip(1e-300)
+        model_variance = self(state).model_variance
+        change: Floats = (
+            model_variance
+            + model_variance[:, :1]
+            - 2 * shared * np.sqrt(model_variance * model_variance[:, :1])
+        )
+        return change.clip(0.0)

@@ -1,0 +1,81 @@
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+import setpoint
+from setpoint.api import load_scenario
+from setpoint.data import load_history
+from setpoint.data.drafting.draft import draft_scenario
+from setpoint.errors import SetpointError
+
+HEADERS = {"discharge_c": "Discharge (°C)", "soak": "Soak, min", "strength": "Yield [MPa]"}
+
+
+@pytest.fixture
+def drafted(tmp_path):
+    def draft(frame, **roles):
+        frame.to_csv(tmp_path / "log #1.csv", index=False)
+        (tmp_path / "s.yaml").write_text(
+            draft_scenario(tmp_path / "log #1.csv", folder=tmp_path, **roles), "utf-8"
+        )
+        return load_scenario(tmp_path / "s.yaml")
+
+    return draft
+
+
+@pytest.fixture
+def export(mill):
+    extras = {
+        "Plate no": [f"P{row:04}" for row in mill.index],
+        "Heat": 5000 + mill.index // 4,
+        "Rolled": pd.date_range("2026-01-01", periods=len(mill), freq="5h").strftime("%d/%m/%Y %H:%M"),
+    }
+    return mill.rename(columns=HEADERS).assign(**extras)
+
+
+def test_guessed_draft(export, drafted):
+    scenario = drafted(export)
+    assert scenario.context == ("grade", "C", "plate_mm")
+    units = {name: scenario.unit(name) for name in scenario.names[2:]}
+    assert units == {"plate_mm": "mm", "discharge": "°C", "soak_min": "min", "yield": "MPa"}
+    assert (scenario.data.id, scenario.data.group, scenario.data.time) == ("plate_no", ("Heat",), "Rolled")
+    assert "CHECK THE ROLES" in scenario.source.read_text("utf-8")
+    assert load_history(scenario).groups.max() == 99
+
+
+def test_given_roles(export, drafted):
+    scenario = drafted(
+        export, context=["C,plate_mm"], setpoints=["Soak, min", "grade"], maximize=["Yield [MPa]"]
+    )
+    assert scenario.names == ("C", "plate_mm", "soak_min", "grade", "yield")
+    assert scenario.setpoints["grade"].choices == ("NA", "S235", "S355")
+    assert scenario.maximize == ("yield",)
+    with pytest.raises(SetpointError, match="Did you mean 'discharge'"):
+        drafted(export, setpoints=["dischrage"])
+
+
+@settings(
+    derandomize=True, deadline=None, max_examples=50, database=None, suppress_health_check=list(HealthCheck)
+)
+@given(
+    st.lists(
+        st.text("aA1 _#:'\"(é温²%\n", max_size=5) | st.sampled_from(["status", "null", "priced"]),
+        min_size=1,
+        max_size=4,
+    )
+)
+def test_any_headers_give_a_draft_that_reads_every_column(drafted, headers):
+    values = np.random.default_rng(0).uniform(1, 2, (12, len(headers) + 2)).round(2)
+    history = load_history(drafted(pd.DataFrame(values, columns=["first", *headers, "last"])))
+    assert sorted(map(list, history.columns.values())) == sorted(values.T.tolist())
+
+
+def test_init_writes_a_draft_elsewhere_and_never_replaces_a_file(export, tmp_path):
+    export.to_csv(tmp_path / "log.csv", index=False)
+    out = tmp_path / "drafts" / "s.yaml"
+    setpoint.init(tmp_path / "log.csv", out=out)
+    assert load_history(load_scenario(out)).rows == 400
+    with pytest.raises(SetpointError, match="already exists"):
+        setpoint.init(tmp_path / "log.csv", out=out)
