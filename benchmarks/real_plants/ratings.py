@@ -37,7 +37,7 @@ def picks(split: Split, store: Path) -> pd.DataFrame:
         rating = predicted["pass_probability"].to_numpy()
         cost = (predicted if objective in predicted else rows)[objective].to_numpy()
         held_out = split.held_out
-        limits = resolve_limits(scenario, held_out.categories, held_out.columns, held_out.rows, {}).limits
+        limits = resolve_limits(scenario, held_out, held_out.columns, held_out.rows, {}).limits
         measured = rows[list(limits)].notna().all(axis=1).to_numpy()
         passed = np.all([rows[name].between(ends.low, ends.high) for name, ends in limits.items()], axis=0)
         for like in _draws(rows[measured], scenario.context):

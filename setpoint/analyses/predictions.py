@@ -8,10 +8,11 @@ import pandas as pd
 
 from setpoint.arrays import Columns, Floats, Ints, stack_rows
 from setpoint.data import Rows
+from setpoint.data.limits import OrderLimit
 from setpoint.recommend.explain.attribution import Attribution, attribute_breaches
 from setpoint.recommend.fitted_plant import FittedPlant
 from setpoint.region.practice import Practice
-from setpoint.scenarios import Limit, Scenario
+from setpoint.scenarios import Scenario
 from setpoint.surrogates.plant_model import PlantModel, model_terms
 from setpoint.uncertainty.chance_constraints import ChanceConstraints
 from setpoint.uncertainty.intervals import intervals
@@ -46,7 +47,9 @@ def _columns(plant: FittedPlant, rows: Rows, model: PlantModel, ranges: Ranges) 
     names += [name for name in scenario.expressions if name in model.known]
     # Only which sides exist is fixed here: each row brings its own values.
     some = {
-        name: Limit(min=0.0 if np.isfinite(low).any() else None, max=0.0 if np.isfinite(high).any() else None)
+        name: OrderLimit(
+            min=0.0 if np.isfinite(low).any() else None, max=0.0 if np.isfinite(high).any() else None
+        )
         for name, (low, high) in ranges.items()
     }
     chance = ChanceConstraints(model, plant.calibration, some, {})

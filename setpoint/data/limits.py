@@ -7,12 +7,22 @@ from typing import NamedTuple
 import numpy as np
 
 from setpoint.arrays import Bools, Columns, Floats, finite
-from setpoint.data.conditions import Categories, spec_matches
+from setpoint.data.conditions import spec_matches
+from setpoint.data.history.pass_fail import code_of
+from setpoint.data.history.table import History
 from setpoint.scenarios import Limit, Scenario
 from setpoint.scenarios.specs import Range
 
 Bounds = tuple[float | None, float | None]
 ENDS = ("min", "max", "equals")
+
+
+class OrderLimit(NamedTuple):
+    """One name's limit for one order. A pass-or-fail result is a `min` and `max` of 0 or 1."""
+
+    min: float | None = None
+    max: float | None = None
+    equals: float | None = None
 
 
 class Ends(NamedTuple):
@@ -51,10 +61,10 @@ class RowLimits:
     limits: dict[str, Ends]
     bounds: dict[str, tuple[Floats, Floats]]
 
-    def of_row(self, row: int) -> tuple[dict[str, Limit], dict[str, Bounds]]:
+    def of_row(self, row: int) -> tuple[dict[str, OrderLimit], dict[str, Bounds]]:
         """The row's limits on outcomes and formulas, and its bounds."""
         limits = {
-            name: Limit.model_construct(None, **dict(zip(ENDS, given, strict=True)))
+            name: OrderLimit(*given)
             for name, ends in self.limits.items()
             if name not in self.bounds and (given := [finite(end[row]) for end in ends]) != [None] * 3
         }
@@ -64,14 +74,21 @@ class RowLimits:
 
 
 def resolve_limits(
-    scenario: Scenario, categories: Categories, columns: Columns, rows: int, own: Mapping[str, Ends]
+    scenario: Scenario, history: History, columns: Columns, rows: int, own: Mapping[str, Ends]
 ) -> RowLimits:
-    everywhere = np.ones(rows, dtype=bool)
-    limits = {name: Ends.of(everywhere, limit) for name, limit in scenario.limits.items()}
+    everywhere, categories = np.ones(rows, dtype=bool), history.categories
+
+    def ends_of(name: str, where: Bools, limit: Limit) -> Ends:
+        if name in history.pass_fail and limit.equals is not None:
+            code = code_of(limit.equals, history.pass_fail[name])
+            limit = Limit(min=code, max=code)
+        return Ends.of(where, limit)
+
+    limits = {name: ends_of(name, everywhere, limit) for name, limit in scenario.limits.items()}
     none = Ends.of(everywhere)
     for spec, matches in zip(scenario.specs, spec_matches(scenario, categories, columns, rows), strict=True):
         for name, limit in spec.limits.items():
-            limits[name] = limits.get(name, none).overridden(Ends.of(matches, limit))
+            limits[name] = limits.get(name, none).overridden(ends_of(name, matches, limit))
     bounds = {}
     for name, setpoint in scenario.setpoints.items():
         if name not in categories:

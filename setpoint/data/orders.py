@@ -2,19 +2,18 @@
 
 import math
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import pandas as pd
 
 from setpoint.data.history.table import History
-from setpoint.data.limits import Bounds, resolve_limits
+from setpoint.data.limits import Bounds, OrderLimit, resolve_limits
 from setpoint.data.own_limits import limit_headers, read_own_limits
 from setpoint.data.parsing.labels import Labels
 from setpoint.data.readers.later import LaterReader, later_table
 from setpoint.data.readers.tables import SourceTable
 from setpoint.data.sources import TableSource, frame_table
 from setpoint.errors import SetpointError
-from setpoint.scenarios import Limit
 from setpoint.scenarios.scenario import Scenario
 from setpoint.scenarios.sections import Layout, OrderFile
 from setpoint.wording import first_few, shown
@@ -29,7 +28,7 @@ class Order:
     unknown: dict[str, str]
     plan: dict[str, float]
     # An order's own end may cross the scenario's other end. Nothing then meets the limit or the bounds.
-    limits: dict[str, Limit]
+    limits: dict[str, OrderLimit]
     bounds: dict[str, Bounds]
     own_limits: dict[str, float]  # By header, such as yield.min.
     problem: str | None = None
@@ -91,7 +90,9 @@ class _OrderColumns:
         self.own = read_own_limits(reader)
         context = {name: self.values[name] for name in scenario.context}
         labels = self.known | {name: each.labels for name, each in self.labels.items()}
-        self.limits = resolve_limits(scenario, labels, context, reader.table.rows, self.own)
+        self.limits = resolve_limits(
+            scenario, replace(reader.past, categories=labels), context, reader.table.rows, self.own
+        )
 
     def order(self, row: int, order_id: str) -> Order:
         context: dict[str, float] = {}

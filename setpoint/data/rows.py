@@ -57,7 +57,7 @@ def read_rows(scenario: Scenario, history: History, source: TableSource, *, meas
                 f"{name} is never blank in history, so the predictions for {counted(len(blank), 'row')} "
                 f"without it are less sure than they look: row {first_few(reader.table.row_numbers[blank])}."
             )
-    limits = resolve_limits(scenario, history.categories, columns, reader.table.rows, read_own_limits(reader))
+    limits = resolve_limits(scenario, history, columns, reader.table.rows, read_own_limits(reader))
     time = scenario.data.time
     times = reader.times(time) if measured and time and reader.has(time) else None
     return Rows(

@@ -149,6 +149,10 @@ def _limit_set(scenario: Scenario, keys: Keys, limits: dict[str, Limit]) -> Faul
     for name, limit in limits.items():
         kind = "an outcome, a formula or a numeric setpoint"
         yield from _unknown(scenario, (*keys, name), [name], allowed, kind)
+        if name in scenario.outcomes:
+            continue  # Whether `equals` suits it depends on its column.
+        if isinstance(limit.equals, str):
+            yield (*keys, name, "equals"), f"Found '{limit.equals}', where a number is needed."
         if limit.equals is not None and name in scenario.graph.predicted:
             yield (
                 (*keys, name, "equals"),

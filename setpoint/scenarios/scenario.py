@@ -120,6 +120,8 @@ class Scenario(SchemaSection):
         ),
     ] = "usual"
     """The chance that the product, as measured, meets all its limits at once."""
+    unlogged: Annotated[Number, Field(ge=0, le=1)] = 0.5
+    """The share of operators' own variation that may answer causes that aren't logged. 0 is an experiment."""
     region: RegionChoice = RegionChoice()
     optimizer: Method = Method()
     max_used: Count | None = None
@@ -185,6 +187,12 @@ class Scenario(SchemaSection):
     def names(self) -> tuple[str, ...]:
         """All context, setpoints, outcomes and expressions."""
         return (*self.context, *self.setpoints, *self.outcomes, *self.expressions)
+
+    def limits_on(self, name: str) -> list[tuple[Keys, Limit]]:
+        """Each limit on this name, in `limits` and then in the specs, with its place in the file."""
+        places: list[tuple[Keys, dict[str, Limit]]] = [(("limits",), self.limits)]
+        places += [(("specs", index, "limits"), spec.limits) for index, spec in enumerate(self.specs)]
+        return [((*keys, name), limits[name]) for keys, limits in places if name in limits]
 
     def unit(self, name: str) -> str:
         described = self.setpoints.get(name) or self.outcomes.get(name)

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, field_validator, model_validator
+from pydantic import BeforeValidator, Field, PlainValidator, field_validator, model_validator
 
 from setpoint.scenarios.specs import Condition, Range
 from setpoint.scenarios.values import (
@@ -15,6 +15,7 @@ from setpoint.scenarios.values import (
     SchemaSection,
     Text,
     Texts,
+    as_number,
     plain,
 )
 
@@ -160,10 +161,27 @@ def _switch(value: object) -> object:
     return ({} if value else None) if isinstance(value, bool) else value
 
 
+OptionalEnd = Annotated[
+    float | Literal["none"] | None,
+    PlainValidator(
+        lambda value: "none" if str(value).lower() == "none" else as_number(value),
+        json_schema_input_type=float | Literal["none"] | None,
+    ),
+]
+
+
 class Outcome(SchemaSection):
     """Something measured, which a model learns from history."""
 
     model: Method = Method()
+    kind: Literal["continuous", "pass_fail"] | None = None
+    """Left out, a column of two words, or of 0 and 1, is pass_fail."""
+    resolution: Annotated[Number, Field(ge=0)] | None = None
+    """The step that results are rounded to, or 0 for none. Inferred if left out."""
+    min: OptionalEnd = None
+    """A floor that no result can pass, or `none`. Inferred if left out. It is not a limit."""
+    max: OptionalEnd = None
+    """A ceiling that no result can pass, or `none`. Inferred if left out. It is not a limit."""
     inputs: Texts | None = None
     """What the model learns from; all context and setpoints if left out."""
     baseline: Arithmetic | None = None

@@ -1,10 +1,10 @@
 """Limits, and the specs that vary them by order."""
 
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
-from pydantic import model_validator
+from pydantic import PlainValidator, model_validator
 
-from setpoint.scenarios.values import Misfit, Number, SchemaSection, Texts
+from setpoint.scenarios.values import Misfit, Number, SchemaSection, Texts, as_number, as_text
 
 Side = Literal["min", "max"]
 
@@ -22,11 +22,20 @@ class Range(SchemaSection):
         return self
 
 
+def _number_or_word(value: object) -> float | str:
+    try:
+        return as_number(value)
+    except Misfit:
+        return as_text(value)
+
+
 class Limit(Range):
     """What an outcome or a formula must meet."""
 
-    equals: Number | None = None
-    """An exact value, for a formula of setpoints such as the sum of a blend."""
+    equals: (
+        Annotated[float | str, PlainValidator(_number_or_word, json_schema_input_type=float | str)] | None
+    ) = None
+    """An exact value for a sum of setpoints, or the result wanted of a pass-or-fail outcome."""
 
     @model_validator(mode="after")
     def _one_kind(self) -> Self:

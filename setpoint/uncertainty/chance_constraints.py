@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from setpoint.arrays import Floats
-from setpoint.scenarios import Limit
+from setpoint.data.limits import OrderLimit
 from setpoint.scenarios.specs import Side
 from setpoint.surrogates.plant_model import PlantModel, PlantState
 from setpoint.uncertainty.error_model import EDGE_POWER, ERROR_GRID, Calibration, ErrorModel
@@ -74,7 +74,7 @@ class ChanceConstraints:
         self,
         model: PlantModel,
         calibration: Calibration,
-        limits: Mapping[str, Limit],
+        limits: Mapping[str, OrderLimit],
         scales: Mapping[str, float],
         novelty: Callable[[PlantState], Floats] | None = None,
     ) -> None:

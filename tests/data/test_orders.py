@@ -116,7 +116,7 @@ def test_orders_may_be_left_out_only_without_context(mill, scenario):
 def test_row_limits(mill, scenario):
     built = scenario(**LIMITED)
     history = load_history(built, mill)
-    ends = resolve_limits(built, history.categories, history.columns, history.rows, {}).limits["strength"]
+    ends = resolve_limits(built, history, history.columns, history.rows, {}).limits["strength"]
     low, high = ends.low, ends.high
     np.testing.assert_array_equal(
         low, np.where(mill.grade == "S355", np.where(mill.plate_mm >= 40, 335, 355), 300)

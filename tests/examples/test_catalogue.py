@@ -26,7 +26,7 @@ def test_every_scenario_loads_with_all_its_rows_and_orders(name, tmp_path):
 def test_operators_meet_the_limits_mostly_but_not_always(name, tmp_path):
     scenario = load_scenario(write_example(name, tmp_path))
     history = load_history(scenario)
-    limits = resolve_limits(scenario, history.categories, history.columns, history.rows, {}).limits
+    limits = resolve_limits(scenario, history, history.columns, history.rows, {}).limits
     met = [
         (ends.low <= history.columns[limited]) & (history.columns[limited] <= ends.high)
         for limited, ends in limits.items()

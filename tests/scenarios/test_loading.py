@@ -78,7 +78,6 @@ def test_aliases_and_merges(load):
         ("9.5 * gas", "9.5 * gass", "line 13, formulas.cost: 'gass'.*Did you mean 'gas'"),
         ("9.5 * gas", "9.5 * cooling", "choice among categories"),
         ("  gas:", "  gas: {inputs: [cost]}", "cycle.*(gas -> cost -> gas|cost -> gas -> cost)"),
-        ("{min: 355}", "{equals: 355}", "line 16.*predicted"),
         ("  yield: {min", "  yeild: {min", "line 16.*Did you mean 'yield'"),
         ("[grade, C]", "[grade, heat]", "line 6.*already under context"),
         ("  cost:", "  status:", "own column 'status'"),

@@ -231,9 +231,7 @@ def _room(low: float | None, high: float | None) -> float:
 
 
 def _limits(scenario: Scenario, history: History) -> Iterator[Finding]:
-    for name, ends in resolve_limits(
-        scenario, history.categories, history.columns, history.rows, {}
-    ).limits.items():
+    for name, ends in resolve_limits(scenario, history, history.columns, history.rows, {}).limits.items():
         low, high = ends.low, ends.high
         values = history.columns.get(name, np.full(history.rows, np.nan))
         judged = ~np.isnan(values) & (low < high) & (np.isfinite(low) | np.isfinite(high))

@@ -1,6 +1,6 @@
 """History's files, read into one set of columns. Nothing is left out yet."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import cast
 
@@ -8,6 +8,13 @@ import numpy as np
 import pandas as pd
 
 from setpoint.arrays import Bools, Floats
+from setpoint.data.history.pass_fail import (
+    DIGITS,
+    check_wanted_results,
+    holds_digits,
+    may_be_words,
+    pass_fail_column,
+)
 from setpoint.data.parsing.dates import Timestamps
 from setpoint.data.parsing.labels import encode_labels, holds_labels
 from setpoint.data.readers.columns import ColumnReader, headers_of, respelling_notes
@@ -30,6 +37,9 @@ class Gathered:
     time: Timestamps | Floats | None
     overlong: Bools
     notes: list[str]
+    pass_fail: dict[str, tuple[str, str]]
+    censoring: dict[str, Floats]
+    units: dict[str, str] = field(default_factory=dict)
 
 
 def gather(scenario: Scenario, frame: pd.DataFrame | None) -> Gathered:
@@ -39,8 +49,12 @@ def gather(scenario: Scenario, frame: pd.DataFrame | None) -> Gathered:
     columns: dict[str, Floats] = {}
     categories = {name: each.choices for name, each in scenario.setpoints.items() if each.choices}
     notes: list[str] = []
+    pass_fail: dict[str, tuple[str, str]] = {}
+    censoring: dict[str, Floats] = {}
     for name in names:
-        if _is_labelled(scenario, readers, name):
+        if name in scenario.outcomes and (words := _two_words(scenario, readers, name)):
+            columns[name], pass_fail[name] = words
+        elif _is_labelled(scenario, readers, name):
             labels = encode_labels(
                 np.concatenate([each.texts(name) for each in readers]), categories.get(name, ())
             )
@@ -56,6 +70,15 @@ def gather(scenario: Scenario, frame: pd.DataFrame | None) -> Gathered:
                     for each in readers
                 ]
             )
+            if name in scenario.outcomes:
+                sides = [
+                    each.censoring(name) if each.has(name) else np.zeros(each.table.rows) for each in readers
+                ]
+                if (side := np.concatenate(sides)).any():
+                    censoring[name] = side
+                if holds_digits(scenario, name, columns[name]):
+                    pass_fail[name] = DIGITS
+    check_wanted_results(scenario, pass_fail)
     group_keys = [
         columns[name]
         if name in columns
@@ -79,7 +102,20 @@ def gather(scenario: Scenario, frame: pd.DataFrame | None) -> Gathered:
         time,
         np.concatenate([np.isin(np.arange(each.table.rows), list(each.table.overlong)) for each in readers]),
         [note for reader in readers for note in reader.notes] + notes,
+        pass_fail,
+        censoring,
     )
+
+
+def _two_words(
+    scenario: Scenario, readers: list[ColumnReader], name: str
+) -> tuple[Floats, tuple[str, str]] | None:
+    parsed = [each.parsed(name, _declared_size(scenario, name)) for each in readers if each.has(name)]
+    has_numbers = any(np.isfinite(numbers.values).any() for numbers in parsed)
+    if not may_be_words(scenario, name, has_numbers):
+        return None
+    texts = [each.texts(name) if each.has(name) else np.full(each.table.rows, "") for each in readers]
+    return pass_fail_column(scenario, name, np.concatenate(texts), has_numbers)
 
 
 def _open(scenario: Scenario, frame: pd.DataFrame | None) -> list[ColumnReader]:

@@ -142,6 +142,9 @@ class _Screen:
             frozenset(complete.keys() - columns.keys()),
             frozenset(self.gappy | self.zero_is_blank),
             frozenset(self.zero_is_blank),
+            gathered.pass_fail,
+            {name: sides[kept] for name, sides in gathered.censoring.items()},
+            gathered.units,
         )
 
     def feeds_a_model(self, name: str) -> bool:

@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -41,6 +41,12 @@ class History:
     # Columns with blanks of their own, and those in which 0 stands for one.
     gappy: frozenset[str] = frozenset()
     zero_is_blank: frozenset[str] = frozenset()
+    # Each pass-or-fail outcome's words for 0 and for 1.
+    pass_fail: dict[str, tuple[str, str]] = field(default_factory=dict)
+    # For outcomes with cells such as <0.002: -1 where the true value is under the number, and 1 where over.
+    censoring: dict[str, Floats] = field(default_factory=dict)
+    # The unit that each column is in, where the scenario or the files say.
+    units: dict[str, str] = field(default_factory=dict)
 
     @property
     def rows(self) -> int:
@@ -53,6 +59,8 @@ class History:
         digest = hashlib.sha256(json.dumps([names, self.categories], sort_keys=True).encode())
         for name in names:
             digest.update(np.nan_to_num(self.columns[name], nan=np.inf).tobytes())
+        for name in sorted(self.censoring):
+            digest.update(self.censoring[name].tobytes())
         digest.update(self.groups.tobytes() + (b"" if self.time is None else self.time.tobytes()))
         return digest.hexdigest()
 
@@ -69,7 +77,7 @@ class History:
         """A value as people read it: a category by its label, a blank as None."""
         if not np.isfinite(value):
             return None
-        labels = self.categories.get(name)
+        labels = self.categories.get(name) or (self.pass_fail.get(name) if value in (0, 1) else None)
         return labels[int(value)] if labels else float(value) + 0.0
 
     def take(self, rows: Ints) -> "History":
@@ -77,6 +85,7 @@ class History:
         return replace(
             self,
             columns={name: values[rows] for name, values in self.columns.items()},
+            censoring={name: sides[rows] for name, sides in self.censoring.items()},
             ids=tuple(np.array(self.ids, dtype=object)[rows]),
             groups=pd.factorize(self.groups[rows])[0].astype(np.int64),
             time=None if self.time is None else self.time[rows],

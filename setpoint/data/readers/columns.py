@@ -146,6 +146,12 @@ class ColumnReader:
             self._unreadable(name, numbers.unreadable, "number")
         return self._scaled(name, numbers.values, typical)
 
+    def censoring(self, name: str) -> Floats:
+        """-1 where a cell such as <0.002 puts the value under its number, 1 where over, and else 0."""
+        cells = self.cells(name)
+        side = 1.0 * cells.matching("'?[>≥＞].*") - cells.matching("'?[<≤＜].*")
+        return np.asarray(side * np.sign(self._found(name)[1].scale) + 0.0)
+
     def refuse(self, name: str, where: Bools) -> None:
         for row in np.flatnonzero(where).tolist():
             problem = (

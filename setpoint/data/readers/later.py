@@ -6,6 +6,7 @@ import numpy as np
 
 from setpoint.arrays import Floats
 from setpoint.data.conditions import outside
+from setpoint.data.history.pass_fail import DIGITS
 from setpoint.data.history.table import History
 from setpoint.data.parsing.labels import Labels, encode_labels
 from setpoint.data.readers.columns import ColumnReader, headers_of, respelling_notes
@@ -30,6 +31,9 @@ class LaterReader(ColumnReader):
         return labels
 
     def readings(self, name: str, *, needed: bool = True) -> Floats:
+        if (words := self.past.pass_fail.get(name, DIGITS)) != DIGITS:
+            codes = encode_labels(self.texts(name), words).codes
+            return np.where(codes < len(words), codes, np.nan)
         values = self.numbers(name, self.past.typical(name), needed=needed)
         valid = self.scenario.data.valid.get(name)
         if name in self.past.zero_is_blank and (zeros := np.flatnonzero(values == 0)).size:
