@@ -1,7 +1,7 @@
 """Each row's limits: the scenario's, then each matching spec's, then the row's own."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
@@ -60,6 +60,8 @@ class RowLimits:
 
     limits: dict[str, Ends]
     bounds: dict[str, tuple[Floats, Floats]]
+    # Why some rows' limits are not all known. Nothing may be said of whether those rows pass.
+    undecided: dict[int, str] = field(default_factory=dict)
 
     def of_row(self, row: int) -> tuple[dict[str, OrderLimit], dict[str, Bounds]]:
         """The row's limits on outcomes and formulas, and its bounds."""

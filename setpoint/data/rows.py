@@ -27,6 +27,11 @@ class Rows:
     notes: tuple[str, ...]
     problems: dict[int, str]
 
+    @property
+    def undecided(self) -> dict[int, str]:
+        """Why some rows get no pass probability. They can still be predicted."""
+        return self.limits.undecided
+
 
 def read_rows(scenario: Scenario, history: History, source: TableSource, *, measured: bool = False) -> Rows:
     """With `measured`, the table must also hold at least one outcome."""
