@@ -5,6 +5,7 @@ import inspect
 import json
 import time
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -14,9 +15,13 @@ import setpoint
 from benchmarks.truth.cases import Case
 from benchmarks.truth.oracle import Oracle, nearest_rows
 from benchmarks.truth.process import TrueProcess
+from benchmarks.truth.sampling_oracle import SamplingOracle
+from benchmarks.truth.small_plants import SmallPlant
+from benchmarks.truth.targets import target_of
 from setpoint.api import load_scenario
 from setpoint.arrays import Floats
 from setpoint.data import load_history, read_orders
+from setpoint.examples import SimulatedPlant
 
 
 class Trial:
@@ -25,6 +30,7 @@ class Trial:
     def __init__(self, case: Case, seed: int, orders: int, work: Path) -> None:
         self.case, self.seed, self.folder = case, seed, case.folder(work, seed)
         self.history, self.orders = case.plant.history(case.rows, seed), case.plant.orders(orders, seed)
+        self.oracle = SamplingOracle if isinstance(case.plant, SmallPlant) else Oracle
         self.paths = case.write(self.folder, self.history, self.orders)
         self.scenario = load_scenario(self.paths["setpoint"])
         self.usual = case.plant.usual(self.orders)[list(self.scenario.setpoints)].to_numpy(float)
@@ -38,15 +44,23 @@ class Trial:
         shared = {"case": str(self.case), "seed": self.seed, "rows": self.case.rows}
         shared |= {
             "confidence": self.case.confidence,
-            "attainable": self._true_figures(self.optima())["saving"],
+            "target": target_of(self.case),
+            "attainable": self.attainable()["saving"],
         }
         return pd.concat([self._run(method).assign(method=method, **shared) for method in methods])
 
+    def attainable(self) -> pd.DataFrame:
+        return self._true_figures(self.optima())
+
     def optima(self) -> Floats:
         """The oracle's settings for each order, kept on disk under a hash of all that they depend on."""
-        code = [Path(inspect.getfile(part)) for part in (Oracle, TrueProcess, type(self.case.plant))]
-        inputs = [*self.scenario.input_files, *code]
-        digest = hashlib.sha256(b"".join(path.read_bytes() for path in inputs)).hexdigest()
+        plants = [kind for kind in type(self.case.plant).__mro__ if issubclass(kind, SimulatedPlant)]
+        code = [
+            inspect.getsource(inspect.getmodule(part)) for part in (Oracle, self.oracle, TrueProcess, *plants)
+        ]
+        scenario = replace(self.case, unlogged=None).scenario("setpoint")
+        inputs = [scenario, self.history.to_csv(), self.orders.to_csv(), code]
+        digest = hashlib.sha256(json.dumps(inputs).encode()).hexdigest()
         path = self.folder / f"oracle-{digest[:16]}.json"
         if not path.exists():
             path.write_text(json.dumps([self._optimum(index).tolist() for index in range(len(self.orders))]))
@@ -54,7 +68,7 @@ class Trial:
 
     def _optimum(self, index: int) -> Floats:
         rows = nearest_rows(self.history, self.orders.iloc[index], self.scenario.context)
-        point = Oracle(self.processes[index], rows, self.usual[index], self.case.confidence).best()
+        point = self.oracle(self.processes[index], rows, self.usual[index], self.case.confidence).best()
         return np.full_like(self.usual[index], np.nan) if point is None else point
 
     def _run(self, method: str) -> pd.DataFrame:

@@ -61,8 +61,11 @@ class TrueProcess:
 
     def pass_rate(self, point: Floats) -> float:
         """The share of simulated runs at these settings that meet every limit."""
-        values = self.values(point[None], self.shocks(RUNS, seed=0))
-        passed = np.ones((1, RUNS), dtype=bool)
+        return float(self.pass_rates(point[None], self.shocks(RUNS, seed=0))[0])
+
+    def pass_rates(self, points: Floats, shocks: Floats) -> Floats:
+        values = self.values(points, shocks)
+        passed = np.ones((len(points), len(shocks)), dtype=bool)
         for slack in self.slacks(values) + [-abs(miss) for miss in self.misses(values)]:
             passed &= slack >= -ROUNDING
-        return float(passed.mean())
+        return passed.mean(axis=1)

@@ -1,7 +1,9 @@
-"""The benchmark's figures, for each case and pooled."""
+"""The benchmark's figures, for each case, pooled, and against the targets."""
 
 import numpy as np
 import pandas as pd
+
+from benchmarks.truth.targets import TARGETS
 
 FAILURES_TOLERATED = 1.7  # times the share of failures that the confidence allows
 
@@ -16,13 +18,35 @@ def pooled(orders: pd.DataFrame) -> pd.DataFrame:
     return everything.groupby(["method", "confidence", "rows"], sort=False)[orders.columns].apply(_figures)
 
 
+def by_target(orders: pd.DataFrame) -> pd.DataFrame:
+    """Setpoint's figures for each target that the cases bear on, beside what the target asks."""
+    table = {}
+    for label, target in TARGETS.items():
+        chosen = orders[(orders["method"] == "setpoint") & (orders["target"] == label)]
+        if chosen.empty:
+            continue
+        figures = _figures(chosen)
+        lowest = by_case(chosen)["true pass"].min()
+        passes = (lowest if target.every_plant else figures["true pass"]) >= target.true_pass
+        saves = target.saving_kept is None or figures["saving kept"] >= target.saving_kept
+        table[label] = {
+            **figures[["orders", "refused", "claimed", "true pass"]],
+            "lowest case": lowest,
+            "pass asked": target.true_pass,
+            "saving kept": figures["saving kept"],
+            "saving asked": target.saving_kept or np.nan,
+            "met": "yes" if passes and saves else "no",
+        }
+    return pd.DataFrame.from_dict(table, orient="index")
+
+
 def _figures(orders: pd.DataFrame) -> pd.Series:
     answered = orders[orders["status"] == "ok"]
     allowed = FAILURES_TOLERATED * (1 - answered["confidence"])
     return pd.Series(
         {
             "orders": len(orders),
-            "refused": len(orders) - len(answered),
+            "refused": 1 - len(answered) / len(orders),
             "unattainable": orders["attainable"].isna().sum(),
             "claimed": answered["claimed"].mean(),
             "true pass": answered["true_pass"].mean(),

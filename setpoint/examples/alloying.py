@@ -35,9 +35,9 @@ class Ladle(SimulatedPlant):
         },
         doubles_with=("tap_c", 1650, 35),
         # Operators see how much slag follows the steel into the ladle, and add more alloy.
-        hidden_effect={"Si": -0.015, "Mn": -0.022},
-        hidden_reaction={"Si": 0.015, "Mn": 0.022},
+        hidden_effect={"Si": -0.022, "Mn": -0.03},
     )
+    answering: ClassVar = {"Si": 1, "Mn": 1}
     straying: ClassVar = {
         "C": 0.009,
         "Si": 0.028,

@@ -29,8 +29,8 @@ class CokeOvens(SimulatedPlant):
         doubles_with=("moisture", 8, 3),
         # Coal weathers in the yard. Operators notice, and blend in more prime coal.
         hidden_effect={"cri": 0.9},
-        hidden_reaction={"prime_pct": 0.3},
     )
+    answering: ClassVar = {"prime_pct": 1}
     straying: ClassVar = dict.fromkeys(COALS, 0.4)  # in the logarithm of each share
     resolution: ClassVar = {
         **dict.fromkeys(["volatiles", "ash", "basicity"], 0.01),

@@ -27,8 +27,8 @@ class Converter(SimulatedPlant):
         doubles_with=("light_scrap_t", 13, 8),
         # A vessel that stood idle is cold, and operators charge less scrap into it.
         hidden_effect={"tap_c": -10},
-        hidden_reaction={"scrap_t": -0.8},
     )
+    answering: ClassVar = {"scrap_t": -1}
     straying: ClassVar = {"charge_t": 4.0, "scrap_t": 1.0, "light_share": 0.1, "ore_kg": 450}
     resolution: ClassVar = {
         **dict.fromkeys(["hot_metal_t", "heavy_scrap_t", "light_scrap_t"], 0.1),

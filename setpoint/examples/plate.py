@@ -52,8 +52,8 @@ class PlateMill(SimulatedPlant):
         doubles_with=("discharge_c", 1200, -50),
         # Residual copper and nickel: operators hear of strong plates from a heat and cool the rest less.
         hidden_effect={"yield_mpa": 9, "tensile_mpa": 8, "hardness_hb": 2.5},
-        hidden_reaction={"cooling_c_s": -0.8, "discharge_c": -7},
     )
+    answering: ClassVar = {"cooling_c_s": -1, "discharge_c": -1}
     straying: ClassVar = {
         "discharge_c": 16,
         "furnace_min": 18,

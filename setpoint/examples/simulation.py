@@ -15,6 +15,7 @@ from setpoint.errors import SetpointError, did_you_mean
 KELVIN = 273.15
 VARIANTS = ("uneven", "heavy_tails", "hidden")
 TAIL_FREEDOM = 4  # Student's t under `heavy_tails`
+HIDDEN_SHARE = 0.5  # of the variance of their straying, in the aims with which operators answer the cause
 ORDER_SPACING = 4  # rows of production between orders, so that no two come from one heat
 
 # Like Columns, but a column may hold labels.
@@ -29,9 +30,8 @@ class Scatter:
     causes: Mapping[str, Mapping[str, float]]
     # `uneven`: a column, its value where scatter is as stated, and the change that doubles the scatter.
     doubles_with: tuple[str, float, float]
-    # `hidden`: one more cause, which is not logged, and how operators move their aims on noticing it.
+    # `hidden`: one more cause, which is not logged. Its effect is stated at HIDDEN_SHARE.
     hidden_effect: Mapping[str, float]
-    hidden_reaction: Mapping[str, float]
 
 
 class SimulatedPlant(ABC):
@@ -40,13 +40,16 @@ class SimulatedPlant(ABC):
     scatter: ClassVar[Scatter]
     # How far operators stray from their rule, as a standard deviation for each aim.
     straying: ClassVar[Mapping[str, float]]
+    # `hidden`: the aims that operators raise (1) or lower (-1) on noticing the cause.
+    answering: ClassVar[Mapping[str, int]]
     # The step to which each numeric column is set or logged.
     resolution: ClassVar[Mapping[str, float]]
 
-    def __init__(self, variant: str | None = None) -> None:
+    def __init__(self, variant: str | None = None, hidden_share: float = HIDDEN_SHARE) -> None:
         if variant is not None and variant not in VARIANTS:
             raise SetpointError(f"There is no variant '{variant}'. {did_you_mean(variant, VARIANTS)}")
         self.variant = variant
+        self.hidden_share = hidden_share if variant == "hidden" else 0.0
 
     @abstractmethod
     def draw_context(self, count: int, rng: np.random.Generator) -> Table:
@@ -75,10 +78,9 @@ class SimulatedPlant(ABC):
         shocks = self.shocks(rows, rng)
         aims = self.aims(context)
         for name, size in self.straying.items():
-            aims[name] = aims[name] + size * rng.standard_normal(rows)
-        if self.variant == "hidden":
-            for name, size in self.scatter.hidden_reaction.items():
-                aims[name] = aims[name] + size * shocks[:, -1]
+            answer = self.answering.get(name, 0) * np.sqrt(self.hidden_share)
+            whim = np.sqrt(1 - answer**2) * rng.standard_normal(rows)
+            aims[name] = aims[name] + size * (whim + answer * shocks[:, -1])
         inputs = self.rounded(self.logged(context | self.settings(context, aims), rng))
         table = inputs | self.rounded(self.measured(inputs, shocks))
         return pd.DataFrame({"id": [f"R{row + 1:05d}" for row in range(rows)], **table})
@@ -111,10 +113,9 @@ class SimulatedPlant(ABC):
 
     def measured(self, inputs: Columns, shocks: Floats) -> dict[str, Floats]:
         """The outcomes under the given shocks, whose rows broadcast against the inputs' last axis."""
-        causes = [
-            *self.scatter.causes.values(),
-            self.scatter.hidden_effect if self.variant == "hidden" else {},
-        ]
+        strength = np.sqrt(self.hidden_share / HIDDEN_SHARE)
+        hidden = {name: strength * size for name, size in self.scatter.hidden_effect.items()}
+        causes = [*self.scatter.causes.values(), hidden]
         scale: Floats | float = 1.0
         if self.variant == "uneven":
             column, typical, doubling = self.scatter.doubles_with

@@ -27,8 +27,8 @@ class SinterStrand(SimulatedPlant):
         doubles_with=("suction_kpa", 13, 1.6),
         # Operators see a dull fire at the discharge end when the fuel is poor, and slow the strand.
         hidden_effect={"yield_pct": -0.4, "drum_pct": -0.3},
-        hidden_reaction={"sinter_min": 0.8},
     )
+    answering: ClassVar = {"sinter_min": 1}
     straying: ClassVar = {
         "water_pct": 0.25,
         "bed_mm": 22,
