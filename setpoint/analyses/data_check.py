@@ -7,7 +7,9 @@ import numpy as np
 import pandas as pd
 
 from setpoint.data import History, OrderBook
-from setpoint.data.audit.findings import Audit, Finding, audit
+from setpoint.data.audit.findings import Audit, audit
+from setpoint.data.audit.serious import Finding
+from setpoint.data.history.headers import label
 from setpoint.recommend.admission import region_or_refusal
 from setpoint.recommend.answers import Answer
 from setpoint.region.practice import Practice, PracticeFit
@@ -41,7 +43,10 @@ def check(scenario: Scenario, history: History, book: OrderBook | None) -> Check
         if isinstance(found := region_or_refusal(practice, order, formulas), Answer):
             outside.append(found)
     audited = audit(scenario, history)
-    audited = replace(audited, findings=(*_following_context(practice), *audited.findings))
+    findings = sorted(
+        (*audited.findings, *_following_context(practice)), key=lambda each: each.level == "note"
+    )
+    audited = replace(audited, findings=tuple(findings))
     return Check(scenario, history, audited, outside, (*history.notes, *(book.notes if book else ())))
 
 
@@ -58,7 +63,7 @@ def _following_context(practice: Practice) -> Iterator[Finding]:
             1 - (usual.free_spread[index] / usual.spread[index]) ** 2,
         )
         message = (
-            f"{name} only follows the context, which explains {explained:.0%} of its variance. "
-            "History can hardly show its own effect: state that as a `baseline`, or run trials."
+            f"{label(practice.scenario, name)} only follows the context, which explains {explained:.0%} of "
+            "its variance. History can hardly show its own effect: state that as a `baseline`, or run trials."
         )
         yield Finding("warning", "follows context", name, message)

@@ -101,10 +101,12 @@ def track(scenario: ScenarioSource, rows: TableSource, *, out: Folder = None, **
     return _table(plant.track(rows), out, [plant], rows)
 
 
-def check(scenario: ScenarioSource, *, out: Folder = None, **loading: Any) -> pd.DataFrame:
+def check(
+    scenario: ScenarioSource, orders: TableSource | None = None, *, out: Folder = None, **loading: Any
+) -> pd.DataFrame:
     """What an audit of the data and the orders finds."""
     plant = load(scenario, **loading)
-    return _table(plant.check(), out, [plant])
+    return _table(plant.check(orders), out, [plant], orders)
 
 
 def example(name: str, folder: str | Path) -> Path:

@@ -9,6 +9,8 @@ from setpoint.arrays import Floats
 from setpoint.data.history.table import History
 
 RESIDUAL_LIMIT = 3.0
+# Columns that correlate this well are one column.
+DUPLICATE = 0.9995
 _BOX_COLUMNS = [
     "rows",
     "blanks",
@@ -38,8 +40,30 @@ def box_plots(history: History, names: Sequence[str]) -> pd.DataFrame:
 
 
 def correlations(history: History, names: Sequence[str]) -> pd.DataFrame:
-    """Pearson's r, over the rows that hold both columns."""
-    return pd.DataFrame({name: history.columns[name] for name in names}).corr(min_periods=3)
+    table = history.matrix(names, np.arange(history.rows))
+    return pd.DataFrame(pearson(table, table), index=list(names), columns=list(names))
+
+
+def pearson(first: Floats, second: Floats, fewest: int = 3) -> Floats:
+    """Pearson's r between two tables' columns, each pair over the rows that hold both.
+
+    By matrix products, since pandas takes the pairs one by one.
+    """
+    (x, has_x), (y, has_y) = _centred(first), _centred(second)
+    if has_x.all() and has_y.all():
+        has_x, has_y = has_x[:, :1], has_y[:, :1]
+    rows, sum_x, sum_y = has_x.T @ has_y, x.T @ has_y, has_x.T @ y
+    squares_x, squares_y = rows * ((x**2).T @ has_y), rows * (has_x.T @ y**2)
+    spread_x, spread_y = squares_x - sum_x**2, squares_y - sum_y**2
+    defined = (rows >= fewest) & (spread_x > 1e-10 * squares_x) & (spread_y > 1e-10 * squares_y)
+    r = (rows * (x.T @ y) - sum_x * sum_y) / np.sqrt(np.where(defined, spread_x * spread_y, np.nan))
+    return np.asarray(r.clip(-1, 1))
+
+
+def _centred(table: Floats) -> tuple[Floats, Floats]:
+    """The columns less their means, with 0 for a blank; and 1 for each cell that isn't blank."""
+    known = ~np.isnan(table)
+    return np.nan_to_num(table - np.nansum(table, axis=0) / known.sum(axis=0).clip(1)), known * 1.0
 
 
 class LinearFit:

@@ -8,7 +8,7 @@ from setpoint.data.conditions import matching, outside
 from setpoint.data.history.bad_readings import find_suspects
 from setpoint.data.history.gathering import Gathered, gather
 from setpoint.data.history.repeats import find_groups
-from setpoint.data.history.table import History, SetAside
+from setpoint.data.history.table import OUTSIDE_VALID, History, Reading
 from setpoint.data.parsing.labels import LabelIndex
 from setpoint.errors import did_you_mean
 from setpoint.scenarios.scenario import Scenario
@@ -34,16 +34,20 @@ class _Screen:
         self.learned_from = scenario.graph.behind(scenario.outcomes)
         self.kept = np.ones(len(gathered.ids), dtype=bool)
         self.notes = list(gathered.notes)
-        self.set_aside: list[SetAside] = []
+        self.set_aside: list[Reading] = []
+        self.far_out: list[Reading] = []
+        self.left_out: dict[str, int] = {}
         self.gappy: set[str] = set()
         self.zero_is_blank: set[str] = set()
         self.measured = [name for name in scenario.names if name in self.columns]
 
-    def leave_out(self, rows: Bools, reason: str) -> None:
+    def leave_out(self, rows: Bools, reason: str, *, wanted: bool = True) -> None:
         if len(dropped := np.flatnonzero(rows & self.kept)):
             places = first_few(self.gathered.places[row] for row in dropped)
             self.notes.append(f"Left out {counted(len(dropped), 'row')} {reason}: {places}.")
             self.kept &= ~rows
+            if wanted:
+                self.left_out[reason] = len(dropped)
         if not self.kept.any():
             raise self.scenario.error(("data",), f"No row of history is left. {self.notes[-1]}")
 
@@ -53,7 +57,7 @@ class _Screen:
             examples = first_few(f"{figure(values[row])} in {self.gathered.places[row]}" for row in found)
             self.notes.append(f"Set aside {counted(len(found), 'value')} of {name} {reason}: {examples}.")
             self.set_aside += [
-                SetAside(self.gathered.ids[row], name, float(values[row]), reason) for row in found
+                Reading(self.gathered.ids[row], name, float(values[row]), reason) for row in found
             ]
             self.columns[name] = np.where(rows, np.nan, values)
 
@@ -76,7 +80,7 @@ class _Screen:
                     did_you_mean(condition.one_of[0], labels) if labels and condition.one_of else "Widen it."
                 )
                 raise self.scenario.error(keys, f"No row of history matches. {fix}")
-            self.leave_out(~matches, f"not matching data.where on {name}")
+            self.leave_out(~matches, f"not matching data.where on {name}", wanted=False)
         numeric = [name for name in self.measured if name not in self.gathered.categories] or self.measured
         if not numeric:
             raise self.scenario.error(
@@ -93,7 +97,7 @@ class _Screen:
         for name in sorted(valid, key=lambda name: name not in self.scenario.outcomes):
             bad = outside(self.computed(name, "valid"), valid[name])
             if name in self.scenario.outcomes:
-                self.blank(name, bad, "outside data.valid")
+                self.blank(name, bad, OUTSIDE_VALID)
             else:
                 self.leave_out(bad, f"with {name} outside data.valid")
 
@@ -145,6 +149,8 @@ class _Screen:
             gathered.pass_fail,
             {name: sides[kept] for name, sides in gathered.censoring.items()},
             gathered.units,
+            tuple(self.far_out),
+            self.left_out,
         )
 
     def feeds_a_model(self, name: str) -> bool:

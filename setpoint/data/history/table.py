@@ -14,10 +14,12 @@ from setpoint.data.parsing.dates import Timestamps
 
 Value = float | str | None
 
+OUTSIDE_VALID = "outside data.valid"
+
 
 @dataclass(frozen=True)
-class SetAside:
-    """A value that history held and that isn't used."""
+class Reading:
+    """One cell of history, and why it is singled out."""
 
     id: str
     column: str
@@ -35,7 +37,7 @@ class History:
     groups: Ints
     time: Timestamps | Floats | None = None
     notes: tuple[str, ...] = ()
-    set_aside: tuple[SetAside, ...] = ()
+    set_aside: tuple[Reading, ...] = ()
     # Columns that only follow from the others, so that a new price is no change of data.
     derived: frozenset[str] = frozenset()
     # Columns with blanks of their own, and those in which 0 stands for one.
@@ -47,6 +49,10 @@ class History:
     censoring: dict[str, Floats] = field(default_factory=dict)
     # The unit that each column is in, where the scenario or the files say.
     units: dict[str, str] = field(default_factory=dict)
+    # Values far from the rest of their column that were kept, though nothing bears them out.
+    far_out: tuple[Reading, ...] = ()
+    # How many rows were lost, by reason. Those that data.where excludes were never wanted.
+    left_out: dict[str, int] = field(default_factory=dict)
 
     @property
     def rows(self) -> int:
