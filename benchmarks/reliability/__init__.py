@@ -1,0 +1,1 @@
+"""Holds pass probabilities against what was measured, on the measured tables."""
