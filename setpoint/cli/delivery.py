@@ -2,8 +2,6 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
-from datetime import datetime
-from itertools import count
 from pathlib import Path
 
 import click
@@ -12,6 +10,7 @@ from setpoint.errors import SetpointError
 from setpoint.recommend.book import Run
 from setpoint.recommend.side_by_side import SideBySide
 from setpoint.reports import Result, check_folder, printable, save, show
+from setpoint.reports.saving import dated_folder
 
 SOME_ORDER_UNANSWERED = 3
 
@@ -37,18 +36,12 @@ def deliver(kind: type[Result], work: Callable[[], Result], out: Path | None, in
 
 @contextmanager
 def _folder(out: Path | None) -> Iterator[Path]:
-    """Making the dated folder claims it, even against a run started in the same second."""
     if out:
         yield out
         return
-    stamp = datetime.now().strftime("%Y-%m-%d_%H%M%S")
     try:
         Path("results").mkdir(exist_ok=True)
-        for number in count(1):
-            folder = Path("results", stamp if number == 1 else f"{stamp}_{number}")
-            with suppress(FileExistsError):
-                folder.mkdir()
-                break
+        folder = dated_folder(Path("results"))
     except OSError as error:
         raise SetpointError(
             f"results: can't be written: {error.strerror}. Name a folder with --out."

@@ -1,11 +1,15 @@
 """A result's files, and putting them in a folder without losing anything."""
 
 import os
+import tempfile
 from collections.abc import Iterable
+from contextlib import suppress
+from datetime import datetime
+from itertools import count
 from pathlib import Path
 
 from setpoint.errors import SetpointError
-from setpoint.files.writing import write_files
+from setpoint.files.writing import ReplaceError, remove_abandoned_drafts, write_files
 from setpoint.reports.kinds import KINDS, Result
 
 
@@ -44,5 +48,31 @@ def save(result: Result, folder: Path, protected: Iterable[Path] = ()) -> list[P
     check_folder(type(result), folder, protected)
     contents = files(result)
     stale = [name for name in KINDS[type(result)].writers if name not in contents and _is_ours(folder / name)]
-    write_files({folder / name: contents.get(name) for name in [*stale, *contents]})
+    try:
+        write_files({folder / name: contents.get(name) for name in [*stale, *contents]})
+    except ReplaceError as error:
+        spare = _spare_folder(folder.resolve())
+        write_files({spare / name: content for name, content in contents.items()})
+        raise ReplaceError(
+            f"{error} {folder} still holds the earlier results. The new ones are in {spare}"
+        ) from error
+    remove_abandoned_drafts(folder)
     return [folder / name for name in contents]
+
+
+def dated_folder(parent: Path, prefix: str = "") -> Path:
+    """Making the folder claims it, even against a run started in the same second."""
+    name = prefix + datetime.now().strftime("%Y-%m-%d_%H%M%S")
+    folder, numbers = parent / name, count(2)
+    while True:
+        with suppress(FileExistsError):
+            folder.mkdir()
+            return folder
+        folder = parent / f"{name}_{next(numbers)}"
+
+
+def _spare_folder(folder: Path) -> Path:
+    for parent in (folder.parent, Path(tempfile.gettempdir())):
+        with suppress(OSError):
+            return dated_folder(parent, f"{folder.name}_")
+    raise SetpointError(f"{folder}: A file can't be replaced. Close it, or name another folder.")

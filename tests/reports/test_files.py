@@ -124,6 +124,27 @@ def test_a_full_disk_leaves_the_earlier_results_whole(tmp_path, monkeypatch, fro
     assert contents(tmp_path) == before
 
 
+@pytest.mark.parametrize("held", ["setpoints.xlsx", "report.html"])
+def test_a_file_held_open_leaves_the_folder_as_it_was(tmp_path, monkeypatch, front_run, held):
+    folder, replace = tmp_path / "shift", os.replace
+    reports.save(front_run, folder)
+    (folder / "result.json").unlink()
+    before = contents(folder)
+
+    def as_on_windows(source, target):
+        if folder / held in (source, target):
+            raise PermissionError(errno.EACCES, "Access is denied")
+        replace(source, target)
+
+    monkeypatch.setattr(os, "replace", as_on_windows)
+    with pytest.raises(SetpointError, match=f"{held}.*close it") as error:
+        reports.save(kiln.mixed_run(), folder)
+    assert contents(folder) == before
+    (spare,) = set(tmp_path.iterdir()) - {folder}
+    assert str(spare) in str(error.value)
+    assert set(contents(spare)) == RUN_FILES
+
+
 @pytest.mark.parametrize("name", ["setpoints.csv", "front.csv"])
 @pytest.mark.parametrize("linked", [False, True])
 def test_output_never_overwrites_an_input(tmp_path, name, linked):
