@@ -107,11 +107,12 @@ def _cycles(scenario: Scenario) -> Faults:
 
 
 def _outcomes(scenario: Scenario) -> Faults:
+    names, numeric = dict.fromkeys(scenario.names), _numeric(scenario)
     for name, outcome in scenario.outcomes.items():
         keys = ("outcomes", name)
         listed = outcome.inputs or ()
-        yield from _unknown(scenario, (*keys, "inputs"), listed, scenario.names, "a name in this scenario")
-        learned = [each for each in _numeric(scenario) if each in scenario.graph.inputs[name]]
+        yield from _unknown(scenario, (*keys, "inputs"), listed, names, "a name in this scenario")
+        learned = [each for each in scenario.graph.inputs[name] if each in numeric]
         for key in ("rises_with", "falls_with"):
             kind = f"a numeric input of the model of {name}"
             yield from _unknown(scenario, (*keys, key), getattr(outcome, key), learned, kind)
@@ -130,22 +131,23 @@ def _aims(scenario: Scenario) -> Faults:
         yield from _unknown(scenario, ("weights", name), [name], scenario.objectives, "an objective")
     if scenario.weights and not any(scenario.weights.get(name, 1) for name in scenario.objectives):
         yield ("weights",), "Every weight is 0. Make at least one positive."
+    names = dict.fromkeys(scenario.names)
     for name in scenario.units:
-        yield from _unknown(scenario, ("units", name), [name], scenario.names, "a name in this scenario")
+        yield from _unknown(scenario, ("units", name), [name], names, "a name in this scenario")
 
 
 def _limits(scenario: Scenario) -> Faults:
-    yield from _limit_set(scenario, ("limits",), scenario.limits)
-    fixed = [*scenario.context, *scenario.graph.computable(scenario.context, {})]
+    allowed = dict.fromkeys(name for name in _numeric(scenario) if name not in scenario.context)
+    yield from _limit_set(scenario, ("limits",), scenario.limits, allowed)
+    fixed = dict.fromkeys([*scenario.context, *scenario.graph.computable(scenario.context, {})])
     for index, spec in enumerate(scenario.specs):
         for name in spec.when:
             keys = ("specs", index, "when", name)
             yield from _unknown(scenario, keys, [name], fixed, "context, or a formula of context")
-        yield from _limit_set(scenario, ("specs", index, "limits"), spec.limits)
+        yield from _limit_set(scenario, ("specs", index, "limits"), spec.limits, allowed)
 
 
-def _limit_set(scenario: Scenario, keys: Keys, limits: dict[str, Limit]) -> Faults:
-    allowed = [name for name in _numeric(scenario) if name not in scenario.context]
+def _limit_set(scenario: Scenario, keys: Keys, limits: dict[str, Limit], allowed: Collection[str]) -> Faults:
     for name, limit in limits.items():
         kind = "an outcome, a formula or a numeric setpoint"
         yield from _unknown(scenario, (*keys, name), [name], allowed, kind)

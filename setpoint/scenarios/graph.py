@@ -1,6 +1,8 @@
 """What depends on what in a scenario, and the one loop that evaluates its formulas."""
 
+from collections import defaultdict
 from collections.abc import Callable, Container, Iterable, Mapping
+from functools import cached_property
 from graphlib import TopologicalSorter
 from typing import NamedTuple
 
@@ -126,17 +128,23 @@ class DependencyGraph:
 
         Where the dose follows the weight, a model given the weight learns to cancel the dilution.
         """
-        behind = [
-            self._expressions[name] for name in self.terms_of(baseline.names) & self._expressions.keys()
-        ]
+        behind = self.terms_of(baseline.names) & self._expressions.keys()
         scales: set[str] = set()
-        for formula in (baseline, *behind):
-            for sides in formula.factors():
-                left, right = map(self.terms_of, sides)
+        for formula in (baseline, *(self._expressions[name] for name in behind)):
+            for left, right in formula.factors():
                 for dose, scale in ((left, right), (right, left)):
-                    if not dose.isdisjoint(self._setpoints):
+                    if not dose.isdisjoint(self._doses):
                         scales |= scale
-        return scales
+        return self.terms_of(scales)
+
+    @cached_property
+    def _doses(self) -> set[str]:
+        """The setpoints, and the formulas that use one."""
+        users = defaultdict(list)
+        for name, formula in self._expressions.items():
+            for term in formula.names:
+                users[term].append(name)
+        return _reached(self._setpoints, users.__getitem__)
 
 
 def _reached(names: Iterable[str], links: Callable[[str], Iterable[str]]) -> set[str]:

@@ -1,3 +1,4 @@
+import cProfile
 import json
 import pickle
 from pathlib import Path
@@ -128,3 +129,15 @@ def test_published_schema_is_current():
 @pytest.mark.parametrize("name", NAMES)
 def test_benchmark_scenarios_load(name, tmp_path):
     assert load_plant(name, tmp_path).objectives
+
+
+def test_loading_is_linear_in_the_formulas():
+    def calls(count):
+        formulas = {"f0": "dose"} | {f"f{at + 1}": f"f{at} * tonnes" for at in range(count)}
+        keys = {"context": ["tonnes"], "setpoints": ["dose"], "outcomes": {"y": {"baseline": f"f{count}"}}}
+        with cProfile.Profile() as profile:
+            assert load_scenario(keys | {"formulas": formulas}).graph.inputs["y"] == ()
+        return sum(entry.callcount for entry in profile.getstats())
+
+    calls(1)
+    assert calls(400) < 5 * calls(100)
