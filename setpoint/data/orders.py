@@ -3,17 +3,20 @@
 import math
 from collections import Counter
 from dataclasses import dataclass, replace
+from typing import Any
 
 import pandas as pd
 
 from setpoint.data.history.table import History
-from setpoint.data.limits import Bounds, OrderLimit, resolve_limits
-from setpoint.data.own_limits import limit_headers, read_own_limits
+from setpoint.data.limit_headers import check_headers, limit_headers
+from setpoint.data.limits import ENDS, Bounds, OrderLimit, resolve_limits
+from setpoint.data.own_limits import NONE, own_cells, read_own_limits
 from setpoint.data.parsing.labels import Labels
+from setpoint.data.plausibility import check_limits, refuse_invalid, refuse_slips
 from setpoint.data.readers.later import LaterReader, later_table
 from setpoint.data.readers.tables import SourceTable
 from setpoint.data.sources import TableSource, frame_table
-from setpoint.errors import SetpointError
+from setpoint.errors import SetpointError, did_you_mean
 from setpoint.scenarios.scenario import Scenario
 from setpoint.scenarios.sections import Layout, OrderFile
 from setpoint.wording import first_few, shown
@@ -27,10 +30,9 @@ class Order:
     shown: dict[str, float | str | None]
     unknown: dict[str, str]
     plan: dict[str, float]
-    # An order's own end may cross the scenario's other end. Nothing then meets the limit or the bounds.
     limits: dict[str, OrderLimit]
     bounds: dict[str, Bounds]
-    own_limits: dict[str, float]  # By header, such as yield.min.
+    own_limits: dict[str, float | str]  # By header, such as yield.min.
     problem: str | None = None
 
 
@@ -42,6 +44,7 @@ class OrderBook:
 
 def read_orders(scenario: Scenario, history: History, source: TableSource | None = None) -> OrderBook:
     """The scenario's own orders, unless `source` is given. A bad cell spoils only its own order."""
+    check_limits(scenario, history)
     reader = LaterReader(scenario, history, _order_table(scenario, source))
     for name in scenario.context:
         reader.require(name, fix="Every order needs the whole context.")
@@ -71,8 +74,14 @@ def _order_table(scenario: Scenario, source: TableSource | None) -> SourceTable:
             f"There are no orders. Add `orders: orders.csv` or pass --orders, with the columns "
             f"{first_few(scenario.context, 20)}. Rows of history will do.",
         )
-    frame = pd.DataFrame(list(own or [{}]), dtype=object)
+    frame = pd.DataFrame([_inline(scenario, order) for order in own or [{}]], dtype=object)
     return frame_table(f"{scenario.source or 'The scenario'}, orders", frame, Layout(decimal="."))
+
+
+def _inline(scenario: Scenario, order: dict[str, Any]) -> dict[str, Any]:
+    """`NAME: none` frees every end. Only here: in a file, an outcome's own column holds measurements."""
+    freed = [name for name, value in order.items() if name in scenario.results and str(value) == NONE]
+    return {f"{name}.{end}": NONE for name in freed for end in ENDS} | order
 
 
 class _OrderColumns:
@@ -87,6 +96,10 @@ class _OrderColumns:
         self.values = {
             name: self.labels[name].codes if name in self.known else reader.readings(name) for name in given
         }
+        refuse_invalid(reader, self.values)
+        # A context that far off is outside history, and is refused as that.
+        refuse_slips(reader, {name: self.values[name] for name in given if name in scenario.setpoints})
+        check_headers(reader)
         self.own = read_own_limits(reader)
         context = {name: self.values[name] for name in scenario.context}
         labels = self.known | {name: each.labels for name, each in self.labels.items()}
@@ -112,12 +125,12 @@ class _OrderColumns:
                 if value >= len(self.known[name]):
                     context[name], unknown[name] = math.nan, label
         limits, bounds = self.limits.of_row(row)
-        own = {
-            f"{name}.{end}": float(values[row])
-            for name, ends in self.own.items()
-            for end, values in ends._asdict().items()
-            if not math.isnan(values[row])
-        }
+        if reason := self.limits.undecided.get(row):
+            strange = (
+                f" History has no {name} {shown(label)} either. {did_you_mean(label, self.known[name])}"
+                for name, label in unknown.items()
+            )
+            self.fault(row, reason + "".join(strange))
         return Order(
             order_id,
             context,
@@ -126,7 +139,7 @@ class _OrderColumns:
             self.plan(row),
             limits,
             bounds,
-            own,
+            own_cells(self.reader.past, self.own, row),
             self.reader.problems.get(row),
         )
 

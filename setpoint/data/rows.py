@@ -1,14 +1,17 @@
 """New rows, to predict or to hold against the models, read on history's terms."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from setpoint.arrays import Floats
 from setpoint.data.history.table import History
+from setpoint.data.limit_headers import check_headers, limit_headers
 from setpoint.data.limits import RowLimits, resolve_limits
-from setpoint.data.own_limits import limit_headers, read_own_limits
+from setpoint.data.own_limits import read_own_limits
 from setpoint.data.parsing.dates import Timestamps
+from setpoint.data.parsing.labels import Labels
+from setpoint.data.plausibility import check_limits, refuse_invalid, refuse_slips
 from setpoint.data.readers.later import LaterReader, later_table
 from setpoint.data.sources import TableSource
 from setpoint.errors import SetpointError, did_you_mean
@@ -47,12 +50,18 @@ def read_rows(scenario: Scenario, history: History, source: TableSource, *, meas
         reader.require(next(iter(scenario.outcomes)), fix="Tracking needs at least one measured outcome.")
     if not reader.table.rows:
         raise SetpointError(f"{reader.table.place}: There are no rows under the header. Add at least one.")
+    labels = {name: reader.labels(name) for name in held if name in history.categories}
     columns = {
-        name: _known_codes(reader, name, needed=name in inputs)
-        if name in history.categories
+        name: _known_codes(reader, name, labels[name], needed=name in inputs)
+        if name in labels
         else reader.readings(name, needed=name not in scenario.outcomes)
         for name in held
     }
+    refuse_invalid(reader, columns)
+    if not measured:  # Tracking reports inputs that have left history's range, and judges no limit.
+        refuse_slips(reader, {name: columns[name] for name in inputs})
+        check_limits(scenario, history)
+        check_headers(reader)
     for name in inputs:
         blank = [
             row for row in np.flatnonzero(np.isnan(columns[name])).tolist() if row not in reader.problems
@@ -62,7 +71,7 @@ def read_rows(scenario: Scenario, history: History, source: TableSource, *, meas
                 f"{name} is never blank in history, so the predictions for {counted(len(blank), 'row')} "
                 f"without it are less sure than they look: row {first_few(reader.table.row_numbers[blank])}."
             )
-    limits = resolve_limits(scenario, history, columns, reader.table.rows, read_own_limits(reader))
+    limits = _row_limits(reader, columns, labels)
     time = scenario.data.time
     times = reader.times(time) if measured and time and reader.has(time) else None
     return Rows(
@@ -70,8 +79,22 @@ def read_rows(scenario: Scenario, history: History, source: TableSource, *, meas
     )
 
 
-def _known_codes(reader: LaterReader, name: str, *, needed: bool) -> Floats:
-    labels, known = reader.labels(name), reader.past.categories[name]
+def _row_limits(reader: LaterReader, columns: dict[str, Floats], labels: dict[str, Labels]) -> RowLimits:
+    """A bad limit costs a row its pass probability, and not its predictions."""
+    unpredictable, reader.problems = reader.problems, {}
+    own = read_own_limits(reader)
+    bad_limits, reader.problems = reader.problems, unpredictable
+    # A spec may name a category that history never held.
+    categories = reader.past.categories | {name: each.labels for name, each in labels.items()}
+    columns = columns | {name: each.codes for name, each in labels.items()}
+    past = replace(reader.past, categories=categories)
+    limits = resolve_limits(reader.scenario, past, columns, reader.table.rows, own)
+    reasons = sorted((limits.undecided | bad_limits).items())
+    return replace(limits, undecided={row: reason for row, reason in reasons if row not in unpredictable})
+
+
+def _known_codes(reader: LaterReader, name: str, labels: Labels, *, needed: bool) -> Floats:
+    known = reader.past.categories[name]
     new = labels.codes >= len(known)
     for row in np.flatnonzero(new & needed).tolist():
         label = labels.labels[int(labels.codes[row])]

@@ -12,7 +12,7 @@ from setpoint.errors import SetpointError
 from setpoint.scenarios.formulas import Formula, quoted
 from setpoint.scenarios.graph import DependencyGraph, ModelColumns
 from setpoint.scenarios.sections import Data, Method, OrderFile, Outcome, RegionChoice, Setpoint
-from setpoint.scenarios.specs import Limit, Spec
+from setpoint.scenarios.specs import Limit, Limits, Spec
 from setpoint.scenarios.values import (
     Arithmetic,
     Count,
@@ -109,7 +109,8 @@ class Scenario(SchemaSection):
     maximize: Texts = ()
     weights: dict[str, Annotated[Number, Field(ge=0)]] = Field(default={})
     """How much each objective counts in choosing a front's compromise."""
-    limits: dict[str, Limit] = Field(default={})
+    limits: Limits = Field(default={})
+    """What every order must meet. `none` leaves a name free, unless a spec limits it."""
     specs: tuple[Spec, ...] = ()
     """Limits by grade or size. Each match overrides `limits`, and a later match an earlier one."""
     confidence: Annotated[

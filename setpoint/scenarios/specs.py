@@ -1,10 +1,12 @@
 """Limits, and the specs that vary them by order."""
 
+from numbers import Real
 from typing import Annotated, Literal, Self
 
-from pydantic import PlainValidator, model_validator
+from pydantic import BeforeValidator, PlainValidator, model_validator
+from pydantic.json_schema import SkipJsonSchema
 
-from setpoint.scenarios.values import Misfit, Number, SchemaSection, Texts, as_number, as_text
+from setpoint.scenarios.values import Misfit, Number, SchemaSection, Texts, as_number, as_text, found
 
 Side = Literal["min", "max"]
 
@@ -14,6 +16,8 @@ class Range(SchemaSection):
 
     min: Number | None = None
     max: Number | None = None
+    as_written: bool | None = None
+    """The ends are meant, though they are a hundred or a thousand times off the size of history's values."""
 
     @model_validator(mode="after")
     def _in_order(self) -> Self:
@@ -36,12 +40,31 @@ class Limit(Range):
         Annotated[float | str, PlainValidator(_number_or_word, json_schema_input_type=float | str)] | None
     ) = None
     """An exact value for a sum of setpoints, or the result wanted of a pass-or-fail outcome."""
+    free: SkipJsonSchema[bool] = False
+    """Written as `none`."""
 
     @model_validator(mode="after")
     def _one_kind(self) -> Self:
         if self.equals is not None and (self.min is not None or self.max is not None):
             raise Misfit("Found `equals` beside `min` or `max`. Keep one or the other.")
+        if self.free and (self.min, self.max, self.equals) != (None, None, None):
+            raise Misfit("Found `free` beside a limit. Keep one or the other.")
         return self
+
+
+def _none_as_free(value: object) -> object:
+    if isinstance(value, str | Real):
+        if str(value).strip().lower() != "none":
+            raise Misfit(
+                f"Found {found(value)}. Give a limit such as {{min: 355}} or {{max: 0.02}}, or `none`."
+            )
+        return {"free": True}
+    return value
+
+
+Limits = dict[
+    str, Annotated[Limit, BeforeValidator(_none_as_free, json_schema_input_type=Limit | Literal["none"])]
+]
 
 
 class Condition(Range):
@@ -62,5 +85,5 @@ class Spec(SchemaSection):
 
     when: dict[str, Condition]
     """Conditions on the context, all of which must hold."""
-    limits: dict[str, Limit]
-    """Each end given here replaces that end of the scenario's limit."""
+    limits: Limits
+    """Each end given here replaces that end of the scenario's limit, and `none` lifts the limit."""

@@ -6,11 +6,13 @@ import pandas as pd
 
 from setpoint.api import Plant
 from setpoint.data import History, Order
+from setpoint.data.history.pass_fail import DIGITS
 from setpoint.data.history.table import Value
 from setpoint.errors import SetpointError
 from setpoint.reports.cells import labelled, setpoint_decimals
 from setpoint.scenarios import Scenario
 from setpoint.web.bodies import Row, frame_of
+from setpoint.wording import counted, first_few
 
 MOST_ORDERS = 2000
 
@@ -19,12 +21,20 @@ def form_of(plant: Plant) -> dict[str, Any]:
     scenario, history = plant.scenario, plant.history
     decimals = setpoint_decimals(scenario, history)
     bounded = [*scenario.results, *scenario.setpoints]
+    worded = {*history.categories, *(name for name, words in history.pass_fail.items() if words != DIGITS)}
     notes = []
     try:
         orders = plant.orders().orders if scenario.orders is not None else ()
     except SetpointError as error:
         orders = ()
         notes.append(str(error))
+    # As a row again, an order would lose its bad cell, and be answered without it.
+    if invalid := [order for order in orders if order.problem]:
+        ids = first_few(order.id for order in invalid)
+        notes.append(
+            f"The list leaves out {counted(len(invalid), 'invalid order')}: {ids}. {invalid[0].problem}"
+        )
+        orders = tuple(order for order in orders if not order.problem)
     if len(orders) > MOST_ORDERS:
         notes.append(f"The list holds the first {MOST_ORDERS:,} of {len(orders):,} orders.")
 
@@ -41,7 +51,7 @@ def form_of(plant: Plant) -> dict[str, Any]:
             | {"min": setpoint.min, "max": setpoint.max, "step": setpoint.step, "decimals": decimals[name]}
             for name, setpoint in scenario.setpoints.items()
         ],
-        "bounded": [field(name) for name in bounded if name not in history.categories],
+        "bounded": [field(name) for name in bounded if name not in worded],
         "objective": bool(scenario.objectives),
         "orders": [_row_of(history, order) for order in orders[:MOST_ORDERS]],
         "latest": {name: history.shown(name, history.columns[name][-1]) for name in scenario.context},

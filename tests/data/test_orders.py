@@ -47,7 +47,8 @@ def test_limits_come_from_scenario_then_specs_then_the_order(orders_of):
     assert [order.bounds["soak"] for order in orders[:3]] == [(100, None), (0, 0), (100, 150)]
     assert orders[2].bounds["discharge_c"] == (1180, 1250)
     assert [order.plan for order in orders[:2]] == [{}, {"discharge_c": 1200}]
-    assert not any(order.problem for order in orders)
+    assert not any(order.problem for order in orders[:3])
+    assert "strength.min 500 is above strength.max 420" in orders[3].problem
 
 
 @pytest.mark.parametrize(
