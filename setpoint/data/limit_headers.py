@@ -14,17 +14,18 @@ from setpoint.scenarios import Scenario
 from setpoint.wording import shown
 
 _END_WORDS = {
-    "min": "min minimum minimal mini lsl ll lcl lb low lo lower least above floor ≥ > "
+    "min": "min minimum minimal mini lsl ll lcl lb low lo lower least less above floor gte ≥ > "
     "mindest mindestens mín mínimo minimo мин минимум менее 下限 最小",
-    "max": "max maximum maximal maxi usl ul ucl ub high hi upper most below ceiling ≤ < "
+    "max": "max maximum maximal maxi usl ul ucl ub high hi upper most more below ceiling lte ≤ < "
     "höchst höchstens máx máximo maximo massimo макс максимум более 上限 最大",
     "equals": "equals equal eq exactly",
     "": "limit limits lim spec specs specified bound range required requirement req tolerance tol allowed",
 }
 _END_OF = {word: end for end, words in _END_WORDS.items() for word in words.split()}
 _GLUED = "min|max|minimum|maximum|lsl|usl|мин|макс|下限|上限|最小|最大"
+_RANGE = r"(?i:[<>≤≥\[]|min|max).*|[0-9.,]+ ?(?:[-–~]|\.\.+|to) ?[0-9].*"
 _MOST_WORDS = 12
-_FILLERS = frozenset({"at", "of", "value", "order", "customer", "не", "值"})
+_FILLERS = frozenset({"at", "of", "not", "than", "value", "order", "customer", "не", "值"})
 
 
 def limit_headers(scenario: Scenario) -> list[str]:
@@ -63,6 +64,19 @@ def check_headers(reader: LaterReader) -> None:
                 f"{table.place}: The column {shown(header)} looks like a limit, but would limit nothing. "
                 f"{meant} If it is no limit, remove it, or give it a name of its own under data.columns."
             )
+
+
+def check_result_columns(reader: LaterReader) -> None:
+    """An order's column of results is ignored, so it must not be one of ranges, such as ≥355 or 470-630."""
+    for name in reader.scenario.results:
+        if reader.has(name) and name not in reader.past.censoring:
+            cells = reader.cells(name)
+            if cells.filled.any() and cells.matching(_RANGE)[cells.filled].all():
+                row = int(cells.filled.argmax())
+                raise SetpointError(
+                    f"{reader.spot(name, row)}: {shown(cells[row])} looks like a limit, but would limit "
+                    f"nothing. Put the ends in columns headed '{name}.min' and '{name}.max'."
+                )
 
 
 def _words(text: str) -> list[str]:
@@ -111,7 +125,8 @@ def _meant_limit(scenario: Scenario, stems: Mapping[str, str], header: str) -> s
             if alone and len(stem) > 4
             else []
         )
-        if close and (alone or (len(stem) > 3 and stems[close[0]] in scenario.results)):
+        telling = len(stem) > 3 or (len(stem) > 1 and rest[0] in _END_OF and start <= 1)
+        if close and (alone or (telling and stems[close[0]] in scenario.results)):
             name, end = stems[close[0]], next(filter(None, reversed(ends)), "")
             return f"Did you mean '{name}.{end}'?" if end else f"Did you mean '{name}.min' or '{name}.max'?"
     if dotted and dotted[2].lower() in (*ENDS, "minimum", "maximum"):

@@ -150,6 +150,8 @@ def _unspecified(scenario: Scenario, name: str, specs: SpecMatches, decided: Boo
     if not limiting:
         return
     ends = [end for end in ENDS if any(getattr(spec.limits[name], end) is not None for spec in limiting)]
+    if all((spec.limits[name].min or 0) > 0 for spec in limiting) and name not in scenario.setpoints:
+        own = own._replace(min=np.where(own.min == 0, np.nan, own.min))  # It may be an empty field.
     # A row's own max says nothing of the min that the specs give to others.
     for end in ENDS if "equals" in ends or not ends else (*ends, "equals"):
         decided = decided | ~np.isnan(getattr(own, end))
@@ -165,9 +167,9 @@ def _unspecified(scenario: Scenario, name: str, specs: SpecMatches, decided: Boo
 
 def _zeroed(name: str, before: Ends, own: Ends) -> Faults:
     """Planning systems export an empty field as 0."""
-    for row in np.flatnonzero((own.min == 0) & (before.min > 0)).tolist():
+    for row in np.flatnonzero(np.isfinite(own.min) & (own.min <= 0) & (before.min > 0)).tolist():
         problem = (
-            f"{name}.min is 0, which would lift the limit of {figure(before.min[row])}. "
+            f"{name}.min is {figure(own.min[row])}, which would lift the limit of {figure(before.min[row])}. "
             "Leave it blank to keep that limit, or write none to lift it."
         )
         yield row, problem

@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from setpoint.data.history.table import History
-from setpoint.data.limit_headers import check_headers, limit_headers
+from setpoint.data.limit_headers import check_headers, check_result_columns, limit_headers
 from setpoint.data.limits import ENDS, Bounds, OrderLimit, resolve_limits
 from setpoint.data.own_limits import NONE, own_cells, read_own_limits
 from setpoint.data.parsing.labels import Labels
@@ -100,6 +100,7 @@ class _OrderColumns:
         # A context that far off is outside history, and is refused as that.
         refuse_slips(reader, {name: self.values[name] for name in given if name in scenario.setpoints})
         check_headers(reader)
+        check_result_columns(reader)
         self.own = read_own_limits(reader)
         context = {name: self.values[name] for name in scenario.context}
         labels = self.known | {name: each.labels for name, each in self.labels.items()}

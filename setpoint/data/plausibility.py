@@ -24,6 +24,7 @@ _SLIPS = (2, 3, 4)
 # A value within this factor of the sizes that history holds is no slip, however far from the usual size.
 _NEAR = 5.0
 _WITH_UNIT = r".*[0-9] ?[^0-9eE.,' -].*"
+_TWO_WAYS = r"[^0-9]*[1-9][0-9]{0,2}[.,][0-9]{3}[^0-9].*"
 _LOOKALIKES = str.maketrans("авекмнорстух", "abekmhopctyx")
 
 
@@ -32,15 +33,15 @@ def _slipped(values: Floats, past: Floats, end: str = "") -> Bools:
     past = past[np.isfinite(past)]
     if not past.any():
         return np.zeros(len(values), dtype=bool)
-    nonzero = np.abs(past[past != 0])
-    # Where zeros are common, small values are plausible. But a small min would let almost anything through.
-    least = np.quantile(nonzero if end == "min" else np.abs(past), 0.01)
-    if np.quantile(past, 0.05) < 0 < np.quantile(past, 0.95):
+    least, usual, most = np.quantile(np.abs(past[past != 0]), [0.01, 0.5, 0.99])
+    low, high = np.quantile(past, [0.01, 0.99])
+    # Any small value is plausible where history comes near zero. But a small min would let anything through.
+    if low < 0 < high or (end != "min" and min(abs(low), abs(high)) * _NEAR < usual):
         least = 0
     sizes = np.abs(values)
     with np.errstate(divide="ignore"):
-        powers = np.round(np.abs(np.log10(sizes / np.median(nonzero))))
-    far = (sizes * _NEAR < least) | (sizes > _NEAR * np.quantile(nonzero, 0.99))
+        powers = np.round(np.abs(np.log10(sizes / usual)))
+    far = (sizes * _NEAR < least) | (sizes > _NEAR * most)
     return np.asarray(far & np.isin(powers, _SLIPS))
 
 
@@ -136,7 +137,14 @@ def refuse_slipped_limits(reader: LaterReader, name: str, end: str, values: Floa
                 | (np.abs(values) > _NEAR * size)
                 | (name in history.pass_fail)
             )
+    if (values < 0).any() and _is_clear_of_zero(history, name):
+        slipped |= values < 0  # Such as -999 for an empty field, or (355) read as an accountant would.
     _refuse_off_scale(reader, name, f"{name}.{end}", slipped, past)
+
+
+def _is_clear_of_zero(history: History, name: str) -> bool:
+    past = history.columns.get(name, np.zeros(1))
+    return bool(np.isfinite(past).any() and np.nanquantile(past, 0.01) * 2 > abs(np.nanmedian(past)))
 
 
 def refuse_slips(reader: LaterReader, columns: Columns) -> None:
@@ -151,8 +159,8 @@ def _refuse_off_scale(reader: LaterReader, name: str, column: str, slipped: Bool
         return
     cells, fix = reader.cells(column), "Check its unit and its decimal mark."
     if unit := reader.scenario.unit(name) or reader.past.units.get(name):
-        # A cell that says its unit was converted, so there is no doubt of its size.
-        slipped = slipped & ~cells.matching(_WITH_UNIT)
+        # A cell that says its unit was converted, so only a mark as in 1.200 leaves its size in doubt.
+        slipped = slipped & (~cells.matching(_WITH_UNIT) | cells.matching(_TWO_WAYS))
         fix += f" If it is meant, write {unit} after the number."
     problem = f"{_off_scale(name, past)} {fix}"
     for row in np.flatnonzero(slipped).tolist():

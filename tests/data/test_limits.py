@@ -52,6 +52,8 @@ def order_of(mill, scenario):
         ({"strength.min": "FALSE"}, "is not a number"),
         ({"strength.min": "360-400"}, "'360-400'"),
         ({"strength.min": "<360"}, "wrong way"),
+        ({"grade": "S235", "strength.min": 0}, "No spec"),
+        ({"strength.min": -999}, "far from the scale of strength"),
         ({"strength.min": 3.6}, "far from the scale of strength"),
         ({"strength.max": 65000}, "far from the scale of strength"),
         ({"soak.max": 9000}, "far from the scale of soak"),
@@ -150,6 +152,23 @@ def test_a_header_that_may_mean_a_limit_is_not_ignored(header, order_of):
     with pytest.raises(SetpointError, match="looks like a limit") as error:
         order_of({header: 400})
     assert header in str(error.value)
+
+
+@pytest.mark.parametrize("cell", ["≥360", "360-400", "min 360"])
+def test_a_limit_under_the_bare_name_is_not_ignored(cell, order_of):
+    with pytest.raises(SetpointError, match="looks like a limit"):
+        order_of({"strength": cell})
+
+
+def test_a_unit_does_not_settle_a_thousands_mark(order_of):
+    order = order_of({"discharge_c.min": "1.200 °C"}, units={"discharge_c": "°C"})
+    assert order.problem or order.bounds["discharge_c"][0] == 1200
+
+
+def test_a_reading_near_zero_is_plausible_where_history_comes_near(mill, scenario):
+    mill["C"] = np.linspace(0.5, 30, len(mill))
+    built = scenario()
+    assert not read_rows(built, load_history(built, mill), mill[:1].assign(C=0.02)).problems
 
 
 def test_other_headers_are_ignored(order_of):

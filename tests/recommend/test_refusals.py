@@ -133,7 +133,7 @@ def test_bounds_that_leave_no_value_are_named():
     )
     assert kiln.load(setpoints=setpoints).run(orders).table["reason"].tolist() == [
         "heat has no step of 10 between 151 and 159.",
-        "additive must be at least 16, yet at most 15.",
+        "additive.min 16 is above additive.max 15. Correct one, in this row or in the scenario.",
     ]
 
 
