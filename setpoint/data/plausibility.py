@@ -23,7 +23,7 @@ from setpoint.wording import figure, number, shown
 _SLIPS = (2, 3, 4)
 # A value within this factor of the sizes that history holds is no slip, however far from the usual size.
 _NEAR = 5.0
-_WITH_UNIT = r".*[0-9] ?[^0-9eE.,' -].*"
+_WITH_UNIT = r".*[0-9][\s\pZ]?[\pL\pS%‰](?:[^0-9+-].*)?"
 _TWO_WAYS = r"[^0-9]*[1-9][0-9]{0,2}[.,][0-9]{3}[^0-9].*"
 _LOOKALIKES = str.maketrans("авекмнорстух", "abekmhopctyx")
 

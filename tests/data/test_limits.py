@@ -163,6 +163,8 @@ def test_a_limit_under_the_bare_name_is_not_ignored(cell, order_of):
 def test_a_unit_does_not_settle_a_thousands_mark(order_of):
     order = order_of({"discharge_c.min": "1.200 °C"}, units={"discharge_c": "°C"})
     assert order.problem or order.bounds["discharge_c"][0] == 1200
+    for cell in ("(360)", "3.6e0"):
+        assert order_of({"strength.min": cell}, units={"strength": "MPa"}).problem
 
 
 def test_a_reading_near_zero_is_plausible_where_history_comes_near(mill, scenario):
