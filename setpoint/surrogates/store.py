@@ -24,7 +24,7 @@ Built = TypeVar("Built")
 _INDEX = "content.json"
 _ARRAY = "$array"
 # The folder may be the user's own, so only files named as the store names them are ever removed.
-_HASH = "[0-9a-f]" * 64
+_HASH = "[0-9a-f]" * 16 + "*"
 _USES = "used"
 KEPT_FITS, KEPT_DAYS = 5, 30
 

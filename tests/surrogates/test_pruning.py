@@ -1,9 +1,16 @@
 import os
 import time
 
+import numpy as np
+import pandas as pd
 import pytest
 
+from setpoint.api import load_scenario
+from setpoint.data import load_history
+from setpoint.recommend.fitted_plant import FittedPlant
+from setpoint.surrogates import fit_surrogates
 from setpoint.surrogates.store import KEPT_DAYS, KEPT_FITS, Store
+from setpoint.workers import Workers
 
 
 def key(number):
@@ -60,3 +67,18 @@ def test_only_abandoned_drafts_go_and_no_file_of_the_users(fit, tmp_path):
     next(folder.rglob("*.json")).write_text("[1")
     assert fit("mill.yaml", 1) == {1}
     assert [path.exists() for path in paths] == [False, True, True, True]
+
+
+def test_a_history_that_changes_each_shift_does_not_fill_the_store(tmp_path):
+    path, rng, counts = tmp_path / "mill.yaml", np.random.default_rng(0), []
+    path.write_text("data: history.csv\nsetpoints: [heat]\noutcomes: {gas: {model: linear}}\n")
+    scenario = load_scenario(path)
+    for _ in range(KEPT_FITS + 2):
+        heat = rng.uniform(1, 2, 40)
+        history = load_history(scenario, pd.DataFrame({"heat": heat, "gas": heat + rng.normal(0, 0.1, 40)}))
+        store = Store(tmp_path / "store")
+        surrogates = fit_surrogates(scenario, history, store=store, workers=Workers(1, None), custom={})
+        FittedPlant.of(scenario, history, surrogates, store)
+        store.prune(path)
+        counts.append(len(list(store.folder.glob("*.npz"))))
+    assert counts[-1] == KEPT_FITS * counts[0]
