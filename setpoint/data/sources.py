@@ -1,8 +1,10 @@
 """Any source as a table: a file of any kind, its right sheet, or a DataFrame."""
 
 import io
-from collections.abc import Collection
+import re
+from collections.abc import Sequence
 from dataclasses import replace
+from functools import reduce
 from pathlib import Path
 
 import numpy as np
@@ -14,9 +16,10 @@ from setpoint import caps
 from setpoint.data.parsing.cells import Cells
 from setpoint.data.parsing.spelling import header_key
 from setpoint.data.readers.grid import Grid, check_shape
-from setpoint.data.readers.tables import SourceTable, grid_table, header_matches
+from setpoint.data.readers.headers import Wanted, find_header, joined_headers
+from setpoint.data.readers.tables import SourceTable, grid_table
 from setpoint.data.readers.text import text_grid
-from setpoint.data.readers.workbooks import workbook_grids
+from setpoint.data.readers.workbooks.opening import workbook_grids
 from setpoint.errors import SetpointError
 from setpoint.files.reading import UNICODE, WINDOWS, Upload, check_size, decode, read_file
 from setpoint.scenarios.sections import Layout
@@ -24,15 +27,25 @@ from setpoint.wording import first_few, shown
 
 TableSource = str | Path | pd.DataFrame | Upload
 
+ENCODING_FIX = "If letters look wrong, set data.encoding."
 _WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
 def read_tables(
-    source: TableSource, layout: Layout, wanted: Collection[str], *, key: str = "data"
+    source: TableSource,
+    layout: Layout,
+    headers: Sequence[str],
+    *,
+    key: str = "data",
+    labels: Sequence[str] = (),
 ) -> list[SourceTable]:
-    """A table for each chosen sheet, else one. The `wanted` headers tell which sheet and row to take."""
+    """A table for each chosen sheet, else one. The wanted `headers` tell which sheet and row to take.
+
+    They and the expected `labels` are also evidence of a text file's encoding.
+    """
+    wanted = Wanted(headers)
     if isinstance(source, pd.DataFrame):
-        return [frame_table("The DataFrame", source, layout)]
+        return [frame_table("The DataFrame", source, layout, wanted)]
     if not isinstance(source, str | Path | Upload):
         raise SetpointError(
             f"Found a {type(source).__name__} where a table is needed. Give a path or a DataFrame."
@@ -40,27 +53,32 @@ def read_tables(
     file = source if isinstance(source, Upload) else read_file(Path(source), caps.FILE_BYTES)
     check_size(file.name, len(file.content), caps.FILE_BYTES)
     if file.content.startswith(b"PAR1") and file.content.endswith(b"PAR1"):
-        return [frame_table(file.name, _parquet_frame(file), layout)]
-    keys = {header_key(header) for header in wanted}
+        return [frame_table(file.name, _parquet_frame(file), layout, wanted)]
     if not file.content.startswith(_WORKBOOK_STARTS):
-        return [_text_table(file, layout, keys, key)]
+        return [_text_table(file, layout, wanted, [*headers, *labels], key)]
     grids = workbook_grids(file, layout.sheet)
     if layout.sheet or len(grids) == 1:
-        return [grid_table(grid, layout, keys) for grid in grids]
-    grid = _best_sheet(file, grids, keys, key)
-    table = grid_table(grid, layout.model_copy(update={"sheet": (grid.sheet,)}), keys)
+        return [grid_table(grid, layout, wanted) for grid in grids]
+    grid = _best_sheet(file, grids, wanted, key)
+    table = grid_table(grid, layout.model_copy(update={"sheet": (grid.sheet,)}), wanted)
     others = first_few(shown(other.sheet or "") for other in grids if other is not grid)
     return [replace(table, notes=(f"{table.place}: read this sheet, and not {others}.", *table.notes))]
 
 
-def frame_table(place: str, frame: pd.DataFrame, layout: Layout) -> SourceTable:
+def frame_table(place: str, frame: pd.DataFrame, layout: Layout, wanted: Wanted | None = None) -> SourceTable:
     check_shape(place, *frame.shape)
     if named := [name for name in frame.index.names if name is not None and name not in frame.columns]:
         frame = frame.reset_index(named)
     columns = [Cells.of_series(series) for _, series in frame.items()]
-    return SourceTable(
-        place, [str(header) for header in frame.columns], columns, np.arange(len(frame)) + 1, layout
-    )
+    levels = [
+        [
+            re.sub(r"^Unnamed: \d+_level_\d+$", "", str(header))
+            for header in frame.columns.get_level_values(level)
+        ]
+        for level in range(frame.columns.nlevels)
+    ]
+    headers = reduce(lambda upper, lower: joined_headers(upper, lower, wanted or Wanted()), levels)
+    return SourceTable(place, headers, columns, np.arange(len(frame)) + 1, layout)
 
 
 def _parquet_frame(file: Upload) -> pd.DataFrame:
@@ -70,13 +88,13 @@ def _parquet_frame(file: Upload) -> pd.DataFrame:
         check_shape(file.name, about.num_rows, about.num_columns)
         unpacked = sum(about.row_group(index).total_byte_size for index in range(about.num_row_groups))
         check_size(f"{file.name}, unpacked", unpacked, caps.UNPACKED_BYTES)
-        frame: pd.DataFrame = parquet.read(use_threads=False).to_pandas()
+        frame: pd.DataFrame = parquet.read(use_threads=False).to_pandas(integer_object_nulls=True)
     except (pa.ArrowException, OSError, ValueError, KeyError, TypeError) as error:
         raise SetpointError(f"{file.name}: The Parquet file is damaged ({error}). Export it again.") from None
     return frame
 
 
-def _text_table(file: Upload, layout: Layout, keys: set[str], key: str) -> SourceTable:
+def _text_table(file: Upload, layout: Layout, wanted: Wanted, words: Sequence[str], key: str) -> SourceTable:
     if layout.encoding and key == "data":
         try:
             text, encoding = file.content.decode(layout.encoding).removeprefix("\ufeff"), layout.encoding
@@ -86,24 +104,24 @@ def _text_table(file: Upload, layout: Layout, keys: set[str], key: str) -> Sourc
             ) from None
     else:
         # History's encoding is only a candidate for other files, which may have been saved as Unicode.
-        text, encoding = decode(file, UNICODE + ((layout.encoding,) if layout.encoding else WINDOWS))
-    table = grid_table(text_grid(file.name, text, layout.separator), layout, keys)
+        text, encoding = decode(file, (layout.encoding,) if layout.encoding else WINDOWS, words)
+    table = grid_table(text_grid(file.name, text, layout.separator), layout, wanted)
     if layout.encoding or text.isascii() or encoding in UNICODE:
         return table
-    note = f"{file.name}: read as {encoding} text. If letters look wrong, set data.encoding."
+    note = f"{file.name}: read as {encoding} text. {ENCODING_FIX}"
     return replace(table, notes=(note, *table.notes), guessed_encoding=encoding)
 
 
-def _best_sheet(file: Upload, grids: list[Grid], keys: set[str], key: str) -> Grid:
+def _best_sheet(file: Upload, grids: list[Grid], wanted: Wanted, key: str) -> Grid:
     if not grids:
         raise SetpointError(f"{file.name}: The workbook has no visible sheet with anything in it.")
-    if keys:
-        scores = [header_matches(grid, keys) for grid in grids]
+    if wanted.keys:
+        scores = [wanted.count(find_header(grid, Layout(), wanted).names) for grid in grids]
     else:
-        scores = [sum(int(column.filled.sum()) for column in grid.columns) for grid in grids]
+        scores = [int(grid.counts.sum()) for grid in grids]
     best = [grid for grid, score in zip(grids, scores, strict=True) if score == max(scores)]
     named = [grid for grid in best if header_key(grid.sheet or "") in (key, key.removesuffix("s"))]
-    if len(best) > 1 and keys and max(scores) and not (named and key != "data"):
+    if len(best) > 1 and wanted.keys and max(scores) and not (named and key != "data"):
         sheets = [grid.sheet for grid in best]
         fix = f"Name one as {key}.sheet, or list all that belong, as in `sheet: [{sheets[0]}, {sheets[1]}]`."
         raise SetpointError(

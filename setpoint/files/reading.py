@@ -1,5 +1,7 @@
 """A file's bytes, and bytes as text."""
 
+import re
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,6 +12,7 @@ from setpoint.errors import SetpointError, did_you_mean
 
 UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
 WINDOWS = ("cp1252", "cp1251", "cp1250", "gb18030", "cp932", "cp949")
+_TELLING_CELL = re.compile(rb'(?<![^\r\n\t,;"])[^\r\n\t,;"\x80-\xff]*+[\x80-\xff][^\r\n\t,;"]*')
 
 
 @dataclass(frozen=True)
@@ -44,12 +47,21 @@ def check_size(name: str, size: int, most_bytes: int) -> None:
         )
 
 
-def decode(file: Upload, encodings: tuple[str, ...] = UNICODE + WINDOWS) -> tuple[str, str]:
-    """The file's text, and which of the encodings it is in."""
+def decode(file: Upload, code_pages: Sequence[str] = WINDOWS, words: Iterable[str] = ()) -> tuple[str, str]:
+    """The file's text, and whether it is in Unicode or in which code page. `words` are expected in it."""
     content = file.content
+    # Plain cells tell nothing, and drown those that do. UTF-16 has no plain bytes.
+    telling = b" ".join(dict.fromkeys(_TELLING_CELL.findall(content))) if not content.isascii() else b""
+    evidence = content if b"\0" in content or not telling else telling
+    expected = {word for word in words if not word.isascii()}
+    held = {
+        page: sum(word.encode(page, "xmlcharrefreplace") in content for word in expected)
+        for page in code_pages
+    }
+    candidates = [*UNICODE, *(page for page in held if held[page] == max(held.values()))]
     try:
         found = chardet.detect(
-            content, max_bytes=len(content) + 1, include_encodings=encodings, compat_names=False
+            evidence, max_bytes=len(evidence) + 1, include_encodings=candidates, compat_names=False
         )
         return content.decode(encoding := found["encoding"] or ""), encoding
     except (LookupError, ValueError):

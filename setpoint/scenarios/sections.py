@@ -16,6 +16,7 @@ from setpoint.scenarios.values import (
     Text,
     Texts,
     as_number,
+    found,
     plain,
 )
 
@@ -30,6 +31,8 @@ class Column(SchemaSection):
     """Which one, counting from 1, where the header is repeated."""
     position: Ordinal | None = None
     """The column's place, counting from 1, for a column with no header."""
+    unit: Text | None = None
+    """The unit of the file's plain numbers, where its header gives none or a wrong one."""
     scale: Number = 1.0
     """Multiplies each value, as 100 turns fractions into percentages."""
     offset: Number = 0.0
@@ -59,6 +62,14 @@ class Clean(SchemaSection):
         return self.blanks != "keep" or self.outliers != "keep"
 
 
+def _header_row(value: object) -> int | str:
+    if str(value).lower() == "none":
+        return "none"
+    if isinstance(value, bool) or not str(value).isdecimal() or not int(str(value)):
+        raise Misfit(f"Found {found(value)}. Give a row's number, counting from 1, or `none`.")
+    return int(str(value))
+
+
 class Layout(SchemaSection):
     """How a file was saved. Each is worked out from the file if left out."""
 
@@ -72,8 +83,11 @@ class Layout(SchemaSection):
     """Settles dates such as 01/02/2026."""
     sheet: Texts = ()
     """The workbook's sheet, or several to be read one after another."""
-    header: Ordinal | None = None
-    """The row that holds the headers, counting from 1."""
+    header: Annotated[
+        int | Literal["none"] | None,
+        PlainValidator(_header_row, json_schema_input_type=Ordinal | Literal["none"] | None),
+    ] = None
+    """The row that holds the headers, counting from 1, or `none`."""
 
     @field_validator("encoding")
     @classmethod

@@ -81,7 +81,10 @@ FORMS = {
     "stray case": (lambda frame: csv(frame).replace("S355", " s355 ", 2), "2 cells under another spelling"),
     "padding": (lambda frame: csv(frame, quoting=1).replace(",", " , "), ""),
     "percent signs": (lambda frame: csv(frame.assign(C=frame.C.map("{}%".format))), "percentage shown"),
-    "units in cells": (lambda frame: csv(frame.assign(soak=frame.soak.map("{} min".format))), "the unit"),
+    "units in cells": (
+        lambda frame: csv(frame.assign(soak=frame.soak.map("{} min".format))),
+        "the unit shown",
+    ),
     "other order": (lambda frame: csv(frame[frame.columns[::-1]]), ""),
     "ods": (ods, ""),
     "semicolons in a remark": (lambda frame: csv(frame.assign(remark="ok;next")), ""),
@@ -200,10 +203,8 @@ def test_refusals(content, message, history_of):
         history_of(content)
 
 
-def test_a_stray_cell_far_away_is_refused_before_the_sheet_is_opened(mill, history_of):
-    with pytest.raises(SetpointError, match="stray cells"):
-        history_of(edited_workbook(mill[:3], lambda sheet: sheet.cell(1_000_000, 1500, 1)))
-    with pytest.raises(SetpointError, match="stray cells"):
+def test_a_sheet_of_endless_repeats_is_refused_before_it_is_built(mill, history_of):
+    with pytest.raises(SetpointError, match="more than the limit"):
         history_of(ods(mill[:9], repeats=1_000_000))
 
 

@@ -4,7 +4,8 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
-from setpoint.data.parsing.spelling import is_unit, normal, tidy
+from setpoint.data.parsing.spelling import normal, tidy
+from setpoint.data.parsing.units import is_unit, split_header
 from setpoint.scenarios.consistency import RESULT_COLUMNS
 from setpoint.scenarios.scenario import PRICED
 
@@ -19,9 +20,10 @@ _TAKEN = (*RESULT_COLUMNS[1:], PRICED, "null", "true", "false")
 def unit_of(header: str) -> str:
     """From `Re (MPa)`, `Mass, t`, `Temperature °C` or `soak_min`."""
     header = tidy(header).replace("º", "°")
-    candidates = [part.split(",")[0] for part in _BRACKETED.findall(header)]
-    candidates += re.findall(r", ?(\S+?)\.?(?= |$)", header) + re.findall(r" (\S{2,}|%)$", header)
-    if unit := next((each.strip() for each in candidates if is_unit(each)), ""):
+    candidates = [split_header(header).unit, *re.findall(r", (\S+?)\.?(?= )", header)]
+    if unit := next(
+        (each for each in candidates if is_unit(each) and not re.fullmatch("[A-IK-Z]", each)), ""
+    ):
         return unit
     stem, _, suffix = header.rpartition("_")
     # In cooling_c_s or cost_per_t, the last word is only the unit's denominator.

@@ -1,5 +1,6 @@
 """History's files, read into one set of columns. Nothing is left out yet."""
 
+from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import cast
@@ -16,12 +17,13 @@ from setpoint.data.history.pass_fail import (
     pass_fail_column,
 )
 from setpoint.data.parsing.dates import Timestamps
-from setpoint.data.parsing.labels import encode_labels, holds_labels
-from setpoint.data.readers.columns import ColumnReader, headers_of, respelling_notes
+from setpoint.data.parsing.labels import LabelIndex, encode_labels, holds_labels
+from setpoint.data.parsing.units import is_convertible
+from setpoint.data.readers.columns import ColumnReader, headers_of, labels_of, respelling_notes
 from setpoint.data.sources import TableSource, read_tables
 from setpoint.errors import SetpointError
 from setpoint.scenarios.scenario import Scenario
-from setpoint.wording import counted
+from setpoint.wording import counted, first_few, shown
 
 
 @dataclass(frozen=True)
@@ -60,8 +62,10 @@ def gather(scenario: Scenario, frame: pd.DataFrame | None) -> Gathered:
             )
             columns[name], categories[name] = labels.codes, labels.labels
             notes += respelling_notes(name, labels)
+            _check_guessed_letters(scenario, readers, name)
         else:
             typical = _declared_size(scenario, name)
+            _agree_on_unit([each for each in readers if each.has(name)], name, typical)
             columns[name] = np.concatenate(
                 [
                     each.numbers(name, typical, needed=False)
@@ -104,7 +108,46 @@ def gather(scenario: Scenario, frame: pd.DataFrame | None) -> Gathered:
         [note for reader in readers for note in reader.notes] + notes,
         pass_fail,
         censoring,
+        readers[0].units,
     )
+
+
+def _agree_on_unit(readers: list[ColumnReader], name: str, typical: float | None) -> None:
+    """Where the scenario names no unit, it is the first that a file states, or else that of most cells."""
+    key, units = readers[0].unit_key(name), readers[0].units
+    if key in units:
+        return
+    stated = [unit for each in readers if (unit := each.stated_unit(name))]
+    parsed = [each.parsed(name, typical) for each in readers]
+    counts = sum(
+        (Counter({unit: int(at.sum()) for unit, at in each.units.items()}) for each in parsed), Counter[str]()
+    )
+    if stated:
+        units[key] = stated[0]
+    elif 2 * counts.total() > sum(np.isfinite(each.values).sum() for each in parsed):
+        units[key] = counts.most_common(1)[0][0]
+
+
+def _check_guessed_letters(scenario: Scenario, readers: list[ColumnReader], name: str) -> None:
+    """Under a wrong guess at the encoding, a spec for a grade would never apply to it."""
+    conditions = [
+        each[name] for each in (scenario.data.where, *(spec.when for spec in scenario.specs)) if name in each
+    ]
+    setpoint = scenario.setpoints.get(name)
+    named = [label for each in conditions for label in each.one_of or ()] + list(
+        (setpoint and setpoint.choices) or ()
+    )
+    named = [label for label in named if not label.isascii()]
+    for reader in readers:
+        if named and reader.table.guessed_encoding:
+            held = [text for text in reader.cells(name).distinct()[1] if not text.isascii()]
+            if held and all(LabelIndex(held).find(label) is None for label in named):
+                raise scenario.error(
+                    ("data",),
+                    f"{reader.table.place} has no {name} {shown(named[0])}, but has "
+                    f"{first_few(map(shown, held))}. It was read as {reader.table.guessed_encoding}, "
+                    "which is a guess. Set data.encoding.",
+                )
 
 
 def _two_words(
@@ -123,19 +166,20 @@ def _open(scenario: Scenario, frame: pd.DataFrame | None) -> list[ColumnReader]:
     sources: list[TableSource] = [scenario.locate(path) for path in data.path] if frame is None else [frame]
     if not sources:
         raise scenario.error(("data",), "There is no history. Give data.path, or pass a DataFrame.")
-    wanted = headers_of(
-        scenario, [*scenario.names, *data.group, *data.where, *filter(None, [data.id, data.time])]
-    )
+    names = [*scenario.names, *data.group, *data.where, *filter(None, [data.id, data.time])]
+    placed = {name for name, column in data.columns.items() if column.position}
+    wanted = headers_of(scenario, [name for name in names if name not in placed])
     readers = []
     for index, source in enumerate(sources):
         try:
-            tables = read_tables(source, data, wanted)
+            tables = read_tables(source, data, wanted, labels=labels_of(scenario))
         except SetpointError as error:
             if isinstance(source, Path) and not source.is_file():
                 raise scenario.error(("data", "path", index)[: 2 + (len(sources) > 1)], str(error)) from None
             raise
         readers += [ColumnReader(scenario, table, history=True) for table in tables]
     for reader in readers:
+        reader.units = readers[0].units
         if len(reader.problems) > 0.1 * reader.table.rows:
             first = next(iter(reader.problems.values()))
             raise SetpointError(
@@ -207,13 +251,17 @@ def _is_labelled(scenario: Scenario, readers: list[ColumnReader], name: str) -> 
         return False
     if setpoint and setpoint.model_dump(exclude_none=True, exclude={"unit"}):
         return False
-    return holds_labels(
-        [(each.cells(name), each.parsed(name, _declared_size(scenario, name))) for each in readers]
-    )
+    columns = [(each.cells(name), each.parsed(name, _declared_size(scenario, name))) for each in readers]
+    # 60s is a number where the unit is known to be one of time.
+    if known := scenario.unit(name) or readers[0].stated_unit(name):
+        units = {unit for _, numbers in columns for unit in numbers.units}
+        if any(is_convertible(unit, known) for unit in units):
+            return False
+    return holds_labels(columns)
 
 
 def _declared_size(scenario: Scenario, name: str) -> float | None:
-    """The size that the scenario expects of a column, which settles whether 22% is 22 or 0.22."""
+    """The size that the scenario expects of a column, which settles whether 1,200 is 1200 or 1.2."""
     ranges = (scenario.setpoints.get(name), scenario.limits.get(name), scenario.data.valid.get(name))
     ends = [abs(end) for each in ranges if each for end in (each.min, each.max) if end]
     return float(np.median(ends)) if ends else None

@@ -1,17 +1,22 @@
 """Cells as categories."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from decimal import Context, Decimal
 
 import numpy as np
 
 from setpoint.arrays import Floats
 from setpoint.data.parsing.cells import Cells, TextArray
 from setpoint.data.parsing.numbers import Numbers
-from setpoint.data.parsing.spelling import NO_LABEL, NO_NUMBER, label_key, tidy
+from setpoint.data.parsing.spelling import NO_LABEL, STATUS, label_key, tidy
 
 _FEW_VALUES = 30
+# Such as 310S or 20g, which may be a grade as well as a number with a unit.
+CODE = r"[0-9]+(?: ?\p{Lu}|\p{Ll})"
+_RANGE = re.compile(r"(\d+(?:[.,]\d+)?) ?(?:[-–—~～…÷]|\.{2,3}|to) ?(\d+(?:[.,]\d+)?)\D{0,6}")
 
 
 @dataclass(frozen=True)
@@ -64,7 +69,11 @@ class LabelIndex:
 def _number_key(text: str) -> str:
     """A spreadsheet saves the grade 007 as 7, and 1.0570 as 1.057."""
     plain = text.replace(",", ".", 1)
-    return repr(float(plain)) if plain.isascii() and plain.replace(".", "", 1).isdigit() else ""
+    return (
+        str(Decimal(plain).normalize(Context(prec=len(plain))))
+        if plain.isascii() and plain.replace(".", "", 1).isdigit()
+        else ""
+    )
 
 
 def _unique(pairs: Iterable[tuple[str, int]]) -> dict[str, int]:
@@ -78,18 +87,38 @@ def holds_labels(columns: Sequence[tuple[Cells, Numbers]]) -> bool:
     values = np.concatenate([numbers.values for _, numbers in columns])
     values = values[~np.isnan(values)]
     readable = len(values) + sum(int(numbers.ambiguous.sum()) for _, numbers in columns)
-    words = sum(int(numbers.unreadable.sum()) for _, numbers in columns)
-    if words > readable:
-        return True
     if not readable:
-        texts = {text for cells, _ in columns for text in cells.distinct()[1]}
-        return any(NO_NUMBER.fullmatch(text) and not NO_LABEL.fullmatch(text) for text in texts)
-    if len(np.unique(values[:: 1 + len(values) // 5000])) > _FEW_VALUES:
-        return False
+        texts = {
+            text
+            for cells, _ in columns
+            for text in cells.take(np.flatnonzero(~cells.unresolved)).distinct()[1]
+        }
+        return any(not NO_LABEL.fullmatch(text) for text in texts)
+    words = sum((stray_words(cells, numbers) for cells, numbers in columns), Counter[str]())
+    distinct = len(np.unique(values[:: 1 + len(values) // 5000]))
+    # A reading takes many values, and the words that stand in for one are few.
+    if distinct > _FEW_VALUES:
+        return words.total() > readable and distinct < 5 * len(words)
+    if words.total() > readable:
+        return True
     # Grades such as 304, 316 and 316L; codes such as 007; and true or false.
-    if words >= max(3, 0.02 * readable) and any(
-        (numbers.unreadable & cells.matching(r".*[0-9].*")).any() or words > 0.15 * readable
-        for cells, numbers in columns
+    if words.total() >= max(3, 0.02 * readable) and (
+        any(re.search("[0-9]", word) for word in words) or words.total() > 0.15 * readable
     ):
         return True
+    coded = any((cells.matching(CODE) & ~numbers.unreadable).any() for cells, numbers in columns)
+    if coded and not (values % 1).any():
+        return True
     return any(cells.matching(r"0[0-9]+|(?i:true|false)").any() for cells, _ in columns)
+
+
+def stray_words(cells: Cells, numbers: Numbers) -> Counter[str]:
+    """The unreadable cells, apart from those that only a column of numbers would hold."""
+    counts = Counter(cells.take(np.flatnonzero(numbers.unreadable & ~cells.unresolved)).texts().tolist())
+    return Counter({text: n for text, n in counts.items() if not (STATUS.fullmatch(text) or _is_range(text))})
+
+
+def _is_range(text: str) -> bool:
+    """150-200 is a range, and 17-4 is a grade."""
+    ends = _RANGE.fullmatch(text)
+    return bool(ends and float(ends[1].replace(",", ".")) < float(ends[2].replace(",", ".")))

@@ -13,7 +13,8 @@ import pyarrow.compute as pc
 from setpoint import caps
 from setpoint.arrays import Bools, Floats
 from setpoint.data.parsing.cells import Cells, mask
-from setpoint.data.parsing.spelling import NO_NUMBER, UNIT, normal
+from setpoint.data.parsing.spelling import NO_NUMBER, normal
+from setpoint.data.parsing.units import is_unit
 
 _SIMPLE = r"-?[0-9]+(?:[.,][0-9]+)?(?:[eE][+-]?[0-9]+)?"
 _TWO_WAYS = r"-?[1-9][0-9]{0,2}[.,][0-9]{3}"
@@ -32,9 +33,7 @@ DECIMAL_COMMA = "read with a decimal comma"
 THOUSANDS = "read without the thousands mark"
 BOUND = "read as the bound itself"
 PERCENT = "read as the percentage shown"
-FRACTION = "read as a fraction of 1"
-UNDRESSED = "read without the unit"
-MINUTES = "read as hours:minutes:seconds, and turned into minutes"
+MINUTES = "read as hours:minutes:seconds"
 RESPELLED = "read as a plain number"
 
 
@@ -46,6 +45,8 @@ class Numbers:
     unreadable: Bools
     ambiguous: Bools
     changes: dict[str, Bools]
+    # The cells that state each unit. Their values are still in it.
+    units: dict[str, Bools]
 
 
 def proven_mark(columns: Iterable[Cells]) -> str | None:
@@ -65,14 +66,16 @@ def read_numbers(cells: Cells, decimal: Callable[[], str | None], typical: float
     """`decimal` is asked only about cells such as 1,234. `typical` is the size to expect, if known."""
     reading = _Reading(cells)
     reading.settle_marks(decimal, typical)
-    reading.settle_units(typical)
     values = reading.values
     reading.unreadable |= np.abs(values) > caps.MAGNITUDE
     values[reading.unreadable | reading.ambiguous] = np.nan
     read = ~np.isnan(values)
     changes = {how: where if how == BLANK_MARK else where & read for how, where in reading.changes.items()}
+    units = {unit: where & read for unit, where in reading.units.items() if (where & read).any()}
+    if "%" in units:
+        changes[PERCENT] = units["%"]
     # Adding 0 turns -0 into 0, so that equal tables have equal bytes.
-    return Numbers(values + 0.0, reading.unreadable, reading.ambiguous, changes)
+    return Numbers(values + 0.0, reading.unreadable, reading.ambiguous, changes, units)
 
 
 def is_nearer(value: float, other: float, typical: float) -> bool:
@@ -93,6 +96,8 @@ class _Reading:
         # Cells such as 1,234, by their mark. They are read as decimals until that is settled.
         self.two_ways: defaultdict[str, Bools] = defaultdict(self.nowhere)
         self.plain = True
+        if cells.units is not None:
+            self.units.update({unit: cells.units == unit for unit in sorted(set(cells.units) - {""})})
         written = mask(pc.not_equal(cells.text, ""))
         odd = self.read_simple(written) if written.any() else written
         if odd.any():
@@ -153,19 +158,6 @@ class _Reading:
                 self.changes[DECIMAL_COMMA] &= ~where
                 self.changes[THOUSANDS] |= where
 
-    def settle_units(self, typical: float | None) -> None:
-        # 12 t among 900 kg is not 12: only the column's commonest unit can be dropped.
-        for unit in sorted(self.units, key=lambda unit: -self.units[unit].sum())[1:]:
-            self.unreadable |= self.units[unit]
-        percent = self.units["%"] & (np.abs(self.values) > 0)
-        if percent.any():
-            others = self.values[~percent & (np.abs(self.values) > 0)]
-            expected = float(np.median(np.abs(others))) if len(others) else typical
-            size = float(np.median(np.abs(self.values[percent])))
-            if expected and is_nearer(size / 100, size, expected):
-                self.values[percent] = [float(f"{value / 100:.15g}") for value in self.values[percent]]
-                self.changes[FRACTION] = self.changes.pop(PERCENT, percent)
-
 
 @dataclass(frozen=True)
 class _Parsed:
@@ -185,10 +177,10 @@ def _parse(written: str) -> _Parsed:
     if text.lower() in ("true", "false"):
         return _Parsed(float(text.lower() == "true"), RESPELLED)
     if clock := _DURATION.fullmatch(text):
-        return _Parsed(60 * int(clock[1]) + int(clock[2]) + float(clock[3] or 0) / 60, MINUTES)
+        return _Parsed(60 * int(clock[1]) + int(clock[2]) + float(clock[3] or 0) / 60, MINUTES, "min")
     bracketed = text.startswith("(") and text.endswith(")")
     match = _DRESSED.fullmatch(f"-{text[1:-1]}" if bracketed else re.sub(r'^="(.*)"$', r"\1", text))
-    if not match or (match["unit"] and not UNIT.fullmatch(match["unit"].replace(" ", ""))):
+    if not match or (match["unit"] and not is_unit(match["unit"])):
         return _Parsed()
     digits, how, doubtful_mark = match["digits"], RESPELLED, ""
     if re.fullmatch(_TWO_WAYS, digits):
@@ -198,8 +190,8 @@ def _parse(written: str) -> _Parsed:
     if not re.fullmatch(r"\d+[.,]?\d*|[.,]\d+", digits):
         return _Parsed()
     value = float(digits.replace(",", ".") + (match["exponent"] or ""))
-    if unit := (match["currency"] or "") + match["unit"].replace(" ", "").casefold():
-        how = PERCENT if unit == "%" else UNDRESSED
+    unit = (match["currency"] or "") + match["unit"]
+    how = "" if unit and how == RESPELLED else how
     negative = match["minus"] or match["sign"] not in (None, "+")
     return _Parsed(-value if negative else value, BOUND if match["bound"] else how, unit, doubtful_mark)
 

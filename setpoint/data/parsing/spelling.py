@@ -1,16 +1,7 @@
-"""How plants spell headers, units and "no value"."""
+"""How plants spell headers and "no value"."""
 
 import re
 import unicodedata
-
-_UNITS = (
-    "% ‰ wt% %wt wt.% mass% ppm ppb °c °f degc degf deg mm cm m µm um km inch kg g t mg lb lbs ton "
-    "tons tonne tonnes s sec min mins minutes h hr hrs hours day days mpa gpa kpa pa bar mbar psi ksi n/mm2 "
-    "kn hrc hrb hv hb hbw j kj mj gj kwh mwh kw mw ka kv m2 m3 nm3 rpm hz pct percent ddpm "
-    "eur usd € $ ¥ £ мм м кг т с сек мин ч л мпа квтч мвтч м3 °с 吨 公斤 千克 毫米 秒 分钟"
-)
-_BASE_UNIT = "|".join(map(re.escape, sorted(_UNITS.split(), key=len, reverse=True)))
-UNIT = re.compile(rf"(?:{_BASE_UNIT})(?:/(?:{_BASE_UNIT}|l))?", re.IGNORECASE)
 
 # Spreadsheet errors in any language, such as #DIV/0!, #N/A, #ДЕЛ/0!, #NV or #WERT!, and a column of #####.
 _ERROR = r"#[¡¿]?[^\W\d][\w/. ]*[!?]|#+|#n[/.]?[a-z]|#н/д|#bezug|#yok|#sanv|#saknas|err:\d+"
@@ -22,6 +13,18 @@ _NO_NUMBER = (
 # NA, None and a dash may name a grade or a treatment, so they are blank only among numbers.
 NO_LABEL = re.compile(_NO_LABEL, re.IGNORECASE)
 NO_NUMBER = re.compile(f"{_NO_LABEL}|{_NO_NUMBER}", re.IGNORECASE)
+
+# What a historian writes in place of a reading. These are not blanks: an order can't rest on one.
+STATUS = re.compile(
+    r"\[-?\d+\].*|bad(?:[ _]?(?:input|data|value|quality|total))?|(?:i/?o )?time ?out|not connect.*"
+    r"|comm?s?\.? ?(?:fail|err|loss).*|(?:calc|sensor|scan) (?:fail|off|err|fault|time).*|shutdown|intf shut"
+    r"|no (?:good data|result|sample|value|signal|reading).*|out of serv.*|(?:over|under) ?(?:range|flow)"
+    r"|(?:arc )?off-?line|unit down|invalid(?: data| float)?|tag not found|questionable|err(?:or)?"
+    r"|pt created|configure",
+    re.IGNORECASE,
+)
+
+RULE = re.compile(r"[-=_+:|—─ ]{2,}")
 
 _INVISIBLE = dict.fromkeys(map(ord, "\0\u200b\u200e\u200f\u2060\ufeff\xad"))
 
@@ -45,7 +48,3 @@ def header_key(header: str) -> str:
 def label_key(label: str) -> str:
     """What stays the same when a category is retyped, or a whole number is saved as 355.0."""
     return re.sub(r"^(-?\d+)[.,]0$", r"\1", normal(label).casefold())
-
-
-def is_unit(text: str) -> bool:
-    return bool(UNIT.fullmatch(normal(text).strip("()[]").replace(" ", "")))

@@ -1,16 +1,19 @@
 """A table's columns under the scenario's names. History, orders and rows are all read through this."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
 
 from setpoint.arrays import Bools, Floats
-from setpoint.data.parsing.cells import Cells, TextArray
+from setpoint.data.parsing.cells import MERGED, UNSAVED, Cells, TextArray
 from setpoint.data.parsing.dates import Timestamps, read_dates, serial_dates
-from setpoint.data.parsing.labels import Labels
-from setpoint.data.parsing.numbers import Numbers, is_nearer, read_numbers
-from setpoint.data.parsing.spelling import header_key, tidy
+from setpoint.data.parsing.labels import Labels, holds_labels, stray_words
+from setpoint.data.parsing.numbers import MINUTES, Numbers, is_nearer, read_numbers
+from setpoint.data.parsing.spelling import NO_NUMBER, header_key, tidy
+from setpoint.data.parsing.units import is_convertible, is_unit, rounded, same_unit, split_header
+from setpoint.data.readers.conversion import Conversion
 from setpoint.data.readers.tables import SourceTable
 from setpoint.errors import SetpointError, did_you_mean
 from setpoint.scenarios.scenario import Scenario
@@ -24,6 +27,14 @@ _OVERLONG = (
 )
 
 
+_UNEVEN = "has more or fewer cells than the header, so its values may have slipped. Write ? in empty cells."
+_FIXES = {
+    UNSAVED: "is a formula with no saved value. Type the value, or open and save the workbook in Excel.",
+    MERGED: "is merged across columns, so it could belong to any of them. Unmerge it, and fill in each cell.",
+}
+_ENDS = ("min", "max", "equals")
+
+
 def headers_of(scenario: Scenario, names: Iterable[str]) -> list[str]:
     """Every header under which these names might be found."""
     return [
@@ -32,6 +43,16 @@ def headers_of(scenario: Scenario, names: Iterable[str]) -> list[str]:
         for header in (name, scenario.data.columns.get(name, _AS_NAMED).header)
         if header
     ]
+
+
+def labels_of(scenario: Scenario) -> list[str]:
+    """Every category that the scenario names."""
+    conditions = [
+        *scenario.data.where.values(),
+        *(each for spec in scenario.specs for each in spec.when.values()),
+    ]
+    choices = [each.choices for each in scenario.setpoints.values()]
+    return [label for labels in (*(each.one_of for each in conditions), *choices) for label in labels or ()]
 
 
 def column_numbers(
@@ -57,11 +78,15 @@ class ColumnReader:
         self.scenario = scenario
         self.table = table
         self.history = history
-        self.problems = {row: f"Row {table.row_numbers[row]} {_OVERLONG}" for row in sorted(table.overlong)}
+        uneven = _UNEVEN if table.separator == " " else _OVERLONG
+        self.problems = {row: f"Row {table.row_numbers[row]} {uneven}" for row in sorted(table.overlong)}
+        # The unit that each name's numbers are brought into, by `unit_key`.
+        self.units = {name: unit for name in scenario.names if (unit := scenario.unit(name))}
         self._notes = list(table.notes)
         self._conversions: dict[str, list[tuple[str, int, str]]] = {}
         self._claimed = set(headers_of(scenario, (*scenario.names, *scenario.data.columns)))
         self._keys = [header_key(header) for header in table.headers]
+        self._split = [split_header(header) for header in table.headers]
         self._places: dict[str, tuple[int, Column] | None] = {}
         self._numbers: dict[str, Numbers] = {}
 
@@ -92,6 +117,8 @@ class ColumnReader:
         else:
             free = [tidy(each) for each in self.table.headers if each and each not in self._claimed]
             problem = f"has no column {shown(header)}. " + (did_you_mean(header, free) if free else "")
+        if not any(self.table.headers) and not column.position:
+            fix += " No header was found. Give each column's `position`, or the header's row as `header`."
         if self.table.guessed_encoding:
             fix += f" The file was read as {self.table.guessed_encoding}; if it isn't, set data.encoding."
         problem = f"{self.table.place} {problem.strip()} {fix.strip()}".strip()
@@ -107,6 +134,35 @@ class ColumnReader:
         index = self._found(name)[0]
         return " ".join([self.table.headers[index], *self.table.units[index : index + 1]])
 
+    def unit_key(self, name: str) -> str:
+        """A limit is in its name's unit. A column with a `scale` has its own unit until it is scaled."""
+        column, owner = self._found(name)[1], self._owner(name)
+        return owner if (column.scale, column.offset) == (1, 0) else f"{owner} before scaling"
+
+    def stated_unit(self, name: str) -> str:
+        """The unit of the column's plain numbers, by data.columns, the row of units or the header."""
+        index, column = self._found(name)
+        header, units = self.table.headers[index], self.table.units
+        if column.unit and (column.position or header_key(header) == header_key(column.header or name)):
+            return column.unit
+        in_row = tidy(units[index]).strip("[]() ") if units else ""
+        # An unknown word is a unit too, unless the row holds descriptions.
+        if (
+            NO_NUMBER.fullmatch(in_row)
+            or ":" in in_row
+            or not (is_unit(in_row) or (" " not in in_row and any(map(is_unit, units))))
+        ):
+            in_row = ""
+        (_, in_header, is_sure), target = self._split[index], self.units.get(self.unit_key(name))
+        if in_header and not is_sure and (in_row or (target and not is_convertible(in_header, target))):
+            in_header = ""
+        if in_row and in_header and not same_unit(in_row, in_header):
+            raise SetpointError(
+                f"{self.table.place}: The column {shown(header)} has {shown(in_row)} in the row of units. "
+                "Correct one of the two."
+            )
+        return in_row or in_header
+
     def spot(self, name: str, row: int) -> str:
         header = self.table.headers[self._found(name)[0]] or name
         return f"{self.table.place}, row {self.table.row_numbers[row]}, column {shown(header)}"
@@ -117,12 +173,16 @@ class ColumnReader:
             index, column = self._found(name)
             expected = (typical - column.offset) / column.scale if typical else None
             numbers = column_numbers(self.table, index, expected, insist=self.history)
+            if MINUTES in numbers.changes and re.search(r"(?i)(?<![:a-z])m+(in)?:s+(ec)?\b", self.unit(name)):
+                short = self.cells(name).matching(r"\d+:\d+")
+                numbers = replace(numbers, values=np.where(short, numbers.values / 60, numbers.values))
             if (marked := self._marked_missing(name)).any():
                 numbers = replace(
                     numbers,
                     values=np.where(marked, np.nan, numbers.values),
                     unreadable=numbers.unreadable & ~marked,
                     changes=numbers.changes | {_MISSING: marked},
+                    units={unit: where & ~marked for unit, where in numbers.units.items()},
                 )
             self._numbers[name] = numbers
         return self._numbers[name]
@@ -143,8 +203,45 @@ class ColumnReader:
         if needed:
             self.refuse(name, numbers.unreadable)
         else:
-            self._unreadable(name, numbers.unreadable, "number")
-        return self._scaled(name, numbers.values, typical)
+            words = stray_words(cells, numbers).total() if numbers.unreadable.any() else 0
+            no_numbers = np.isnan(numbers.values).all() or (
+                words > 0.5 * cells.filled.sum() and holds_labels([(cells, numbers)])
+            )
+            self._unreadable(name, numbers.unreadable, "number", wrong_column=bool(no_numbers))
+        return self._scaled(name, self._in_unit(name, numbers, typical, needed), typical)
+
+    def _in_unit(self, name: str, numbers: Numbers, typical: float | None, needed: bool) -> Floats:
+        column, cells = self._found(name)[1], self.cells(name)
+        stated, target = self.stated_unit(name), self.units.get(self.unit_key(name), "")
+        if column.scale == 100 and (percent := numbers.units.get("%")) is not None:
+            # That scale is for fractions, and these cells are percentages already.
+            others = {unit: where for unit, where in numbers.units.items() if unit != "%"}
+            numbers = replace(
+                numbers, values=np.where(percent, numbers.values / 100, numbers.values), units=others
+            )
+        if not stated and not numbers.units:
+            return numbers.values
+        if stated and target and not is_convertible(stated, target) and cells.filled.any():
+            header = self.table.headers[self._found(name)[0]]
+            raise SetpointError(
+                f"{self.table.place}: The column {shown(header)} is in {stated}, which can't be turned into "
+                f"{target}, the unit of {self._owner(name)}. Correct one, or give the column's true `unit`, "
+                "or a `scale`, under data.columns."
+            )
+        expected = (typical - column.offset) / column.scale if typical and not self.history else None
+        conversion = Conversion(self._owner(name), cells, numbers, stated, target, expected and abs(expected))
+        for how, where in conversion.changes.items():
+            self._converted(name, how, where)
+        for problem, where in conversion.refused.items():
+            rows = np.flatnonzero(where).tolist()
+            for row in rows if needed else ():
+                self.problems.setdefault(row, f"{self.spot(name, row)}: {shown(cells[row])} {problem}")
+            if rows and not needed:
+                first = f"{self.spot(name, rows[0])}: {shown(cells[rows[0]])} {problem}"
+                if self.history and len(rows) > 0.1 * cells.filled.sum():
+                    raise SetpointError(first)
+                self._notes.append(f"{first} Set aside {counted(len(rows), 'such cell')}.")
+        return conversion.values
 
     def censoring(self, name: str) -> Floats:
         """-1 where a cell such as <0.002 puts the value under its number, 1 where over, and else 0."""
@@ -154,20 +251,35 @@ class ColumnReader:
 
     def refuse(self, name: str, where: Bools) -> None:
         for row in np.flatnonzero(where).tolist():
-            problem = (
-                f"{self.spot(name, row)}: {shown(self.cells(name)[row])} is not a number. Correct the cell."
+            cell = f"{self.spot(name, row)}: {shown(self.cells(name)[row])}"
+            self.problems.setdefault(
+                row, self._fault(name, row) or f"{cell} is not a number. Correct the cell."
             )
-            self.problems.setdefault(row, problem)
+
+    def _fault(self, name: str, row: int) -> str:
+        """What to say of a cell whose value the file doesn't give."""
+        text = self.cells(name)[row]
+        end = next((end for end in _FIXES if text.endswith(end)), None)
+        return f"{self.spot(name, row)}: {shown(text.removesuffix(end))} {_FIXES[end]}" if end else ""
 
     def texts(self, name: str) -> TextArray:
         marked = self._marked_missing(name)
         self._converted(name, _MISSING, marked)
-        return np.where(marked, "", self.cells(name).texts())
+        unresolved = self.cells(name).unresolved
+        if self.history:
+            self._unreadable(name, unresolved, "value")
+        else:
+            self.refuse(name, unresolved)
+        return np.where(marked | unresolved, "", self.cells(name).texts())
 
     def ids(self) -> list[str] | None:
         """The rows' own names, if the table has a column of them."""
         name = next((name for name in (self.scenario.data.id, "id") if name and self.has(name)), None)
-        return None if name is None else self.texts(name).tolist()
+        if name is None:
+            return None
+        cells = self.cells(name)
+        ids: list[str] = np.where(self._marked_missing(name) | cells.unresolved, "", cells.texts()).tolist()
+        return ids
 
     def times(self, name: str) -> Timestamps | Floats:
         """Dates, or numbers where the column only counts upwards."""
@@ -220,6 +332,10 @@ class ColumnReader:
         index = self._pick(name, name, None)
         return None if index is None else (index, _AS_NAMED if column.header not in (None, name) else column)
 
+    def _owner(self, name: str) -> str:
+        stem, _, end = name.rpartition(".")
+        return stem if end in _ENDS and name not in self.scenario.names else name
+
     def _limit_column(self, name: str) -> Column:
         """An order's NAME.min may also be headed as NAME's own column is, and is then in its units."""
         stem, _, end = name.rpartition(".")
@@ -236,8 +352,22 @@ class ColumnReader:
             i for i, each in enumerate(headers) if key and self._keys[i] == key and each not in self._claimed
         ]
 
+    def _in_another_unit(self, name: str, header: str) -> list[int]:
+        """The columns whose header is this one but for a unit, which is then converted."""
+        stem, unit, _ = split_header(header)
+        target = unit or self.units.get(self._owner(name))
+        key = header_key(stem)
+        return [
+            index
+            for index, (own_stem, own, is_sure) in enumerate(self._split)
+            if own
+            and header_key(own_stem) == key
+            and self.table.headers[index] not in self._claimed
+            and (is_sure or (target and is_convertible(own, target)))
+        ]
+
     def _pick(self, name: str, header: str, occurrence: int | None) -> int | None:
-        found = self._matching(header)
+        found = self._matching(header) or self._in_another_unit(name, header)
         if occurrence and len(found) == 1:
             # pandas renames a repeated header to Mn.1, Mn.2 and so on.
             found += [i for n in range(1, occurrence) for i in self._matching(f"{header}.{n}")]
@@ -265,11 +395,7 @@ class ColumnReader:
         column = self._found(name)[1]
         if column.scale == 1 and column.offset == 0:
             return values
-        scaled = values * column.scale + column.offset
-        # Rounding off the last bits makes 0.0133 x 100 the 1.33 that a limit would name.
-        with np.errstate(all="ignore"):
-            size = 10.0 ** np.clip(13 - np.floor(np.log10(np.abs(scaled))), 0, 22)
-            scaled = np.where(size > 1, np.round(scaled * size) / size, scaled)
+        scaled = rounded(values * column.scale + column.offset)
         # Where the header is the scenario's own name, only the size tells whose units an order is in.
         given = np.abs(values) > 0
         if not self.history and typical and column.header in (None, name) and given.any():
@@ -285,9 +411,11 @@ class ColumnReader:
             example = f"{shown(self.cells(name)[row])} in row {self.table.row_numbers[row]}"
             self._conversions.setdefault(how, []).append((name, int(where.sum()), example))
 
-    def _unreadable(self, name: str, where: Bools, kind: str) -> None:
+    def _unreadable(self, name: str, where: Bools, kind: str, *, wrong_column: bool = True) -> None:
         rows, cells = np.flatnonzero(where).tolist(), self.cells(name)
-        if self.history and len(rows) > 0.5 * cells.filled.sum():
+        if self.history and (unresolved := where & cells.unresolved).sum() > 0.1 * cells.filled.sum():
+            raise SetpointError(self._fault(name, int(unresolved.argmax())))
+        if self.history and wrong_column and len(rows) > 0.5 * cells.filled.sum():
             raise SetpointError(
                 f"{self.spot(name, rows[0])}: {shown(cells[rows[0]])} is not a {kind}, nor is most of the "
                 f"column, and '{name}' needs {kind}s. Check that it is the right column, "

@@ -2,6 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
 
 from setpoint import caps
 from setpoint.arrays import Ints
@@ -9,21 +13,37 @@ from setpoint.data.parsing.cells import Cells
 from setpoint.errors import SetpointError
 
 
+class Span(NamedTuple):
+    """A merged cell. `bottom` and `right` are the first row and column past it."""
+
+    top: int
+    bottom: int
+    left: int
+    right: int
+
+
 @dataclass(frozen=True)
 class Grid:
     place: str
     columns: list[Cells]
-    first_row: int = 1
+    # Each row's number as a spreadsheet shows it. Empty rows may be left out.
+    row_numbers: Ints
     sheet: str | None = None
     separator: str | None = None
     # How many cells each row of a text file had, where that varies.
     widths: Ints | None = None
-    # The first row, last row and column of each cell that is merged downwards.
-    merged: Sequence[tuple[int, int, int]] = ()
+    merged: Sequence[Span] = ()
 
     @property
     def rows(self) -> int:
         return len(self.columns[0]) if self.columns else 0
+
+    @cached_property
+    def counts(self) -> Ints:
+        """How many cells each row fills."""
+        return sum(
+            (column.filled.astype(np.int64) for column in self.columns), np.zeros(self.rows, dtype=np.int64)
+        )
 
     def row(self, index: int) -> list[str]:
         return [column[index] for column in self.columns]
@@ -38,5 +58,5 @@ def check_shape(place: str, rows: int, columns: int, most_cells: int = caps.CELL
         if count > most:
             raise SetpointError(
                 f"{place}: The table spans more than the limit of {most:,} {what}. "
-                "Remove what isn't needed, such as stray cells far from the data."
+                "Remove stray cells and what isn't needed, or split the table."
             )

@@ -1,6 +1,7 @@
 """Reading a table that comes after history, such as orders, on history's terms."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 import numpy as np
 
@@ -9,25 +10,37 @@ from setpoint.data.conditions import outside
 from setpoint.data.history.pass_fail import DIGITS
 from setpoint.data.history.table import History
 from setpoint.data.parsing.labels import Labels, encode_labels
-from setpoint.data.readers.columns import ColumnReader, headers_of, respelling_notes
+from setpoint.data.parsing.spelling import header_key
+from setpoint.data.parsing.units import is_convertible, is_unit
+from setpoint.data.readers.columns import ColumnReader, headers_of, labels_of, respelling_notes
 from setpoint.data.readers.tables import SourceTable
-from setpoint.data.sources import TableSource, read_tables
+from setpoint.data.sources import ENCODING_FIX, TableSource, read_tables
 from setpoint.scenarios import Scenario
 from setpoint.scenarios.sections import Layout
-from setpoint.wording import counted, first_few
+from setpoint.wording import counted, first_few, shown
 
 
 class LaterReader(ColumnReader):
     """Reads a table that comes after history, with its categories and its sizes."""
 
     def __init__(self, scenario: Scenario, history: History, table: SourceTable) -> None:
-        super().__init__(scenario, table, history=False)
+        super().__init__(scenario, _with_lone_minimums(scenario, history, table), history=False)
         self.past = history
+        self.units |= history.units
 
     def labels(self, name: str) -> Labels:
         labels = encode_labels(self.texts(name), self.past.categories[name])
         for note in respelling_notes(name, labels):
             self.note(note)
+        if self.table.guessed_encoding or any(ENCODING_FIX in note for note in self.past.notes):
+            for code in range(len(self.past.categories[name]), len(labels.labels)):
+                label = labels.labels[code]
+                for row in () if label.isascii() else np.flatnonzero(labels.codes == code).tolist():
+                    self.problems.setdefault(
+                        row,
+                        f"{self.spot(name, row)}: History has no {name} {shown(label)}. A file's encoding "
+                        "was guessed, and may be wrong: set data.encoding, or save the files as UTF-8.",
+                    )
         return labels
 
     def readings(self, name: str, *, needed: bool = True) -> Floats:
@@ -55,13 +68,28 @@ class LaterReader(ColumnReader):
         return tuple(text or str(number) for number, text in enumerate(own, 1))
 
 
+def _with_lone_minimums(scenario: Scenario, history: History, table: SourceTable) -> SourceTable:
+    """Under a header, min reads like a row of units. But where it can't be minutes, the column is a limit."""
+    headers, units = list(table.headers), list(table.units)
+    least = [index for index, unit in enumerate(units) if header_key(unit).strip("[]().") in ("min", "мин")]
+    among_units = sum(map(is_unit, units)) > len(least)
+    for name in (*scenario.setpoints, *scenario.results) if least else ():
+        keys, unit = set(map(header_key, headers_of(scenario, [name]))), history.units.get(name)
+        if not (is_convertible("min", unit) if unit else among_units and name in scenario.setpoints):
+            for index in (index for index in least if header_key(headers[index]) in keys):
+                headers[index], units[index] = f"{headers[index]}.min", ""
+    return replace(table, headers=headers, units=units)
+
+
 def later_table(
     scenario: Scenario, source: TableSource, names: Iterable[str], key: str, layout: Layout | None = None
 ) -> SourceTable:
     """History's spelling carries over to later files. Its sheet, header row and separator don't."""
     shared = scenario.data.model_dump(include={"encoding", "decimal", "dates"})
     own = layout.model_dump(include=set(Layout.model_fields), exclude_none=True) if layout else {}
-    tables = read_tables(source, Layout(**shared | own), headers_of(scenario, names), key=key)
+    tables = read_tables(
+        source, Layout(**shared | own), headers_of(scenario, names), key=key, labels=labels_of(scenario)
+    )
     if len(tables) > 1:
         raise scenario.error((key, "sheet"), "Found several sheets. Name one.")
     return tables[0]

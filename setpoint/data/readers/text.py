@@ -34,19 +34,50 @@ def text_grid(place: str, text: str, separator: str | None) -> Grid:
     if hint := re.match(r'"?sep=([\t -~])"?[;,\t]*\n', text):
         text, separator, first_row = text[hint.end() :], separator or hint[1], 2
     separator = separator or _likeliest_separator(text)
-    if columns := _regular_columns(place, text, separator):
-        return Grid(place, columns, first_row, separator=separator)
-    columns, widths = _ragged_columns(place, text, separator)
-    return Grid(place, columns, first_row, separator=separator, widths=widths)
+    if separator == " ":
+        text = _single_spaced(text)
+    widths = None
+    if not (columns := _regular_columns(place, text, separator)):
+        columns, widths = _ragged_columns(place, text, separator)
+    numbers = np.arange(len(columns[0]) if columns else 0) + first_row
+    return Grid(place, columns, numbers, separator=separator, widths=widths)
+
+
+def _single_spaced(text: str) -> str:
+    """Runs of spaces line columns up, unless it takes each single space to give the rows one width."""
+    collapsed = re.sub(r"(?m)^ | $", "", re.sub(r"[ \t]+", " ", text))
+    literal, lined_up = (
+        {re.sub('"[^"]*"', "", line).count(" ") for line in each.split("\n") if line}
+        for each in (text, collapsed)
+    )
+    first = text.partition("\n")[0]
+    return text if len(literal) == 1 < len(lined_up) and "  " not in first else collapsed
 
 
 def _likeliest_separator(text: str) -> str:
     sample = text[:_SAMPLE_CHARACTERS]
     # One column of numbers has no separator, whatever commas it holds.
     header, *lines = sample.split("\n", _SAMPLE_ROWS)[:_SAMPLE_ROWS]
-    if "," not in header and all(is_number(line) for line in lines if line):
+    if "," not in header and all(is_number(line) for line in lines if line) and not _is_spaced(sample):
         return "\t"
-    return max(_SEPARATORS, key=lambda separator: _plausibility(sample, separator))
+    best = max(_SEPARATORS, key=lambda separator: _plausibility(sample, separator))
+    if _is_spaced(sample) and _plausibility(_single_spaced(sample), " ") > _plausibility(sample, best):
+        return " "
+    return best
+
+
+def _is_spaced(sample: str) -> bool:
+    """Spaces also part words and thousands, so they count only if the first lines are cut alike."""
+    rows = [line.split() for line in re.sub('"[^"]*"', "a", sample).split("\n", _SAMPLE_ROWS)[:_SAMPLE_ROWS]]
+    widths = [len(row) for row in rows if row]
+    usual = max(set(widths), key=widths.count, default=0)
+    words = [row for row in rows if len(row) == usual]
+    return (
+        usual > 1
+        and not re.search(r"[\t;|]|, ", "\n".join(sample.split("\n", _SAMPLE_ROWS)[:_SAMPLE_ROWS][-5:]))
+        and any(map(is_number, words[-1]))
+        and (usual > 2 or widths[0] > 1)
+    )
 
 
 def _plausibility(sample: str, separator: str) -> float:

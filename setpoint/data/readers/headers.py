@@ -1,0 +1,212 @@
+"""Where a grid's header is: in one row, in two, or nowhere, and whether a row of units follows."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import compress
+
+import numpy as np
+
+from setpoint.data.parsing.numbers import is_number
+from setpoint.data.parsing.spelling import NO_NUMBER, RULE, STATUS, header_key
+from setpoint.data.parsing.units import is_unit, split_header
+from setpoint.data.readers.grid import Grid
+from setpoint.errors import SetpointError
+from setpoint.scenarios.sections import Layout
+
+_HEADER_WITHIN = 60
+_SAMPLE_ROWS = 20
+# Under another header, these say which of its limits a column is.
+_END = re.compile(
+    r"(min|max)(?:imum)?\.?(?: ?([(\[].*))?|[<>≤≥]=?|[lu]sl|мин\.?|макс\.?|[上下]限", re.IGNORECASE
+)
+
+
+@dataclass(frozen=True)
+class Header:
+    names: list[str]
+    # The grid's rows that hold the names, and the first that may hold data.
+    rows: tuple[int, ...]
+    start: int
+    units: list[str]
+    units_row: int | None = None
+
+
+class Wanted:
+    """The headers that a scenario looks for, as they are compared."""
+
+    def __init__(self, headers: Sequence[str] = ()) -> None:
+        self.keys = {header_key(header) for header in headers}
+        self._stems = {header_key(split_header(header)[0]) for header in headers} - {""}
+
+    def exactly(self, header: str) -> bool:
+        return header_key(header) in self.keys
+
+    def __contains__(self, header: str) -> bool:
+        return bool(header) and (self.exactly(header) or header_key(split_header(header)[0]) in self._stems)
+
+    def count(self, headers: Sequence[str]) -> int:
+        return len({header_key(header) for header in set(headers) if header in self}) if self.keys else 0
+
+
+def find_header(grid: Grid, layout: Layout, wanted: Wanted) -> Header:
+    shown = _TopRows(grid, layout)
+    if layout.header == "none":
+        return Header([""] * len(grid.columns), (), shown.first_wide(), [])
+    if layout.header:
+        header = shown.header_at(shown.given, wanted)
+    else:
+        # The row with the most wanted headers, and failing that the one with the most words above the data.
+        candidates = [shown.header_at(index, wanted) for index in shown.likely(wanted)]
+        header = max(candidates, key=lambda each: (wanted.count(each.names), len(set(each.names))))
+        if not wanted.count(header.names) and shown.is_data(first := shown.first_wide(), header.rows[0]):
+            return Header([""] * len(grid.columns), (), first, [])
+    below = shown.after(header.rows[-1])
+    if below is not None and shown.is_units(below):
+        return replace(header, units=shown.rows[below], units_row=below)
+    return header
+
+
+def joined_headers(upper: Sequence[str], lower: Sequence[str], wanted: Wanted) -> list[str]:
+    """One header a column: whichever of the two, or of both together, the scenario looks for."""
+    uppers, lowers = Counter(upper), Counter(lower)
+
+    def joined(above: str, below: str) -> str:
+        if not above or not below or above == below:
+            return above or below
+        stem, unit, _ = split_header(above)
+        if (end := _END.fullmatch(below)) and not wanted.exactly(f"{above} {below}"):
+            return f"{stem}.{end[1] or below} {end[2] or (unit and f'({unit})')}".strip()
+        if wanted.exactly(both := f"{above} {below}"):
+            return both
+        if below in wanted:
+            return below
+        if above in wanted and uppers[above] == 1:
+            return f"{above} ({below.strip('()[]')})" if is_unit(below) else above
+        return both if lowers[below] > 1 or both in wanted else below
+
+    return [joined(above, below) for above, below in zip(upper, lower, strict=True)]
+
+
+def _words(row: Sequence[str]) -> list[str]:
+    return [
+        cell for cell in row if not (NO_NUMBER.fullmatch(cell) or STATUS.fullmatch(cell) or is_number(cell))
+    ]
+
+
+def _looks_like_unit(word: str) -> bool:
+    return is_unit(word) or bool(
+        re.fullmatch(r"\[.*\]|\(.*\)|(?i:units?:?|text|date|time|yyyy.*|dd\W.*|hh?:mm.*|mm:ss)", word)
+    )
+
+
+class _TopRows:
+    """The filled rows in which a header may be, and a sample of those below, by their place in the grid."""
+
+    def __init__(self, grid: Grid, layout: Layout) -> None:
+        self.grid = grid
+        self.given = 0
+        if isinstance(layout.header, int):
+            if layout.header not in grid.row_numbers:
+                raise SetpointError(f"{grid.place}: There is no row {layout.header} to take the header from.")
+            self.given = int(np.searchsorted(grid.row_numbers, layout.header))
+        near = np.flatnonzero(grid.counts[max(0, self.given - 1) :]) + max(0, self.given - 1)
+        rows = {index: grid.row(index) for index in near[: _HEADER_WITHIN + _SAMPLE_ROWS].tolist()}
+        self.rows = {
+            i: row for i, row in rows.items() if not all(RULE.fullmatch(cell) for cell in row if cell)
+        }
+        self.rows = self.rows or rows
+        if isinstance(layout.header, int):
+            self.rows[self.given] = grid.row(self.given)
+        self.numeric = {index: [is_number(cell) for cell in row] for index, row in self.rows.items()}
+
+    def after(self, index: int) -> int | None:
+        return min((each for each in self.rows if each > index), default=None)
+
+    def first_wide(self) -> int:
+        """The first row that isn't a title."""
+        usual = np.median(self.grid.counts[list(self.rows)])
+        return int(min(index for index in self.rows if self.grid.counts[index] > usual / 2))
+
+    def likely(self, wanted: Wanted) -> list[int]:
+        within = list(self.rows)[:_HEADER_WITHIN]
+        counts = [wanted.count(self.rows[index]) for index in within]
+        width = self.grid.counts[within].max()
+        above = next((i for i, row in enumerate(within) if i and sum(self.numeric[row]) > width / 2), None)
+        if max(counts):
+            return [index for index, count in zip(within, counts, strict=True) if count == max(counts)][:10]
+        return [
+            max(
+                within[:above],
+                key=lambda i: len({w for w in _words(self.rows[i]) if not _looks_like_unit(w)}),
+            )
+        ]
+
+    def numeric_below(self, index: int) -> list[bool]:
+        """Which columns hold numbers further down."""
+        below = [flags for each, flags in self.numeric.items() if each > index][:_SAMPLE_ROWS]
+        return [any(flags[column] for flags in below) for column in range(len(self.grid.columns))]
+
+    def is_data(self, index: int, likeliest: int) -> bool:
+        """Whether the first row is like those below it, with numbers where they have numbers."""
+        row, numeric = self.rows[index], self.numeric_below(index)
+        if likeliest != index and not any(self.numeric[likeliest]):
+            return False
+        # Unnamed columns are often saved as 0, 1, 2 and so on.
+        counted = [cell for cell in row if cell] in (
+            [str(n + first) for n in range(sum(map(bool, row)))] for first in (0, 1)
+        )
+        return any(self.numeric[index]) and not _words(list(compress(row, numeric))) and not counted
+
+    def is_units(self, index: int) -> bool:
+        """A row with no number, whose words over the numeric columns are units."""
+        row, numeric = self.rows[index], self.numeric_below(index)
+        if any(self.numeric[index]) or any(cell.startswith("=") for cell in row):
+            return False
+        words = _words(list(compress(row, numeric)))
+        labels = _words([cell for cell, number in zip(row, numeric, strict=True) if not number])
+        # A grade or an id beside them makes it a row of data with bad cells.
+        if sum(not _looks_like_unit(label) for label in labels) > 1:
+            return False
+        return sum(map(_looks_like_unit, words)) > 0.3 * len(words) or len(set(words)) > 3
+
+    def header_at(self, index: int, wanted: Wanted) -> Header:
+        """The row, together with the one below or above it where that is a header too."""
+        alone = Header(self.rows[index], (index,), index + 1, [])
+        if (below := self.after(index)) is not None and not any(self.numeric[below]):
+            pair, lower = self._pair(index, below, wanted), self.rows[below]
+            ends = {end[0].lower() for cell in lower if (end := _END.fullmatch(cell))}
+            # A lone min may be minutes, in a row of units.
+            limits = ends - {"min", "min.", "мин", "мин."}
+            if limits or wanted.count(pair.names) > wanted.count(alone.names) + len(ends):
+                return pair
+            if not self.is_units(below) and self._completes(index, below):
+                return pair
+        if index - 1 in self.rows and not any(self.numeric[index - 1]):
+            pair = self._pair(index - 1, index, wanted)
+            if (
+                wanted.count(pair.names) > wanted.count(alone.names)
+                or self._completes(index - 1, index)
+                or any(map(_END.fullmatch, alone.names))
+            ):
+                return pair
+        return alone
+
+    def _completes(self, upper: int, lower: int) -> bool:
+        """Whether each row names columns of data that the other leaves blank."""
+        below = [row for index, row in self.rows.items() if index > lower]
+        used = [any(cells) for cells in zip(*below, strict=True)]
+        named = {
+            (bool(a), bool(b))
+            for a, b in compress(zip(self.rows[upper], self.rows[lower], strict=True), used)
+        }
+        return {(True, False), (False, True)} <= named and self.grid.counts[upper] > 1
+
+    def _pair(self, upper: int, lower: int, wanted: Wanted) -> Header:
+        above, below = list(self.rows[upper]), self.rows[lower]
+        # A header that spans several columns is saved in the first alone.
+        for column in range(1, len(above)):
+            if not above[column] and below[column] and below[column - 1]:
+                above[column] = above[column - 1]
+        return Header(joined_headers(above, below, wanted), (upper, lower), lower + 1, [])
