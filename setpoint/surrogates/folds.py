@@ -21,8 +21,9 @@ def assign_folds(groups: Ints, seed: int, count: int = FOLDS, usable: Bools | No
     rng = np.random.default_rng(seed)
     keys = [rng.permutation(len(sizes)), -np.floor(np.log2(sizes))]
     if usable is not None:
-        commonest_first = np.argsort(-usable.sum(axis=0), kind="stable")
-        keys += [np.bincount(group_of, usable[:, outcome]) == 0 for outcome in commonest_first]
+        # Ties go by content, so that the outcomes' names and order decide nothing.
+        commonest_first = sorted(usable.T, key=lambda rows: (-rows.sum(), rows.tobytes()))
+        keys += [np.bincount(group_of, rows) == 0 for rows in commonest_first]
     fold_of = np.empty(len(sizes), dtype=np.int64)
     fold_of[np.lexsort(keys)] = np.arange(len(sizes)) % count
     return fold_of[group_of]

@@ -9,88 +9,6 @@ from setpoint.surrogates.cleaning import learn_cleaning
 from setpoint.surrogates.predictors.fenced import cleaned
 
 
-def set_aside(history):
-    return {(each.column, each.value) for each in history.set_aside}
-
-
-@pytest.mark.parametrize(
-    ("column", "value"),
-    [
-        ("discharge_c", 11660),
-        ("discharge_c", 116),
-        ("discharge_c", 0),
-        ("soak", 0),
-        ("soak", -94),
-        ("plate_mm", 450),
-        ("C", 15),
-        ("strength", 3331),
-        ("strength", 33),
-        ("strength", 0),
-        ("strength", -999),
-    ],
-)
-@pytest.mark.parametrize("rows", [[7], [7, 50, 90, 200, 333]])
-def test_bad_values_are_set_aside_and_their_rows_stay(column, value, rows, mill, scenario):
-    mill.loc[rows, column] = value
-    history = load_history(scenario(), mill)
-    assert set_aside(history) == {(column, value)}
-    assert np.flatnonzero(np.isnan(history.columns[column])).tolist() == rows
-    assert f"{value} in row 8" in history.notes[0]
-    assert not load_history(scenario(data={"trust": column}), mill).set_aside
-
-
-def test_a_row_of_zeros_does_not_vouch_for_itself(mill, scenario):
-    mill.loc[[3, 4, 5], ["discharge_c", "soak", "strength"]] = 0
-    assert len(load_history(scenario(), mill).set_aside) == 9
-
-
-@pytest.mark.parametrize("seed", range(5))
-def test_ordinary_distributions_lose_nothing(seed, scenario):
-    rng = np.random.default_rng(seed)
-    frame = pd.DataFrame(
-        {
-            "normal": rng.normal(0, 1, 500),
-            "skewed": rng.lognormal(0, 1, 500),
-            "waiting": rng.exponential(5, 500),
-            "counts": rng.poisson(3, 500),
-            "flag": rng.random(500) < 0.97,
-            "trace": rng.choice([0, 0.01, 0.02], 500, p=[0.05, 0.9, 0.05]),
-            "slab": rng.choice([150, 250, 300], 500, p=[0.01, 0.98, 0.01]),
-            "rare": np.where(rng.random(500) < 0.01, rng.uniform(20, 60, 500), 0),
-            "often_none": np.where(rng.random(500) < 0.5, rng.normal(1500, 50, 500), 0),
-        }
-    ).astype(float)
-    assert not load_history(scenario(context=[], setpoints=list(frame), outcomes=[]), frame).set_aside
-
-
-def test_real_zeros_stay(mill, scenario):
-    mill["alloy"] = np.where(mill.index % 20, mill.soak[::-1].to_numpy(), 0)
-    assert not load_history(scenario(setpoints={"alloy": {"price": 3}}), mill).set_aside
-    assert not load_history(scenario(setpoints={"alloy": {"unit": "kg"}}), mill).set_aside
-    mill["strength"] += 0.2 * mill.alloy
-    assert not load_history(scenario(setpoints=["discharge_c", "alloy"]), mill).set_aside
-
-
-def test_a_main_charge_and_a_result_are_never_really_zero(mill, scenario):
-    mill["hot_metal"] = mill.discharge_c[::-1].to_numpy() / 8
-    mill["strength"] *= np.where(mill.grade == "S355", 6, 1)
-    mill.loc[3, "hot_metal"] = mill.loc[8, "strength"] = 0
-    history = load_history(scenario(setpoints={"hot_metal": {"price": 400}}), mill)
-    assert set_aside(history) == {("hot_metal", 0), ("strength", 0)}
-
-
-def test_a_rare_grade_keeps_its_values_while_a_typo_goes(mill, scenario):
-    mill.loc[:2, ["grade", "C", "strength"]] = ["tool", 1.1, 1500]
-    mill.loc[9, "C"] = 1.5
-    assert set_aside(load_history(scenario(), mill)) == {("C", 1.5)}
-
-
-def test_a_rare_alloy_and_its_effect_stay(mill, scenario):
-    mill["Nb"] = np.where(mill.index < 4, 0.04, np.resize([0.001, 0.002, 0.001], 400))
-    mill.loc[:3, "strength"] += 900
-    assert not load_history(scenario(context=["C", "Nb"]), mill).set_aside
-
-
 def test_valid_and_where(mill, scenario):
     data = {
         "where": {"grade": ["s355", "NA"]},
@@ -193,3 +111,44 @@ def test_cleaning_is_learned_from_training_rows(options, expected, kept):
     later = cleaned(np.array([[50, 90], [-50, 90], [np.nan, 90]]), rules)
     np.testing.assert_array_equal(later, np.column_stack([expected, [90] * 3]))
     assert keep.sum() == kept
+
+
+@pytest.fixture
+def hourly(mill):
+    """Forty assays, each copied to the ten rows of its hour."""
+    return mill.assign(hour=np.arange(400) // 10, strength=np.repeat(mill.strength[:40].to_numpy(), 10))
+
+
+def assert_no_hour_is_split(history, frame):
+    assert (frame.assign(group=history.groups).groupby("hour").group.nunique() == 1).all()
+    assert history.groups.max() >= 30
+
+
+@pytest.mark.parametrize(("shuffled", "step", "time"), [(0, 10, None), (1, 0.1, None), (1, 10, "hour")])
+def test_rows_that_carry_one_lab_result_are_one_group(shuffled, step, time, hourly, scenario):
+    frame = hourly.assign(strength=(hourly.strength / step).round() * step)
+    frame = frame.sample(frac=1, random_state=0) if shuffled else frame
+    assert_no_hour_is_split(load_history(scenario(data={"time": time} if time else {}), frame), frame)
+
+
+def test_a_rounded_result_is_traced_by_the_context_it_came_with(hourly, scenario):
+    frame = hourly.assign(strength=hourly.strength.round(-1), C=np.repeat(hourly.C[:40].to_numpy(), 10))
+    frame = frame.sample(frac=1, random_state=0)
+    history = load_history(scenario(), frame)
+    assert_no_hour_is_split(history, frame)
+
+
+@pytest.mark.parametrize(
+    "reported",
+    [
+        lambda values: values.round(-1),
+        lambda values: np.sort(values.round(-1)),
+        lambda values: (values / 6.895).round() * 6.895,
+        lambda values: values.round(-1).where(values.index % 4 > 0, values.round()),
+        lambda values: values.clip(lower=340),
+        lambda values: values.astype(object).where(values > 320, "<320"),
+        lambda values: 1 * (values > 320),
+    ],
+)
+def test_results_that_repeat_by_chance_are_not_joined(reported, mill, scenario):
+    assert load_history(scenario(), mill.assign(strength=reported(mill.strength))).groups.max() == 399

@@ -121,12 +121,12 @@ def _amounts(scenario: Scenario, history: History, inputs: list[str]) -> Iterato
                 if name in history.categories
                 else figure(distinct[0])
             )
-            message = f"{called} is constant: always {value}. History can't show other values."
+            message = f"{called} is constant: always {value}. No other value can be judged."
             yield Finding("note" if name in scenario.context else "warning", "constant", name, message)
         elif name in history.categories and len(distinct) > history.rows / 5:
             message = (
-                f"{called} has {len(distinct):,} categories in {counted(history.rows, 'row')}, so most orders "
-                "will match little or nothing. If it is an id or a date, take it out of the inputs."
+                f"{called} has {len(distinct):,} categories in {counted(history.rows, 'row')}, so most "
+                "orders will match little or nothing. If it is an id or a date, take it out of the inputs."
             )
             yield Finding("warning", "many categories", name, message)
         if name in scenario.outcomes:

@@ -1,7 +1,7 @@
 """Which rows are repeats of one another, and so must stay in one fold."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 import pandas as pd
@@ -25,9 +25,16 @@ _JUMP = 0.05
 
 
 def find_groups(
-    columns: Columns, declared: Sequence[Floats], context: Sequence[str], settings: Sequence[str]
+    columns: Columns,
+    declared: Sequence[Floats],
+    context: Sequence[str],
+    settings: Sequence[str],
+    samples: Mapping[str, Ints],
 ) -> tuple[Ints, list[str]]:
-    """Each row's group, numbered as they first appear, and notes. `columns` also holds the outcomes."""
+    """Each row's group, numbered as they first appear, and notes.
+
+    `columns` also holds the outcomes. `samples` numbers the lab results that are copied to many rows.
+    """
     rows = len(next(iter(columns.values())))
     groups = np.arange(rows)
     if declared:
@@ -48,8 +55,12 @@ def find_groups(
         found = hashes.within([name for name in start if name in inputs], inputs)
         candidates += [(names, _FEWEST_GROUPS, _LARGEST_SHARE) for names in found]
     joins: list[list[str]] = []
-    for names, fewest, share in candidates:
-        joined = _joined(groups, hashes.key(names), share * rows)
+    keyed: list[tuple[list[str], NDArray[np.integer], int, float]] = [
+        ([f"result of {name}"], key, _FEWEST_DISTINCT_ROWS, _LARGEST_SHARE) for name, key in samples.items()
+    ]
+    keyed += [(names, hashes.key(names), fewest, share) for names, fewest, share in candidates]
+    for names, key, fewest, share in keyed:
+        joined = _joined(groups, key, share * rows)
         roomy = np.bincount(joined).max() <= max(np.bincount(groups).max(), share * rows)
         if roomy and fewest <= joined.max() + 1 <= groups.max():
             groups = joined
@@ -111,7 +122,7 @@ def _numbered(values: NDArray[np.generic]) -> Ints:
     return pd.factorize(values, use_na_sentinel=False)[0].astype(np.int64)
 
 
-def _joined(groups: Ints, key: Hashes, largest: float) -> Ints:
+def _joined(groups: Ints, key: NDArray[np.integer], largest: float) -> Ints:
     """Joins groups that share a key. A key held by very many rows is standard practice, not a repeat."""
     codes = _numbered(key)
     sizes = np.bincount(codes)[codes]

@@ -5,8 +5,9 @@ import pandas as pd
 
 from setpoint.arrays import Bools, Floats
 from setpoint.data.conditions import matching, outside
-from setpoint.data.history.bad_readings import find_suspects
+from setpoint.data.history.bad_readings import Judge
 from setpoint.data.history.gathering import Gathered, gather
+from setpoint.data.history.lab_samples import find_samples
 from setpoint.data.history.repeats import find_groups
 from setpoint.data.history.table import OUTSIDE_VALID, History, Reading
 from setpoint.data.parsing.labels import LabelIndex
@@ -22,7 +23,7 @@ def load_history(scenario: Scenario, data: pd.DataFrame | None = None) -> Histor
     screen = _Screen(scenario, gather(scenario, data))
     screen.keep_wanted_rows()
     screen.apply_valid_ranges()
-    screen.set_aside_suspects()
+    screen.set_aside_errors()
     return screen.history()
 
 
@@ -101,25 +102,28 @@ class _Screen:
             else:
                 self.leave_out(bad, f"with {name} outside data.valid")
 
-    def set_aside_suspects(self) -> None:
-        labelled = self.gathered.categories
-        suspects = find_suspects(
-            self.scenario,
-            {name: self.columns[name][self.kept] for name in self.measured if name not in labelled},
-            {name: self.columns[name][self.kept] for name in self.measured if name in labelled},
-            self.gathered.descriptions,
+    def set_aside_errors(self) -> None:
+        gathered, kept, before = self.gathered, np.flatnonzero(self.kept), len(self.set_aside)
+        table = History(
+            {name: self.columns[name][kept] for name in self.measured},
+            gathered.categories,
+            tuple(gathered.places[row] for row in kept),
+            kept,
+            pass_fail=gathered.pass_fail,
+            censoring={name: sides[kept] for name, sides in gathered.censoring.items()},
+            units=gathered.units,
         )
-        before = len(self.set_aside)
-        for name, found in suspects.items():
-            if (self.columns[name][self.kept][found.no_reading] == 0).any():
+        for cluster, wrong, in_doubt in Judge(self.scenario, table).verdicts():
+            name, rows = cluster.name, kept[cluster.rows]
+            reason = "as mistyped" if cluster.kind in ("low", "high") else 'as "no reading"'
+            self.blank(name, np.isin(np.arange(len(self.kept)), rows[wrong]), reason)
+            if cluster.kind == "zero" and wrong.all():
                 self.zero_is_blank.add(name)
-            for flags, reason in (
-                (found.no_reading, 'as "no reading"'),
-                (found.far_out, "as far from all the others"),
-            ):
-                rows = np.zeros(len(self.kept), dtype=bool)
-                rows[self.kept] = flags
-                self.blank(name, rows, reason)
+            if in_doubt:
+                self.far_out += [
+                    Reading(gathered.ids[row], name, float(self.columns[name][row]), cluster.kind)
+                    for row in rows[~wrong]
+                ]
         if len(self.set_aside) > before:
             self.notes.append("If such values are real, list their columns under data.trust.")
 
@@ -133,14 +137,23 @@ class _Screen:
         settings = [name for name in columns if name in scenario.setpoints or self.feeds_a_model(name)]
         repeated = {name: columns[name] for name in (*scenario.context, *settings, *scenario.outcomes)}
         keys = [key[kept] for key in gathered.group_keys]
-        groups, group_notes = find_groups(repeated or columns, keys, scenario.context, settings)
+        time = None if gathered.time is None else gathered.time[kept]
+        results = {
+            name: np.where(gathered.censoring[name][kept] == 0, columns[name], np.nan)
+            if name in gathered.censoring
+            else columns[name]
+            for name in scenario.outcomes
+            if name not in gathered.pass_fail
+        }
+        samples = find_samples(results, [columns[name] for name in scenario.context], time)
+        groups, group_notes = find_groups(repeated or columns, keys, scenario.context, settings, samples)
         complete = scenario.graph.with_formulas(columns, len(groups))
         return History(
             complete,
             categories,
             tuple(np.array(gathered.ids, dtype=object)[kept]),
             groups,
-            None if gathered.time is None else gathered.time[kept],
+            time,
             (*self.notes, *group_notes),
             tuple(self.set_aside),
             frozenset(complete.keys() - columns.keys()),
