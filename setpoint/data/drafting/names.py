@@ -4,8 +4,8 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
-from setpoint.data.parsing.spelling import normal, tidy
-from setpoint.data.parsing.units import is_unit, split_header
+from setpoint.data.parsing.spelling import is_unit, normal, tidy
+from setpoint.data.parsing.units import split_header
 from setpoint.scenarios.consistency import RESULT_COLUMNS
 from setpoint.scenarios.scenario import PRICED
 

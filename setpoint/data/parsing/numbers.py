@@ -13,8 +13,7 @@ import pyarrow.compute as pc
 from setpoint import caps
 from setpoint.arrays import Bools, Floats
 from setpoint.data.parsing.cells import Cells, mask
-from setpoint.data.parsing.spelling import NO_NUMBER, normal
-from setpoint.data.parsing.units import is_unit
+from setpoint.data.parsing.spelling import NO_NUMBER, is_unit, normal
 
 _SIMPLE = r"-?[0-9]+(?:[.,][0-9]+)?(?:[eE][+-]?[0-9]+)?"
 _TWO_WAYS = r"-?[1-9][0-9]{0,2}[.,][0-9]{3}"

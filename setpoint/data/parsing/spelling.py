@@ -1,7 +1,27 @@
-"""How plants spell headers and "no value"."""
+"""How plants spell headers, units and "no value"."""
 
 import re
 import unicodedata
+
+# Pint's name for each unit, and then its spellings. Left alone, Pint takes C for coulomb.
+_NAMES = """
+    percent % wt% %wt wt.% %wt. wt-% mass% %mass ma.-% gew.-% vol% %vol pct %масс масс.%
+    permille ‰ | ppm | ppb
+    degC °c c °с с° deg.c celsius | degF °f f deg.f fahrenheit | kelvin k °k
+    mm мм 毫米 | cm см | m м 米 | um µm micron microns мкм | km | inch in in. inches | ft feet | thou mil mils
+    kg kgs кг 公斤 千克 | g г 克 | mg | tonne t mt tonnes т тн 吨 | lb lbs | oz
+    s sec secs second seconds с сек 秒 | ms | minute min min. mins minutes мин мин. 分钟
+    hour h hr hrs hours std ч час 小时 | day d days сут 天
+    MPa мпа | GPa | kPa кпа | hPa | Pa па | bar бар | mbar | atm | torr | psi | ksi kpsi
+    N н | kN кн | kgf kp кгс | lbf | J дж joule joules | kJ кдж | MJ мдж | GJ гдж | kcal ккал | Gcal гкал
+    Btu | MMBtu | kWh квтч квт·ч квт*ч | MWh мвтч мвт·ч мвт*ч | kW квт | MW мвт | kA ка | kV кв
+    ftlbf ft-lb ft-lbs ft-lbf ft·lb ft·lbf ft.lb ftlb ftlbs | liter l litre litres liters л | ml | gal
+    m3 nm3 нм3 | scf | scfm cfm | gpm | mpm | fpm | rpm | Hz
+"""
+# Nothing converts these: hardness scales, money, and a ton, which may be short, long or metric.
+_UNCONVERTIBLE = (
+    "HRC | HRB | HRA | HV | HB hbw bhn | ddpm | EUR € | USD $ | GBP £ | yuan ¥ 元 | ton tons | deg ° degrees"
+)
 
 # Spreadsheet errors in any language, such as #DIV/0!, #N/A, #ДЕЛ/0!, #NV or #WERT!, and a column of #####.
 _ERROR = r"#[¡¿]?[^\W\d][\w/. ]*[!?]|#+|#n[/.]?[a-z]|#н/д|#bezug|#yok|#sanv|#saknas|err:\d+"
@@ -48,3 +68,38 @@ def header_key(header: str) -> str:
 def label_key(label: str) -> str:
     """What stays the same when a category is retyped, or a whole number is saved as 355.0."""
     return re.sub(r"^(-?\d+)[.,]0$", r"\1", normal(label).casefold())
+
+
+def unit_key(text: str) -> str:
+    return normal(text).casefold().replace(" ", "").replace("^", "").replace("**", "")
+
+
+def _spellings(table: str) -> dict[str, str]:
+    entries = [entry.split() for entry in re.split(r"[|\n]", table)]
+    return {unit_key(spelling): entry[0] for entry in entries for spelling in entry}
+
+
+_SPELLINGS = _spellings(_NAMES) | _spellings(_UNCONVERTIBLE)
+UNCONVERTIBLE = frozenset(_spellings(_UNCONVERTIBLE).values())
+
+
+def _term(text: str) -> str | None:
+    """One side of a fraction: kg, mm2, or m2h."""
+    if text in _SPELLINGS:
+        return _SPELLINGS[text]
+    if (power := re.fullmatch(r"(\D+)([23])[·*.]?(\D*)", text)) and power[1] in _SPELLINGS:
+        raised = f"{_SPELLINGS[power[1]]}**{power[2]}"
+        if _SPELLINGS[power[1]] in ("mm", "cm", "m", "inch", "ft") and power[3] in ("", *_SPELLINGS):
+            return f"({raised}*{_SPELLINGS[power[3]]})" if power[3] else raised
+    return None
+
+
+def unit_expression(text: str) -> str | None:
+    """The unit in Pint's terms, if it is a known one."""
+    terms = [_term(part) for part in unit_key(text).strip("()[]").split("/")]
+    expression = "/".join(filter(None, terms)).replace("N/mm**2", "MPa")
+    return re.sub(r"\bm\*\*3", "m3", expression) if all(terms) else None
+
+
+def is_unit(text: str) -> bool:
+    return len(text) < 20 and unit_expression(text) is not None

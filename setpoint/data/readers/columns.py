@@ -11,8 +11,8 @@ from setpoint.data.parsing.cells import MERGED, UNSAVED, Cells, TextArray
 from setpoint.data.parsing.dates import Timestamps, read_dates, serial_dates
 from setpoint.data.parsing.labels import Labels, holds_labels, stray_words
 from setpoint.data.parsing.numbers import MINUTES, Numbers, is_nearer, read_numbers
-from setpoint.data.parsing.spelling import NO_NUMBER, header_key, tidy
-from setpoint.data.parsing.units import is_convertible, is_unit, rounded, same_unit, split_header
+from setpoint.data.parsing.spelling import NO_NUMBER, header_key, is_unit, tidy
+from setpoint.data.parsing.units import is_convertible, rounded, same_unit, split_header
 from setpoint.data.readers.conversion import Conversion
 from setpoint.data.readers.tables import SourceTable
 from setpoint.errors import SetpointError, did_you_mean

@@ -9,8 +9,8 @@ from itertools import compress
 import numpy as np
 
 from setpoint.data.parsing.numbers import is_number
-from setpoint.data.parsing.spelling import NO_NUMBER, RULE, STATUS, header_key
-from setpoint.data.parsing.units import is_unit, split_header
+from setpoint.data.parsing.spelling import NO_NUMBER, RULE, STATUS, header_key, is_unit
+from setpoint.data.parsing.units import split_header
 from setpoint.data.readers.grid import Grid
 from setpoint.errors import SetpointError
 from setpoint.scenarios.sections import Layout

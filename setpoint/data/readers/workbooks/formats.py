@@ -6,7 +6,7 @@ from datetime import timedelta
 from functools import lru_cache
 
 from setpoint.data.parsing.cells import Quantity
-from setpoint.data.parsing.units import is_unit
+from setpoint.data.parsing.spelling import is_unit
 
 Format = Callable[[float], object]
 

@@ -9,7 +9,7 @@ import pandas as pd
 
 from setpoint import caps
 from setpoint.data.parsing.cells import UNSAVED, Quantity
-from setpoint.data.parsing.units import is_unit
+from setpoint.data.parsing.spelling import is_unit
 from setpoint.data.readers.grid import Span, check_shape
 from setpoint.data.readers.workbooks.formats import percentage
 from setpoint.data.readers.workbooks.sheet import Sheet
