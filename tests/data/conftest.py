@@ -2,7 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from setpoint.data import load_history
+from setpoint.data import load_history, read_orders
+from setpoint.files.reading import Upload
 
 
 @pytest.fixture(autouse=True)
@@ -38,3 +39,31 @@ def history_of(tmp_path, scenario):
         return load_history(scenario(data={"path": name} | (data or {}), **keys))
 
     return read
+
+
+@pytest.fixture
+def read(tmp_path, scenario):
+    """Saves each file, and reads them as the history of a scenario with only the roles given."""
+
+    def load(*files, data=None, **keys):
+        for number, content in enumerate(files):
+            (tmp_path / f"{number}.dat").write_bytes(
+                content.encode() if isinstance(content, str) else content
+            )
+        paths = [f"{number}.dat" for number in range(len(files))]
+        keys = {"context": [], "setpoints": ["x"], "outcomes": ["y"]} | keys
+        return load_history(scenario(data={"path": paths} | (data or {}), **keys))
+
+    return load
+
+
+@pytest.fixture
+def book(mill, scenario):
+    """Reads a file of orders against the mill's history."""
+
+    def load(content, history=mill, **keys):
+        built = scenario(**{"context": ["grade", "plate_mm"], "units": {"strength": "MPa"}} | keys)
+        upload = Upload("orders.dat", content.encode() if isinstance(content, str) else content)
+        return read_orders(built, load_history(built, history), upload).orders
+
+    return load

@@ -183,7 +183,7 @@ def _open(scenario: Scenario, frame: pd.DataFrame | None) -> list[ColumnReader]:
         if len(reader.problems) > 0.1 * reader.table.rows:
             first = next(iter(reader.problems.values()))
             raise SetpointError(
-                f"{reader.table.place}: {first} In all, {counted(len(reader.problems), 'row')} do so."
+                f"{reader.table.place}: {first} That holds for {counted(len(reader.problems), 'row')}."
             )
     if not any(reader.table.rows for reader in readers):
         raise SetpointError(

@@ -7,6 +7,7 @@ import numpy as np
 from setpoint.arrays import Floats
 from setpoint.data.parsing.cells import TextArray
 from setpoint.data.parsing.labels import LabelIndex, encode_labels
+from setpoint.data.parsing.spelling import STATUS
 from setpoint.scenarios import Scenario
 from setpoint.wording import first_few, shown
 
@@ -31,6 +32,11 @@ def pass_fail_column(
     """
     kind, wanted = scenario.outcomes[name].kind, _wanted_words(scenario, name)
     found = encode_labels(texts)
+    # Bad Input is no result, though Bad may be one.
+    statuses = [label for label in found.labels if " " in label and STATUS.fullmatch(label)]
+    if statuses and len(found.labels) - len(statuses) != 1:
+        is_status = np.isin(found.codes, [found.labels.index(label) for label in statuses])
+        found = encode_labels(np.where(is_status, "", texts))
     if len(found.labels) != 2:
         if not kind and not wanted:
             return None

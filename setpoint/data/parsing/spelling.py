@@ -8,11 +8,13 @@ _NAMES = """
     percent % wt% %wt wt.% %wt. wt-% mass% %mass ma.-% gew.-% vol% %vol pct %масс масс.%
     permille ‰ | ppm | ppb
     degC °c c °с с° deg.c celsius | degF °f f deg.f fahrenheit | kelvin k °k
-    mm мм 毫米 | cm см | m м 米 | um µm micron microns мкм | km | inch in in. inches | ft feet | thou mil mils
-    kg kgs кг 公斤 千克 | g г 克 | mg | tonne t mt tonnes т тн 吨 | lb lbs | oz
+    mm millimetres millimeters мм 毫米 | cm см | m metres meters м 米 | um µm micron microns мкм | km
+    inch in in. inches | ft feet | thou mil mils
+    kg kgs kilogram kilograms кг 公斤 千克 | g gram grams г 克 | mg
+    tonne t mt tonnes т тн 吨 | lb lbs pounds | oz
     s sec secs second seconds с сек 秒 | ms | minute min min. mins minutes мин мин. 分钟
     hour h hr hrs hours std ч час 小时 | day d days сут 天
-    MPa мпа | GPa | kPa кпа | hPa | Pa па | bar бар | mbar | atm | torr | psi | ksi kpsi
+    MPa megapascals мпа | GPa | kPa кпа | hPa | Pa па | bar бар | mbar | atm | torr | psi | ksi kpsi
     N н | kN кн | kgf kp кгс | lbf | J дж joule joules | kJ кдж | MJ мдж | GJ гдж | kcal ккал | Gcal гкал
     Btu | MMBtu | kWh квтч квт·ч квт*ч | MWh мвтч мвт·ч мвт*ч | kW квт | MW мвт | kA ка | kV кв
     ftlbf ft-lb ft-lbs ft-lbf ft·lb ft·lbf ft.lb ftlb ftlbs | liter l litre litres liters л | ml | gal

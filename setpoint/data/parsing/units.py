@@ -1,13 +1,14 @@
 """Units as plants spell them, and conversion between them."""
 
 import re
+from contextlib import suppress
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from setpoint.arrays import Floats
-from setpoint.data.parsing.spelling import UNCONVERTIBLE, is_unit, normal, tidy, unit_expression, unit_key
+from setpoint.data.parsing.spelling import UNCONVERTIBLE, is_unit, tidy, unit_expression, unit_key
 
 if TYPE_CHECKING:
     from pint import UnitRegistry
@@ -58,7 +59,7 @@ def split_header(header: str) -> HeaderUnit:
         HeaderUnit(
             tidy(f"{header[: match.start()]} {header[match.end() :]}").strip(" ,/"),
             unit,
-            set_off and not _DOUBTFUL.fullmatch(unit),
+            set_off and (not _DOUBTFUL.fullmatch(unit) or ("[" in match[0] and len(unit) == 1)),
         )
         for match, unit, set_off in found
         if is_unit(unit)
@@ -77,16 +78,15 @@ def converted(values: Floats, source: str, target: str) -> Floats | None:
     """None if the one unit can't be turned into the other."""
     if same_unit(source, target):
         return values
-    names = [unit_expression(each) or normal(each) for each in (source, target)]
-    if set(re.findall(r"[A-Za-z]+", " ".join(names))) & UNCONVERTIBLE:
+    names = [unit_expression(each) or "" for each in (source, target)]
+    if not all(names) or set(re.findall(r"[A-Za-z]+", " ".join(names))) & UNCONVERTIBLE:
         return None
     if set(names) == {"kelvin", "degC"} and (np.abs(values) < _SURELY_ABSOLUTE).any():
         return None
-    try:
+    # Pint raises this both for unlike dimensions and for a temperature inside a product.
+    with suppress(TypeError):
         return rounded(np.asarray(_registry().Quantity(values, names[0]).to(names[1]).magnitude, dtype=float))
-    # Pint's parser raises many types on text that is no unit.
-    except Exception:
-        return None
+    return None
 
 
 def is_convertible(source: str, target: str) -> bool:

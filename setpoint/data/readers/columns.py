@@ -82,6 +82,7 @@ class ColumnReader:
         self.problems = {row: f"Row {table.row_numbers[row]} {uneven}" for row in sorted(table.overlong)}
         # The unit that each name's numbers are brought into, by `unit_key`.
         self.units = {name: unit for name in scenario.names if (unit := scenario.unit(name))}
+        self.past_columns: dict[str, Floats] = {}
         self._notes = list(table.notes)
         self._conversions: dict[str, list[tuple[str, int, str]]] = {}
         self._claimed = set(headers_of(scenario, (*scenario.names, *scenario.data.columns)))
@@ -208,9 +209,9 @@ class ColumnReader:
                 words > 0.5 * cells.filled.sum() and holds_labels([(cells, numbers)])
             )
             self._unreadable(name, numbers.unreadable, "number", wrong_column=bool(no_numbers))
-        return self._scaled(name, self._in_unit(name, numbers, typical, needed), typical)
+        return self._scaled(name, self._in_unit(name, numbers, needed), typical)
 
-    def _in_unit(self, name: str, numbers: Numbers, typical: float | None, needed: bool) -> Floats:
+    def _in_unit(self, name: str, numbers: Numbers, needed: bool) -> Floats:
         column, cells = self._found(name)[1], self.cells(name)
         stated, target = self.stated_unit(name), self.units.get(self.unit_key(name), "")
         if column.scale == 100 and (percent := numbers.units.get("%")) is not None:
@@ -228,8 +229,8 @@ class ColumnReader:
                 f"{target}, the unit of {self._owner(name)}. Correct one, or give the column's true `unit`, "
                 "or a `scale`, under data.columns."
             )
-        expected = (typical - column.offset) / column.scale if typical and not self.history else None
-        conversion = Conversion(self._owner(name), cells, numbers, stated, target, expected and abs(expected))
+        past = (self.past_columns.get(self._owner(name), np.empty(0)) - column.offset) / column.scale
+        conversion = Conversion(self._owner(name), cells, numbers, stated, target, past)
         for how, where in conversion.changes.items():
             self._converted(name, how, where)
         for problem, where in conversion.refused.items():

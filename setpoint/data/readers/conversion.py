@@ -6,10 +6,14 @@ from setpoint.arrays import Bools, Floats
 from setpoint.data.parsing.cells import Cells
 from setpoint.data.parsing.labels import CODE
 from setpoint.data.parsing.numbers import Numbers, is_nearer
+from setpoint.data.parsing.spelling import unit_expression
 from setpoint.data.parsing.units import converted, rounded, same_unit
 
 # Units that plants confuse differ by more than this: °F and °C by about 1.8, and pounds and kilograms by 2.2.
 _SAME_SIZE = 1.6
+_CLOSE_UNITS = ("degC", "degF", "kelvin", "kg", "lb", "J", "ftlbf")
+# Other units are further apart, so a range this narrow tells them.
+_NARROW = 20.0
 # A percentage this many times from both of its readings could be either.
 _CLEAR = 5.0
 
@@ -20,12 +24,13 @@ def size_of(values: Floats) -> float | None:
 
 
 class Conversion:
-    """`stated` is the unit of the cells that have none of their own, and `typical` is history's size."""
+    """`stated` is the unit of cells with none of their own. `past` holds history's values, if any."""
 
     def __init__(
-        self, name: str, cells: Cells, numbers: Numbers, stated: str, target: str, typical: float | None
+        self, name: str, cells: Cells, numbers: Numbers, stated: str, target: str, past: Floats
     ) -> None:
-        self.name, self.cells, self.target, self.typical = name, cells, target, typical
+        self.name, self.cells, self.target, self.past = name, cells, target, past
+        self.typical = size_of(past)
         self.values = numbers.values.copy()
         self.changes: dict[str, Bools] = {}
         # The cells that can't be read, by what to say of them.
@@ -67,6 +72,9 @@ class Conversion:
         """With no unit to compare with, only the usual size shows that a number is in the usual unit."""
         size, expected = size_of(self.values[where]), self._expected(where)
         is_alike = not size or (expected and 1 / _SAME_SIZE < size / expected < _SAME_SIZE)
+        sizes = np.abs(self.past[np.abs(self.past) > 0])
+        if size and len(sizes) and unit_expression(unit) not in _CLOSE_UNITS:
+            is_alike = is_alike or sizes.min() <= size <= sizes.max() < _NARROW * sizes.min()
         doubtful = where & self.cells.matching(CODE) if is_alike else where
         self.changes[f"taken to be in history's unit, as {unit} fits its size"] = where & ~doubtful
         problem = f"is in {unit}, and nothing says what unit {self.name} is in."

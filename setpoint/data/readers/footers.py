@@ -57,10 +57,10 @@ def is_remark(grid: Grid, header: Header, rows: Ints) -> Bools:
 
 
 def _is_prose(grid: Grid, rows: Ints, index: int) -> bool:
-    text = "".join(grid.row(rows[index]))
+    text = " ".join(grid.row(rows[index])).strip()
     apart = index and grid.row_numbers[rows[index]] - grid.row_numbers[rows[index - 1]] > 1
-    spaces = 0 if apart or re.fullmatch(r"\(\d+ .*\)", text) else 2
-    return bool(grid.counts[rows[index]] == 1 and text.count(" ") > spaces)
+    is_one_text = grid.counts[rows[index]] == 1 or (grid.separator == " " and not re.search(r"\d", text))
+    return bool(re.fullmatch(r"\(\d+ \D*\)", text) or (is_one_text and text.count(" ") > (0 if apart else 2)))
 
 
 class _Totals:

@@ -135,6 +135,10 @@ class _TopRows:
         width = self.grid.counts[within].max()
         above = next((i for i, row in enumerate(within) if i and sum(self.numeric[row]) > width / 2), None)
         if max(counts):
+            # A later export, pasted under the first, may have more columns.
+            for index, count in zip(within[: counts.index(max(counts)) + 1], counts, strict=False):
+                if count >= max(2, max(counts) / 2) and self._is_over_data(index):
+                    return [index]
             return [index for index, count in zip(within, counts, strict=True) if count == max(counts)][:10]
         return [
             max(
@@ -142,6 +146,12 @@ class _TopRows:
                 key=lambda i: len({w for w in _words(self.rows[i]) if not _looks_like_unit(w)}),
             )
         ]
+
+    def _is_over_data(self, index: int) -> bool:
+        below = self.after(index)
+        if below is not None and self.is_units(below):
+            below = self.after(below)
+        return below is not None and any(self.numeric[below]) and not any(self.numeric[index])
 
     def numeric_below(self, index: int) -> list[bool]:
         """Which columns hold numbers further down."""
@@ -151,7 +161,7 @@ class _TopRows:
     def is_data(self, index: int, likeliest: int) -> bool:
         """Whether the first row is like those below it, with numbers where they have numbers."""
         row, numeric = self.rows[index], self.numeric_below(index)
-        if likeliest != index and not any(self.numeric[likeliest]):
+        if likeliest > index and not any(self.numeric[likeliest]):
             return False
         # Unnamed columns are often saved as 0, 1, 2 and so on.
         counted = [cell for cell in row if cell] in (

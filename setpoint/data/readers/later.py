@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from itertools import chain
 
 import numpy as np
 
@@ -27,6 +28,7 @@ class LaterReader(ColumnReader):
         super().__init__(scenario, _with_lone_minimums(scenario, history, table), history=False)
         self.past = history
         self.units |= history.units
+        self.past_columns = history.columns
 
     def labels(self, name: str) -> Labels:
         labels = encode_labels(self.texts(name), self.past.categories[name])
@@ -82,14 +84,19 @@ def _with_lone_minimums(scenario: Scenario, history: History, table: SourceTable
 
 
 def later_table(
-    scenario: Scenario, source: TableSource, names: Iterable[str], key: str, layout: Layout | None = None
+    scenario: Scenario,
+    source: TableSource,
+    names: Iterable[str],
+    key: str,
+    layout: Layout | None = None,
+    *,
+    history: History | None = None,
 ) -> SourceTable:
     """History's spelling carries over to later files. Its sheet, header row and separator don't."""
     shared = scenario.data.model_dump(include={"encoding", "decimal", "dates"})
     own = layout.model_dump(include=set(Layout.model_fields), exclude_none=True) if layout else {}
-    tables = read_tables(
-        source, Layout(**shared | own), headers_of(scenario, names), key=key, labels=labels_of(scenario)
-    )
+    labels = [*labels_of(scenario), *chain.from_iterable(history.categories.values() if history else ())]
+    tables = read_tables(source, Layout(**shared | own), headers_of(scenario, names), key=key, labels=labels)
     if len(tables) > 1:
         raise scenario.error((key, "sheet"), "Found several sheets. Name one.")
     return tables[0]

@@ -63,8 +63,9 @@ def grid_table(grid: Grid, layout: Layout, wanted: Wanted) -> SourceTable:
     for reason, test in (("of dashes", is_rule), ("with a stray cell", is_stray)):
         found = test(grid, rows)
         skipped[reason], rows = rows[found], rows[~found]
-    slipped, short = _uneven_rows(grid, header, rows)
-    grid, header, found = realigned(grid, header, wanted, rows)
+    aligned, whole, found = realigned(grid, header, wanted, rows)
+    slipped, short = _uneven_rows(grid, header, rows, rows[found])
+    grid, header = aligned, whole
     skipped["with the header again"], rows = rows[found], rows[~found]
     found = is_remark(grid, header, rows)
     skipped["of totals or remarks"], rows = rows[found], rows[~found]
@@ -99,19 +100,23 @@ def grid_table(grid: Grid, layout: Layout, wanted: Wanted) -> SourceTable:
     )
 
 
-def _uneven_rows(grid: Grid, header: Header, rows: Ints) -> tuple[Ints, Ints]:
+def _uneven_rows(grid: Grid, header: Header, rows: Ints, repeats: Ints) -> tuple[Ints, Ints]:
     """The rows whose values may have slipped sideways, and those that only end early."""
     if grid.widths is None or not len(rows):
         return rows[:0], rows[:0]
     widths = grid.widths[rows]
-    expected = grid.widths[list(header.rows)].max() if header.rows else np.bincount(widths).argmax()
+    first = grid.widths[list(header.rows)].max() if header.rows else np.bincount(widths).argmax()
+    part = np.searchsorted(repeats, rows, side="right")
+    expected = np.r_[first, grid.widths[repeats]][part]
     # Nothing marks an empty cell between spaces, so a short row may lack any of its cells.
     if grid.separator == " ":
         return rows[widths != expected], rows[:0]
-    named = max((index + 1 for index, name in enumerate(header.names) if name), default=int(expected))
-    longer = rows[widths > expected]
-    beyond = sum((column.take(longer).filled for column in grid.columns[named:]), np.zeros(len(longer)))
-    return longer[beyond > 0], rows[widths < named]
+    last = max((index + 1 for index, name in enumerate(header.names) if name), default=first)
+    named, longer = np.where(part, expected, last), widths > expected
+    beyond = [
+        (named[longer] <= i) & column.take(rows[longer]).filled for i, column in enumerate(grid.columns)
+    ]
+    return rows[longer][np.any(beyond, axis=0)], rows[widths < named]
 
 
 def _unmerged(grid: Grid, header: Header) -> tuple[Grid, int]:
