@@ -12,9 +12,12 @@ from setpoint.data.audit.serious import Finding
 from setpoint.data.history.headers import label
 from setpoint.recommend.admission import region_or_refusal
 from setpoint.recommend.answers import Answer
-from setpoint.region.practice import Practice, PracticeFit
+from setpoint.region.additive_fit import MOST_ROWS, OperatorModel
+from setpoint.region.practice import FOLLOWS, Practice, PracticeFit
 from setpoint.scenarios import Scenario
 from setpoint.surrogates.plant_model import PlantModel
+
+_MOST_CONTEXT = 50
 
 
 @dataclass(frozen=True)
@@ -37,33 +40,37 @@ class Check:
 
 
 def check(scenario: Scenario, history: History, book: OrderBook | None) -> Check:
-    practice, outside = Practice(scenario, history, PracticeFit.of(scenario, history)), []
-    for order in book.orders if book else ():
-        formulas = PlantModel(scenario.graph, {}, order.context, practice.settings.names)
-        if isinstance(found := region_or_refusal(practice, order, formulas), Answer):
-            outside.append(found)
     audited = audit(scenario, history)
-    findings = sorted(
-        (*audited.findings, *_following_context(practice)), key=lambda each: each.level == "note"
-    )
-    audited = replace(audited, findings=tuple(findings))
+    findings = (*audited.findings, *_following_context(scenario, history, audited.correlations))
+    audited = replace(audited, findings=tuple(sorted(findings, key=lambda each: each.level == "note")))
+    outside = list(_refusals(scenario, history, book)) if book else []
     return Check(scenario, history, audited, outside, (*history.notes, *(book.notes if book else ())))
 
 
-def _following_context(practice: Practice) -> Iterator[Finding]:
+def _refusals(scenario: Scenario, history: History, book: OrderBook) -> Iterator[Answer]:
+    practice = Practice(scenario, history, PracticeFit.of(scenario, history))
+    for order in book.orders:
+        formulas = PlantModel(scenario.graph, {}, order.context, practice.settings.names)
+        if isinstance(found := region_or_refusal(practice, order, formulas), Answer):
+            yield found
+
+
+def _following_context(scenario: Scenario, history: History, correlations: pd.DataFrame) -> Iterator[Finding]:
     """The setpoints that follow the context over the whole of history, by the test that each order gets."""
-    if not len(rows := np.flatnonzero(practice.settings.complete)):
+    names = [name for name in scenario.setpoints if name in correlations]
+    if not names or not scenario.context:
         return
-    usual = practice.usual(dict.fromkeys(practice.scenario.context, np.nan), rows)
-    for index in np.flatnonzero(
-        usual.follows_context & (usual.spread > 0) & (practice.settings.choices == 0)
-    ):
-        name, explained = (
-            practice.settings.names[index],
-            1 - (usual.free_spread[index] / usual.spread[index]) ** 2,
-        )
-        message = (
-            f"{label(practice.scenario, name)} only follows the context, which explains {explained:.0%} of "
-            "its variance. History can hardly show its own effect: state that as a `baseline`, or run trials."
-        )
-        yield Finding("warning", "follows context", name, message)
+    # The fit grows with the cube of its columns, so it gets those that go most with some setpoint.
+    strength = correlations[names].abs().max(axis=1).fillna(0)
+    context = sorted(scenario.context, key=lambda name: -strength.get(name, 1.0))[:_MOST_CONTEXT]
+    narrowed = scenario.model_copy(update={"context": tuple(context), "formulas": {}, "outcomes": {}})
+    rows = np.arange(0, history.rows, 1 + history.rows // MOST_ROWS)
+    shifts = OperatorModel.fit(narrowed, history).shift_to(dict.fromkeys(context, np.nan), history, rows)
+    for name in names:
+        logged = pd.Series(history.columns[name][rows])
+        if logged.nunique() > 1 and (free := (logged + shifts[name]).std() / logged.std()) <= FOLLOWS:
+            message = (
+                f"{label(scenario, name)} only follows the context, which explains {1 - free**2:.0%} of its "
+                "variance. History can hardly show its own effect: state that as a `baseline`, or run trials."
+            )
+            yield Finding("warning", "follows context", name, message)

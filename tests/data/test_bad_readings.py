@@ -121,6 +121,7 @@ def test_a_dead_sensor_shows_in_results_that_ignored_it(every, mill, scenario):
         ("C", lambda values: values / 100),
         ("plate_mm", lambda values: values / 25.4),
         ("discharge_c", lambda values: values * 1.8 + 32),
+        ("discharge_c", lambda values: values + 273),
         ("strength", lambda values: values * 1000),
     ],
 )
@@ -149,6 +150,29 @@ def test_a_block_of_status_codes_is_refused_until_declared(column, code, rows, m
     with pytest.raises(SetpointError, match=f"status codes.*{rows} values of {code}.*data.missing"):
         load_history(scenario(limits=AT_MOST), mill)
     assert np.isnan(load_history(scenario(data={"missing": [code]}), mill).columns[column]).sum() == rows
+
+
+def test_a_minimum_of_zero_excuses_no_second_scale(mill, scenario):
+    mill.loc[:99, "soak"] /= 1000
+    with pytest.raises(SetpointError, match="two scales"):
+        load_history(scenario(setpoints={"soak": {"min": 0}}), mill)
+
+
+def test_a_thermocouple_that_read_the_room_is_refused(mill, scenario):
+    mill.loc[:59, "discharge_c"] = np.linspace(18, 31, 60)
+    with pytest.raises(SetpointError, match=r"dead sensor.*60 values from 18 to 31"):
+        load_history(scenario(), mill)
+
+
+def test_sensors_that_fail_together_do_not_vouch_for_each_other(mill, scenario):
+    mill.loc[:59, ["discharge_c", "C", "plate_mm"]] = 0
+    assert set_aside(load_history(scenario(), mill)) >= {("discharge_c", 0), ("C", 0)}
+
+
+def test_an_alloy_that_replaces_another_keeps_its_zeros(mill, scenario):
+    dose, swapped = np.random.default_rng(1).normal(1500, 60, 400), mill.index < 16
+    frame = mill.assign(usual=dose * ~swapped, spare=dose * swapped, strength=mill.strength + 0.1 * dose)
+    assert not load_history(scenario(setpoints=["discharge_c", "usual", "spare"]), frame).set_aside
 
 
 def test_two_families_of_product_are_not_two_scales(mill, scenario):

@@ -11,16 +11,15 @@ from setpoint.data.history.clusters import Cluster, find_clusters
 from setpoint.data.history.headers import label
 from setpoint.data.history.table import History
 from setpoint.data.history.witnesses import Witnesses
+from setpoint.data.parsing.spelling import unit_expression
 from setpoint.errors import SetpointError
 from setpoint.scenarios.scenario import Scenario
 from setpoint.wording import counted, number
 
 # The most results in a column that may be set aside although they could be failures.
 _MOST_HIDDEN = 3
-_TEMPERATURES = {"°c", "°f", "°с", "ºc", "℃", "degc", "degf", "c", "k"}
-_MASSES = {"kg", "g", "t", "lb", "кг", "т"}
-# Factor and offset: Fahrenheit, minutes, hours, inches, ksi and pounds.
-_CONVERSIONS = ((1.8, 32), (60, 0), (3600, 0), (25.4, 0), (6.895, 0), (2.205, 0))
+# Factor and offset: Fahrenheit, kelvin, minutes, hours, inches, ksi and pounds.
+_CONVERSIONS = ((1.8, 32), (1, 273), (60, 0), (3600, 0), (25.4, 0), (6.895, 0), (2.205, 0))
 
 
 @dataclass(frozen=True)
@@ -40,6 +39,7 @@ class Judge:
             for name, values in history.columns.items()
             if name not in exempt
             for cluster in find_clusters(name, values, partial(self.explained, name))
+            if cluster.kind != "block" or name not in scenario.outcomes
         ]
         if not clusters:
             return
@@ -52,20 +52,20 @@ class Judge:
             has_cause = witnesses.has_cause(each)
             wrong = each.rows & (self.is_wrong_result(each, has_cause) | (each.kind == "zero") & stopped)
             results[each.name] = np.where(wrong, np.nan, results[each.name])
-            yield each, wrong[each.rows], not (has_cause or each.is_habit)
+            yield each, wrong[each.rows], not each.is_habit and (self.flatters(each) or not has_cause)
         if not witnesses.clusters:
             return
         heard = np.zeros((2, len(witnesses.clusters)), dtype=bool)
         for values in results.values():
             heard |= witnesses.hear(values)
         for each, moved, ignored in zip(witnesses.clusters, *heard.tolist(), strict=True):
-            if each.kind != "zero" and (moved or not each.is_rare):
+            if each.kind != "zero" and (moved or not each.is_rare or each.kind == "block"):
                 self.refuse_two_kinds(each, 1000 if moved else 10, any_unit=ignored and not moved)
             has_cause = witnesses.has_cause(each)
             if each.kind == "zero":
                 wrong = np.full(len(each.values), self.is_no_reading(each, moved, ignored, has_cause))
                 yield each, wrong, ignored and not (moved or has_cause or each.is_habit)
-            else:
+            elif each.kind != "block":
                 is_real = moved or (has_cause and each.kind != "negative")
                 wrong = np.full(len(each.values), self.wrong_inputs(each, is_real, ignored))
                 yield each, wrong, each.is_lone or (not is_real and (each.is_rare or ignored))
@@ -83,66 +83,94 @@ class Judge:
         is_high = values > max(0, np.nanmedian(values))
         for declared in filter(None, (setpoint, scenario.data.valid.get(name))):
             low, high = (np.nan if end is None else end for end in (declared.min, declared.max))
-            explained |= np.where(is_high, values <= high, values >= low)
+            # A minimum of 0 allows for none at all, and says nothing of how small an amount may be.
+            explained |= np.where(is_high, values <= high, values == 0 if low == 0 else values >= low)
         for category in history.categories.keys() & history.columns.keys():
             # A label that nearly every row has to itself, such as a heat number, is no grade.
             if len(history.categories[category]) <= history.rows / 5:
                 codes = np.nan_to_num(history.columns[category] + 1).astype(int)
-                mostly = np.bincount(codes, far) > (1 + far.mean()) / 2 * np.bincount(
-                    codes, ~np.isnan(values)
-                )
-                explained |= mostly[codes] & (codes > 0)
+                shares = np.bincount(codes, far) / np.bincount(codes, ~np.isnan(values)).clip(1)
+                explained |= (shares[codes] > (1 + far.mean()) / 2) & (codes > 0)
         return explained
+
+    def ends(self, name: str) -> tuple[bool, bool]:
+        """Whether a low result is known to be bad, and whether a high one is."""
+        limits = [limit for _, limit in self.scenario.limits_on(name)]
+        return (
+            name in self.scenario.maximize or any(limit.min is not None for limit in limits),
+            name in self.scenario.minimize or any(limit.max is not None for limit in limits),
+        )
+
+    def flatters(self, cluster: Cluster) -> bool:
+        return self.ends(cluster.name) == (cluster.is_high, not cluster.is_high)
 
     def is_wrong_result(self, cluster: Cluster, has_cause: bool) -> bool:
         """A result that could be a failure takes more evidence than one that flatters the plant."""
-        scenario, name, is_high = self.scenario, cluster.name, cluster.values.max() > cluster.usual.max()
-        limits = [limit for _, limit in scenario.limits_on(name)]
-        capped = name in scenario.minimize or any(limit.max is not None for limit in limits)
-        floored = name in scenario.maximize or any(limit.min is not None for limit in limits)
-        flatters = capped != floored and is_high == floored
+        flatters, negative = self.flatters(cluster), cluster.kind == "negative"
         if cluster.kind == "placeholder":
             # Several of 9999 may well mean "over the meter's range".
-            return self.is_code(cluster, few=cluster.is_rare and not (is_high and capped))
-        self.refuse_two_kinds(cluster, 1000 if has_cause else 100, any_unit=flatters and not has_cause)
-        if has_cause or cluster.is_habit:
-            return False
+            over = cluster.is_high and self.ends(cluster.name)[1]
+            return self.is_code(cluster, few=cluster.is_rare and not over)
         alone = cluster.is_lone and len(cluster.values) <= _MOST_HIDDEN and cluster.is_narrow
         if cluster.kind == "zero":
-            return flatters or alone
-        if flatters and cluster.is_rare and (cluster.kind == "negative" or cluster.slipped.all()):
+            few = not cluster.is_habit or (cluster.is_narrow and cluster.share <= 0.5)
+            return not has_cause and (few if flatters else alone)
+        # Some settings may cut a loss to a tenth, but none make a strength tenfold.
+        plausible = has_cause and not (cluster.is_high and cluster.is_narrow)
+        if flatters and cluster.is_rare and not plausible and (negative or cluster.slipped.mean() > 0.8):
             return True
-        if cluster.is_repeated and ((flatters and cluster.is_narrow) or cluster.kind == "negative"):
+        least = 10 if flatters else 1000 if has_cause else 100
+        self.refuse_two_kinds(cluster, least, any_unit=flatters and not has_cause)
+        # Low results of one value that have a cause are a floor.
+        if (
+            cluster.is_repeated
+            and (negative or (flatters and cluster.is_narrow))
+            and (cluster.is_high or not has_cause)
+        ):
             return self.is_code(cluster, few=False)
         # A brittle 18 J among results near 180 J differs from a slip only in having no decimal to spare.
-        slipped = cluster.slipped.all() and (is_high or not cluster.has_usual_decimals)
-        return alone and bool(slipped or (cluster.values == -1).all())
+        slipped = cluster.slipped.all() and (cluster.is_high or not cluster.has_usual_decimals)
+        return alone and not has_cause and bool(slipped or (cluster.values == -1).all())
 
     def is_no_reading(self, zeros: Cluster, moved: bool, ignored: bool, has_cause: bool) -> bool:
         """`ignored`: an outcome that follows this input didn't follow it in these rows."""
         scenario, name, setpoint = self.scenario, zeros.name, self.scenario.setpoints.get(zeros.name)
-        unit = (self.history.units.get(name) or scenario.unit(name)).casefold().replace(" ", "")
-        if unit in _TEMPERATURES and zeros.usual.min() > 100:
+        unit = unit_expression(self.history.units.get(name) or scenario.unit(name))
+        if unit in ("degC", "degF", "kelvin") and zeros.usual.min() > 100:
             return True
+        if moved:
+            return False
         # A setpoint's false zero could be recommended, so it gets less benefit of the doubt.
-        remote, few = (
-            (zeros.clearance > 1.5, zeros.is_rare) if setpoint else (zeros.clearance > 6, zeros.is_lone)
-        )
+        remote = zeros.clearance > (1.5 if setpoint else 6)
+        if unit in ("kg", "g", "tonne", "lb") or self.is_addition(name, has_cause):
+            return remote and not (has_cause or zeros.is_habit) and (zeros.is_lone or ignored)
+        if ignored:
+            return zeros.share <= 0.5 or (remote and not has_cause)
+        return zeros.is_lone or zeros.share <= (0.1 if remote else 0.05 if setpoint else 0)
+
+    def is_addition(self, name: str, has_cause: bool) -> bool:
+        """Priced, a term of the known physics, or one without a unit among setpoints often left out."""
+        scenario, columns = self.scenario, self.history.columns
         terms = [n for each in scenario.outcomes.values() if each.baseline for n in each.baseline.names]
-        if unit in _MASSES or name in scenario.graph.terms_of(terms) or (setpoint and setpoint.price):
-            return remote and not (moved or has_cause or zeros.is_habit) and (zeros.is_lone or ignored)
-        if remote:
-            return not moved and (ignored or zeros.share <= 0.1)
-        return not moved and (few or (ignored and not zeros.is_habit))
+        others = scenario.setpoints.keys() & columns.keys() - {name, *self.history.categories}
+        optional = sum((columns[other] == 0).mean() > 0.25 for other in others)
+        in_recipe = optional >= (1 if has_cause else 2) and not (
+            self.history.units.get(name) or scenario.unit(name)
+        )
+        setpoint = scenario.setpoints.get(name)
+        return name in scenario.graph.terms_of(terms) or bool(setpoint and (setpoint.price or in_recipe))
 
     def wrong_inputs(self, cluster: Cluster, is_real: bool, ignored: bool) -> Bools | bool:
         if cluster.kind == "placeholder":
             return self.is_code(cluster, few=cluster.is_rare)
         if is_real:
             return False
-        impossible = ignored or cluster.kind == "negative"
-        if cluster.is_repeated and (
-            impossible or (cluster.is_narrow and cluster.name in self.scenario.setpoints)
+        impossible, is_setpoint = (
+            ignored or cluster.kind == "negative",
+            cluster.name in self.scenario.setpoints,
+        )
+        if (impossible and (is_setpoint or cluster.is_repeated)) or (
+            is_setpoint and cluster.is_repeated and cluster.is_narrow
         ):
             return self.is_code(cluster, few=cluster.is_rare)
         return cluster.is_rare & (impossible | cluster.slipped & (cluster.is_lone or cluster.is_narrow))
@@ -160,7 +188,7 @@ class Judge:
             raise self.mixed(cluster, codes=False)
 
     def mixed(self, cluster: Cluster, *, codes: bool) -> SetpointError:
-        cause = "status codes among its readings" if codes else "two scales"
+        cause = "status codes or a dead sensor's readings" if codes else "two scales"
         fix = 'List codes that mean "no reading" under data.missing' if codes else "Export it in one unit"
         return self.scenario.error(
             ("data",),

@@ -12,7 +12,7 @@ _FEWEST_VALUES = 10
 _TAIL = 0.05
 _PLACEHOLDERS = (999, 999.9, 999.99, 9999, 9999.9, 9999.99, 99999, 999999, 32767, 32768, 65535)
 
-Kind = Literal["placeholder", "zero", "negative", "low", "high"]
+Kind = Literal["placeholder", "zero", "negative", "low", "high", "block"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +29,10 @@ class Cluster:
     @property
     def share(self) -> float:
         return len(self.values) / self.readings
+
+    @property
+    def is_high(self) -> bool:
+        return bool(self.values.max() > self.usual.max())
 
     @property
     def is_lone(self) -> bool:
@@ -110,6 +114,12 @@ def find_clusters(name: str, values: Floats, explained: Callable[[Bools], Bools]
     for kind, far in sides.items():
         if far.any() and (rows := far & ~explained(far)).any():
             yield Cluster(name, kind, rows, values[rows], usual, readings)
+    # Kelvin among Celsius is not far off, so a narrower gap counts if it has many rows on each side.
+    cut = int(np.diff(usual).argmax()) + 1
+    few, many = sorted((usual[:cut], usual[cut:]), key=len)
+    if len(few) >= _FEWEST_VALUES and usual[cut] - usual[cut - 1] > 0.2 * np.ptp(many) and _is_measured(few):
+        rows = compared & (rest >= few[0]) & (rest <= few[-1])
+        yield Cluster(name, "block", rows, values[rows], many, readings)
 
 
 def _placeholders(values: Floats) -> Bools:
@@ -131,7 +141,7 @@ def _is_clear_of_zero(positive: Floats) -> bool:
     """Counts, flags and traces read to 0.01 are not: zero is their next step down."""
     least, lower, upper = np.quantile(positive, [0.02, 0.25, 0.75])
     step = np.diff(np.unique(positive)).min(initial=least)
-    return bool(least > max(min(0.5 * (upper - lower), 2 * (lower - least)), 3 * step))
+    return bool(least > max(min(0.35 * (upper - lower), 2 * (lower - least)), 3 * step))
 
 
 def _last_before_gap(ordered: Floats) -> float:
