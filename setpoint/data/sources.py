@@ -105,7 +105,7 @@ def _text_table(file: Upload, layout: Layout, wanted: Wanted, words: Sequence[st
     else:
         # History's encoding is only a candidate for other files, which may have been saved as Unicode.
         text, encoding = decode(file, (layout.encoding,) if layout.encoding else WINDOWS, words)
-    table = grid_table(text_grid(file.name, text, layout.separator), layout, wanted)
+    table = grid_table(text_grid(file.name, text, layout.separator, wanted), layout, wanted)
     if layout.encoding or text.isascii() or encoding in UNICODE:
         return table
     note = f"{file.name}: read as {encoding} text. {ENCODING_FIX}"

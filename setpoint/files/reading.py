@@ -12,6 +12,7 @@ from setpoint.errors import SetpointError, did_you_mean
 
 UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
 WINDOWS = ("cp1252", "cp1251", "cp1250", "gb18030", "cp932", "cp949")
+_SAMPLE_LINES = 5000
 _TELLING_CELL = re.compile(rb'(?<![^\r\n\t,;"])[^\r\n\t,;"\x80-\xff]*+[\x80-\xff][^\r\n\t,;"]*')
 
 
@@ -51,7 +52,9 @@ def decode(file: Upload, code_pages: Sequence[str] = WINDOWS, words: Iterable[st
     """The file's text, and whether it is in Unicode or in which code page. `words` are expected in it."""
     content = file.content
     # Plain cells tell nothing, and drown those that do. UTF-16 has no plain bytes.
-    telling = b" ".join(dict.fromkeys(_TELLING_CELL.findall(content))) if not content.isascii() else b""
+    lines = [line for line in content.splitlines() if not line.isascii()]
+    sample = b"\n".join(lines[:: 1 + len(lines) // _SAMPLE_LINES])
+    telling = b" ".join(dict.fromkeys(_TELLING_CELL.findall(sample)))
     evidence = content if b"\0" in content or not telling else telling
     expected = {word for word in words if not word.isascii()}
     held = {

@@ -74,6 +74,12 @@ def test_limits_under_a_header_in_two_rows(header, high, book):
     assert (order.limits["strength"].min, order.limits["strength"].max) == (355, high)
 
 
+@pytest.mark.parametrize("top", ["x,y\nTI-101,Lab yield\nh,%\n", "h,%\nx,y\n", "# Furnace 2\n# x y\n# h %\n"])
+def test_units_are_found_past_descriptions_and_above_the_header(top, read):
+    rows = text([row[1:] for row in ROWS], " " if "#" in top else ",")
+    assert values(read(top.encode() + rows, units={"x": "min"})) == ([60 * x for x in X], Y)
+
+
 def test_a_dataframe_with_two_levels(scenario):
     frame = pd.DataFrame(ROWS, columns=pd.MultiIndex.from_tuples([("grade", ""), ("In", "x"), ("y", "")]))
     assert values(load_history(scenario(context=[], setpoints=["x"], outcomes=["y"]), frame)) == (X, Y)
@@ -109,6 +115,7 @@ def test_the_header_again_in_other_units_is_refused(again, read):
         [*ROWS[:3], ["Subtotal", 48, 21], *ROWS[3:], ["Subtotal", 88, 39], ["Grand total", 136, 60]],
         [*ROWS[:3], ["Average", 16, 7], *ROWS[3:], ["Average", 29.3, 13]],
         [*ROWS, ["=====", "=====", "====="]],
+        [[None, "-", "-"], *ROWS],
     ],
 )
 def test_totals_are_no_data(rows, read):
@@ -118,6 +125,7 @@ def test_totals_are_no_data(rows, read):
 def test_a_category_or_an_order_may_be_called_average(read, book):
     rows = [[quality, x, y] for quality, (_, x, y) in zip(["Good", "Average"] * 3, ROWS, strict=True)]
     assert values(read(text([HEADER, *rows]))) == (X, Y)
+    assert read(text([HEADER, *ROWS[:3], ["Total loss", 3, 25], *ROWS[3:]])).rows == 7
     assert len(book("id,grade,plate_mm\nthin,S355,10\naverage case,S355,30\nmax,S355,50\n")) == 3
 
 

@@ -46,7 +46,7 @@ STATUS = re.compile(
     re.IGNORECASE,
 )
 
-RULE = re.compile(r"[-=_+:|—─ ]{2,}")
+RULE = re.compile(r"[-=_+:|—─ ]+")
 
 _INVISIBLE = dict.fromkeys(map(ord, "\0\u200b\u200e\u200f\u2060\ufeff\xad"))
 

@@ -27,12 +27,11 @@ _FAR_ROWS = 100
 
 def is_rule(grid: Grid, rows: Ints) -> Bools:
     """A row of dashes, as databases and reports print under their header."""
-    ruled, dashes = np.ones(len(rows), dtype=bool), np.zeros(len(rows), dtype=bool)
+    ruled = np.ones(len(rows), dtype=bool)
     for column in grid.columns:
         cells = column.take(rows[ruled])
-        dashes[ruled] |= cells.matching(RULE.pattern)
-        ruled[ruled] = cells.matching(RULE.pattern) | ~cells.filled | cells.among(["-"])
-    return ruled & dashes
+        ruled[ruled] = cells.matching(RULE.pattern) | ~cells.filled
+    return ruled
 
 
 def is_stray(grid: Grid, rows: Ints) -> Bools:
@@ -89,9 +88,9 @@ class _Totals:
             found[row] = self._is_total(row, *labels[row], start, found)
             if found[row] and row + 1 not in labels:
                 start = row + 1
-        # The foot's label may be anything, or be missing.
+        # A row of sums at the foot may have no label.
         last = len(self.rows) - 1
-        if last > 2 and not found[last] and self.counts[last] < np.median(self.counts):
+        if last > 2 and not found[last] and not self.columns[0][last]:
             found[last] = self._adds_up(last, 0, found)
         return found
 
@@ -99,12 +98,12 @@ class _Totals:
         if self._adds_up(row, start, found) or (row and found[row - 1]):
             return True
         cells = self.columns[column]
-        phrase = bool(re.fullmatch(_PHRASE, cells[row]))
+        is_plain = bool(re.fullmatch(rf"(?i)(?:{_TOTAL})(?::|\s(?:of|for|за|\d).*)?", cells[row]))
         at_foot = bool(cells.take(np.arange(row, min(len(cells), row + _FOOT_ROWS))).matching(_SUMMARY).all())
         # An order may well be called "max" or "average case".
         if header_key(self.names[column]) == "id" and self.counts[row] >= np.median(self.counts):
             return once and at_foot and bool(re.fullmatch(r"(?i)(?:grand )?totals?:?", cells[row]))
-        return once and (phrase or at_foot)
+        return once and (is_plain or at_foot)
 
     @cached_property
     def _numbers(self) -> Floats:

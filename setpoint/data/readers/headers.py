@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import compress
+from itertools import compress, takewhile
 
 import numpy as np
 
@@ -17,6 +17,7 @@ from setpoint.scenarios.sections import Layout
 
 _HEADER_WITHIN = 60
 _SAMPLE_ROWS = 20
+_DESCRIBING_ROWS = 4
 # Under another header, these say which of its limits a column is.
 _END = re.compile(
     r"(min|max)(?:imum)?\.?(?: ?([(\[].*))?|[<>≤≥]=?|[lu]sl|мин\.?|макс\.?|[上下]限", re.IGNORECASE
@@ -62,10 +63,9 @@ def find_header(grid: Grid, layout: Layout, wanted: Wanted) -> Header:
         header = max(candidates, key=lambda each: (wanted.count(each.names), len(set(each.names))))
         if not wanted.count(header.names) and shown.is_data(first := shown.first_wide(), header.rows[0]):
             return Header([""] * len(grid.columns), (), first, [])
-    below = shown.after(header.rows[-1])
-    if below is not None and shown.is_units(below):
-        return replace(header, units=shown.rows[below], units_row=below)
-    return header
+    if (found := shown.units_of(header)) is None:
+        return header
+    return replace(header, units=shown.rows[found], start=max(header.start, found + 1), units_row=found)
 
 
 def joined_headers(upper: Sequence[str], lower: Sequence[str], wanted: Wanted) -> list[str]:
@@ -96,7 +96,7 @@ def _words(row: Sequence[str]) -> list[str]:
 
 
 def _looks_like_unit(word: str) -> bool:
-    return is_unit(word) or bool(
+    return (is_unit(word) and not re.fullmatch("[DGHLMST]", word)) or bool(
         re.fullmatch(r"\[.*\]|\(.*\)|(?i:units?:?|text|date|time|yyyy.*|dd\W.*|hh?:mm.*|mm:ss)", word)
     )
 
@@ -164,9 +164,10 @@ class _TopRows:
         if likeliest > index and not any(self.numeric[likeliest]):
             return False
         # Unnamed columns are often saved as 0, 1, 2 and so on.
-        counted = [cell for cell in row if cell] in (
-            [str(n + first) for n in range(sum(map(bool, row)))] for first in (0, 1)
-        )
+        cells = [cell for cell in row if cell]
+        counted = cells in [
+            [str(first + n) for n in range(len(cells))] for first in range(1 + (len(cells) > 3))
+        ]
         return any(self.numeric[index]) and not _words(list(compress(row, numeric))) and not counted
 
     def is_units(self, index: int) -> bool:
@@ -181,6 +182,18 @@ class _TopRows:
             return False
         return sum(map(_looks_like_unit, words)) > 0.3 * len(words) or len(set(words)) > 3
 
+    def units_of(self, header: Header) -> int | None:
+        """The row of units: under the header, perhaps past rows of descriptions, or else just above it."""
+        below = list(
+            takewhile(lambda i: not any(self.numeric[i]), (i for i in self.rows if i >= header.start))
+        )
+        above = [header.rows[0] - 1] if header.rows[0] - 1 in self.rows else []
+        for index in (*below[:_DESCRIBING_ROWS], *above):
+            cells = [cell for cell in compress(self.rows[index], self.numeric_below(index)) if cell]
+            if self.is_units(index) and sum(map(is_unit, cells)) > len(cells) / 2:
+                return index
+        return below[0] if below and self.is_units(below[0]) else None
+
     def header_at(self, index: int, wanted: Wanted) -> Header:
         """The row, together with the one below or above it where that is a header too."""
         alone = Header(self.rows[index], (index,), index + 1, [])
@@ -191,7 +204,10 @@ class _TopRows:
             limits = ends - {"min", "min.", "мин", "мин."}
             if limits or wanted.count(pair.names) > wanted.count(alone.names) + len(ends):
                 return pair
-            if not self.is_units(below) and self._completes(index, below):
+            columns = zip(alone.names, lower, self.numeric_below(below), strict=True)
+            if not self.is_units(below) and any(
+                numeric and not a and _words([b]) for a, b, numeric in columns
+            ):
                 return pair
         if index - 1 in self.rows and not any(self.numeric[index - 1]):
             pair = self._pair(index - 1, index, wanted)

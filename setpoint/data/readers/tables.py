@@ -59,7 +59,8 @@ def grid_table(grid: Grid, layout: Layout, wanted: Wanted) -> SourceTable:
     skipped = {"above the header" if header.rows else "above the data": filled[filled < top]}
     rows = filled[filled >= header.start]
     if header.units_row is not None:
-        skipped["of units"], rows = rows[rows == header.units_row], rows[rows != header.units_row]
+        skipped["of units"] = np.array([header.units_row])
+        skipped["of descriptions"] = filled[(filled > header.rows[-1]) & (filled < header.units_row)]
     for reason, test in (("of dashes", is_rule), ("with a stray cell", is_stray)):
         found = test(grid, rows)
         skipped[reason], rows = rows[found], rows[~found]

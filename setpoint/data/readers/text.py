@@ -16,6 +16,7 @@ from setpoint.arrays import Ints
 from setpoint.data.parsing.cells import Cells
 from setpoint.data.parsing.numbers import is_number
 from setpoint.data.readers.grid import Grid, check_shape
+from setpoint.data.readers.headers import Wanted
 from setpoint.errors import SetpointError
 
 _SEPARATORS = "\t;|,"
@@ -24,7 +25,7 @@ _SAMPLE_ROWS = 200
 _CHUNK_CELLS = 500_000
 
 
-def text_grid(place: str, text: str, separator: str | None) -> Grid:
+def text_grid(place: str, text: str, separator: str | None, wanted: Wanted) -> Grid:
     text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n").rstrip("\x1a")
     if re.match(r"\s*<(\?xml|!doctype|html|table)", text, re.IGNORECASE):
         raise SetpointError(
@@ -33,7 +34,9 @@ def text_grid(place: str, text: str, separator: str | None) -> Grid:
     first_row = 1
     if hint := re.match(r'"?sep=([\t -~])"?[;,\t]*\n', text):
         text, separator, first_row = text[hint.end() :], separator or hint[1], 2
-    separator = separator or _likeliest_separator(text)
+    # A lone header may hold spaces.
+    is_lone = wanted.exactly(text[:_SAMPLE_CHARACTERS].partition("\n")[0])
+    separator = separator or _likeliest_separator(text, spaces=not is_lone)
     if separator == " ":
         text = _single_spaced(text)
     widths = None
@@ -45,6 +48,8 @@ def text_grid(place: str, text: str, separator: str | None) -> Grid:
 
 def _single_spaced(text: str) -> str:
     """Runs of spaces line columns up, unless it takes each single space to give the rows one width."""
+    # NumPy and many loggers write the header as a comment.
+    text = re.sub(r"\A(?:#.*\n)+", lambda comments: re.sub("(?m)^#+ *", "", comments[0]), text)
     collapsed = re.sub(r"(?m)^ | $", "", re.sub(r"[ \t]+", " ", text))
     literal, lined_up = (
         {re.sub('"[^"]*"', "", line).count(" ") for line in each.split("\n") if line}
@@ -54,14 +59,15 @@ def _single_spaced(text: str) -> str:
     return text if len(literal) == 1 < len(lined_up) and "  " not in first else collapsed
 
 
-def _likeliest_separator(text: str) -> str:
+def _likeliest_separator(text: str, *, spaces: bool) -> str:
     sample = text[:_SAMPLE_CHARACTERS]
+    spaced = spaces and _is_spaced(sample)
     # One column of numbers has no separator, whatever commas it holds.
     header, *lines = sample.split("\n", _SAMPLE_ROWS)[:_SAMPLE_ROWS]
-    if "," not in header and all(is_number(line) for line in lines if line) and not _is_spaced(sample):
+    if "," not in header and all(is_number(line) for line in lines if line) and not spaced:
         return "\t"
     best = max(_SEPARATORS, key=lambda separator: _plausibility(sample, separator))
-    if _is_spaced(sample) and _plausibility(_single_spaced(sample), " ") > _plausibility(sample, best):
+    if spaced and _plausibility(_single_spaced(sample), " ") > _plausibility(sample, best):
         return " "
     return best
 

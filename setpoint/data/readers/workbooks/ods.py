@@ -105,6 +105,9 @@ def _value(cell: dict[str, str], text: list[str]) -> object:
     if number := cell.get("office:value"):
         if kind == "percentage":
             return percentage(float(number))
+        # Fewer digits than the whole part has are shown in thousands.
+        if "E" not in shown and 0 < len(re.findall(r"\d", shown)) < len(f"{abs(float(number)):.0f}") - 1:
+            return shown
         unit = re.sub(r"^[-+−]?[\d.,'\s]+", "", shown)
         if is_unit(unit):
             return Quantity(float(number), unit)
