@@ -146,9 +146,16 @@ def test_a_rounded_result_is_traced_by_the_context_it_came_with(hourly, scenario
         lambda values: (values / 6.895).round() * 6.895,
         lambda values: values.round(-1).where(values.index % 4 > 0, values.round()),
         lambda values: values.clip(lower=340),
+        lambda values: values.where(values.index % 50 < 10, 0),
         lambda values: values.astype(object).where(values > 320, "<320"),
         lambda values: 1 * (values > 320),
     ],
 )
 def test_results_that_repeat_by_chance_are_not_joined(reported, mill, scenario):
     assert load_history(scenario(), mill.assign(strength=reported(mill.strength))).groups.max() == 399
+
+
+def test_samples_that_overlap_do_not_chain_the_log_together(hourly, scenario):
+    ends = np.where(np.arange(400) % 80 < 75, np.arange(400) + 5, np.arange(400))
+    frame = hourly.assign(hardness=hourly.strength.to_numpy()[ends] / 3 + np.arange(400) // 80)
+    assert_no_hour_is_split(load_history(scenario(outcomes=["strength", "hardness"]), frame), frame)

@@ -165,13 +165,10 @@ class Judge:
             return self.is_code(cluster, few=cluster.is_rare)
         if is_real:
             return False
-        impossible, is_setpoint = (
-            ignored or cluster.kind == "negative",
-            cluster.name in self.scenario.setpoints,
-        )
-        if (impossible and (is_setpoint or cluster.is_repeated)) or (
-            is_setpoint and cluster.is_repeated and cluster.is_narrow
-        ):
+        impossible = ignored or cluster.kind == "negative"
+        # A false value of a setpoint that is held in a narrow band could be recommended.
+        held = cluster.is_narrow and cluster.name in self.scenario.setpoints
+        if (impossible and held) or (cluster.is_repeated and (impossible or held)):
             return self.is_code(cluster, few=cluster.is_rare)
         return cluster.is_rare & (impossible | cluster.slipped & (cluster.is_lone or cluster.is_narrow))
 

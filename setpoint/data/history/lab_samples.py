@@ -14,13 +14,16 @@ from setpoint.arrays import Columns, Floats, Ints
 
 _MOST_COMPARED = 5000
 _BEYOND_CHANCE = 5
+_FLOOR = 0.3
 
 
 def find_samples(results: Columns, context: Sequence[Floats], time: NDArray[Any] | None) -> dict[str, Ints]:
     """For each outcome whose results are copied, a number that rows share if they share a result."""
     samples = {}
     for name, values in results.items():
-        rows = np.flatnonzero(~np.isnan(values))
+        # A value that very many rows hold is a floor, such as no scrap, even if it comes in runs.
+        shares = pd.Series(values).value_counts(normalize=True)
+        rows = np.flatnonzero(~np.isnan(values) & ~np.isin(values, shares.index[shares > _FLOOR]))
         codes, levels = pd.factorize(values[rows], sort=True)
         if len(levels) < 3 or len(levels) > 0.8 * len(rows):
             continue

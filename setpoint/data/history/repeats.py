@@ -54,11 +54,14 @@ def find_groups(
     for start in (inputs, context, settings):
         found = hashes.within([name for name in start if name in inputs], inputs)
         candidates += [(names, _FEWEST_GROUPS, _LARGEST_SHARE) for names in found]
-    joins: list[list[str]] = []
+    # Samples that overlap, of one outcome and another, must not chain the whole log together.
+    coarsest = min([groups.max() + 1, *(len(pd.unique(key)) for key in samples.values())])
+    fewest = max(_FEWEST_DISTINCT_ROWS, coarsest // 2)
     keyed: list[tuple[list[str], NDArray[np.integer], int, float]] = [
-        ([f"result of {name}"], key, _FEWEST_DISTINCT_ROWS, _LARGEST_SHARE) for name, key in samples.items()
+        ([f"result of {name}"], key, fewest, _LARGEST_SHARE) for name, key in samples.items()
     ]
     keyed += [(names, hashes.key(names), fewest, share) for names, fewest, share in candidates]
+    joins: list[list[str]] = []
     for names, key, fewest, share in keyed:
         joined = _joined(groups, key, share * rows)
         roomy = np.bincount(joined).max() <= max(np.bincount(groups).max(), share * rows)
