@@ -14,7 +14,8 @@ import pyarrow.parquet
 
 from setpoint import caps
 from setpoint.data.parsing.cells import Cells
-from setpoint.data.parsing.spelling import header_key
+from setpoint.data.parsing.numbers import is_number
+from setpoint.data.parsing.spelling import NO_NUMBER, header_key, is_unit
 from setpoint.data.readers.grid import Grid, check_shape
 from setpoint.data.readers.headers import Wanted, find_header, joined_headers
 from setpoint.data.readers.tables import SourceTable, grid_table
@@ -78,7 +79,20 @@ def frame_table(place: str, frame: pd.DataFrame, layout: Layout, wanted: Wanted 
         for level in range(frame.columns.nlevels)
     ]
     headers = reduce(lambda upper, lower: joined_headers(upper, lower, wanted or Wanted()), levels)
-    return SourceTable(place, headers, columns, np.arange(len(frame)) + 1, layout)
+    table = SourceTable(place, headers, columns, np.arange(len(frame)) + 1, layout)
+    # pandas reads a file's row of units as the first row of data.
+    first = [column[0] for column in columns] if len(frame) > 1 else []
+    words = [cell for cell in first if not NO_NUMBER.fullmatch(cell)]
+    if any(map(is_number, words)) or sum(len(word) > 1 and is_unit(word) for word in words) <= len(words) / 3:
+        return table
+    rest = np.arange(1, len(frame))
+    return replace(
+        table,
+        columns=[column.take(rest) for column in columns],
+        row_numbers=rest + 1,
+        units=first,
+        notes=(f"{place}: skipped 1 row of units (row 1).",),
+    )
 
 
 def _parquet_frame(file: Upload) -> pd.DataFrame:

@@ -56,6 +56,18 @@ def test_given_roles(export, drafted):
         drafted(export, setpoints=["dischrage"])
 
 
+def test_a_draft_takes_units_from_cells_and_a_pass_or_fail_outcome(mill, drafted):
+    frame = mill.assign(C=mill.C.map("{}%".format), surface=np.where(mill.soak > 120, "OK", "NG"))
+    scenario = drafted(frame, context=["C"], setpoints=["soak"], outcomes=["surface"])
+    assert (scenario.unit("C"), load_history(scenario).pass_fail) == ("%", {"surface": ("NG", "OK")})
+
+
+def test_a_draft_of_a_file_with_no_header_reads_its_first_row(mill, tmp_path):
+    mill.to_csv(tmp_path / "log.data", sep=" ", header=False, index=False)
+    setpoint.init(tmp_path / "log.data", out=tmp_path / "s.yaml")
+    assert load_history(load_scenario(tmp_path / "s.yaml")).columns["column_5"].tolist() == mill.soak.tolist()
+
+
 @settings(
     derandomize=True, deadline=None, max_examples=50, database=None, suppress_health_check=list(HealthCheck)
 )

@@ -64,6 +64,9 @@ def test_a_header_in_two_rows(save, upper, lower, columns, read):
     ("header", "high"),
     [
         ("grade,plate_mm,strength,\n,,min,max", 420),
+        ("grade,plate_mm,strength,\n,,from,to", 420),
+        ("grade,plate_mm,strength,\n,,≥,≤", 420),
+        (",,Minimum,Maximum\ngrade,plate_mm,strength,strength", 420),
         (",,strength,\ngrade,plate_mm,Min,Max", 420),
         ("grade,plate_mm,strength,strength\n,mm,min,max", 420),
         ("grade,plate_mm,strength,remark\n,mm,min,", None),
@@ -197,6 +200,14 @@ def test_merged_cells_in_orders(save, book):
     _, down, across = book(save(rows, [(1, 2, 0, 0), (1, 2, 3, 3), (3, 3, 2, 3)]))
     assert (down.problem, down.shown["grade"], down.limits["strength"].min) == (None, "S355", 355)
     assert "'400' is merged across columns" in across.problem
+
+
+@pytest.mark.parametrize("save", WORKBOOKS)
+def test_a_header_merged_across_columns(save, book):
+    header, span = ["grade", "plate_mm", "strength.min", None], [(0, 0, 2, 3)]
+    assert book(save([header, ["S355", 20, None, 355]], span))[0].limits["strength"].min == 355
+    with pytest.raises(SetpointError, match="heads columns 3, 4"):
+        book(save([header, ["S355", 20, 345, 355]], span))
 
 
 @pytest.mark.parametrize(

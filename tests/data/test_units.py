@@ -25,6 +25,7 @@ KSI = 6.894757293168
     [
         (1, "ksi", "N/mm²", KSI),
         (1, "kgf/mm2", "МПа", 9.80665),
+        (1, "kg/mm²", "MPa", 9.80665),
         (2192, "°F", "℃", 1200),
         (1473.15, "K", "deg C", 1200),
         (9, "°F/s", "°C/min", 300),
@@ -171,6 +172,8 @@ def test_cells_in_several_units(cells, units, expected, read):
         "grade,plate_mm,strength (ksi).min\nS355,20,52\n",
         "grade,plate_mm,strength.min\n,mm,ksi\nS355,20,52\n",
         'grade,plate_mm,"strength.min, psi"\nS355,20,52000\n',
+        'grade,plate_mm,strength.min\nS355,20,"52,000 psi"\n',
+        'grade,plate_mm,strength.min (psi)\nS355,20,"52,000"\n',
         "grade,plate_mm,strength (ksi),\n,,min,max\nS355,20,52,\n",
     ],
 )
@@ -192,6 +195,21 @@ def test_a_unit_in_doubt_spoils_its_order(cell, units, problem, book):
     bad, good, _ = book(text, units=units)
     assert problem in bad.problem
     assert (good.problem, good.limits["strength"].min) == (None, 355)
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [",,(tsi)\nS355,20,23", ",,tsi\nS355,20,23", "S355,20,355\n,,ksi\nS355,20,52"],
+)
+def test_a_unit_above_its_cells_is_never_passed_over(rows, book):
+    with pytest.raises(SetpointError, match=r"[kt]si"):
+        book(f"grade,plate_mm,strength.min\n{rows}\n")
+
+
+def test_a_dataframes_row_of_units(scenario):
+    frame = pd.read_csv(io.StringIO("x,y\n°F,-\n2192,2\n2012,3\n"))
+    built = scenario(context=[], setpoints={"x": {"unit": "°C"}}, outcomes=["y"])
+    assert load_history(built, frame).columns["x"].tolist() == [1200, 1100]
 
 
 def test_an_order_in_the_unit_of_historys_header(book, mill):

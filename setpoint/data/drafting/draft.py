@@ -4,7 +4,7 @@ import json
 import os
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from setpoint.data.drafting.profiles import Profile, profile_columns
@@ -108,9 +108,10 @@ def _assign(
         if given.count(each) > 1:
             raise SetpointError(f"'{each.name}' is given two roles. Choose context, setpoint or outcome.")
     for each in outcomes + objectives:
-        if each.labels:
+        if each.labels and (len(each.labels) != 2 or each in objectives):
             raise SetpointError(
-                f"'{each.name}' holds text ({each.summary}). An outcome or objective is a number."
+                f"'{each.name}' holds text ({each.summary}). An objective is a number, and an outcome is a "
+                "number or one of two words."
             )
     outcomes = outcomes + [each for each in objectives if each not in given]
     # Once the setpoints are named, a guessed input could only leak an outcome.
@@ -211,7 +212,7 @@ def _role_sections(roles: _Roles) -> list[str]:
     lines += ["", "# What you can change. Options: min, max, step, price, min_if_used.", "setpoints:"]
     lines += [_entry(each) for each in roles.setpoints]
     lines += ["", "# What is measured afterwards. A model is learned for each.", "outcomes:"]
-    lines += [_entry(each) for each in roles.outcomes]
+    lines += [_entry(replace(each, labels=())) for each in roles.outcomes]
     if with_units := [each for each in roles.context if each.unit]:
         lines += ["", "units:", *(f"  {each.name}: {_scalar(each.unit)}" for each in with_units)]
     return lines

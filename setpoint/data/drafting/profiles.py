@@ -12,6 +12,7 @@ from setpoint.data.parsing.cells import Cells
 from setpoint.data.parsing.dates import read_dates
 from setpoint.data.parsing.labels import encode_labels, holds_labels
 from setpoint.data.parsing.spelling import tidy
+from setpoint.data.parsing.units import split_header
 from setpoint.data.readers.columns import column_numbers
 from setpoint.data.readers.tables import SourceTable
 from setpoint.wording import first_few
@@ -57,12 +58,27 @@ def profile_columns(table: SourceTable) -> list[Profile]:
             header=header,
             position=index + 1,
             occurrence=headers[: index + 1].count(header) if header and headers.count(header) > 1 else None,
-            unit=(tidy(table.units[index]).strip("[]()-") if table.units else "") or unit_of(header),
+            unit=(tidy(table.units[index]).strip("[]()-") if table.units else "")
+            or _cell_unit(table, index)
+            or unit_of(header),
             **vars(_contents(table, index, header)),
         )
         for index, (name, header) in enumerate(zip(short_names(headers), headers, strict=True))
         if header or table.columns[index].filled.any()
     ]
+
+
+def _cell_unit(table: SourceTable, index: int) -> str:
+    """The unit that most of a numeric column's cells show, unless the header gives one."""
+    numbers = column_numbers(table, index)
+    if (
+        not numbers.units
+        or split_header(table.headers[index]).unit
+        or holds_labels([(table.columns[index], numbers)])
+    ):
+        return ""
+    unit = max(numbers.units, key=lambda each: numbers.units[each].sum())
+    return unit if 2 * numbers.units[unit].sum() > np.isfinite(numbers.values).sum() else ""
 
 
 def _contents(table: SourceTable, index: int, header: str) -> Contents:

@@ -19,7 +19,8 @@ from setpoint.data.history.pass_fail import (
 from setpoint.data.parsing.dates import Timestamps
 from setpoint.data.parsing.labels import LabelIndex, encode_labels, holds_labels
 from setpoint.data.parsing.units import is_convertible
-from setpoint.data.readers.columns import ColumnReader, headers_of, labels_of, respelling_notes
+from setpoint.data.readers.columns import ColumnReader, respelling_notes
+from setpoint.data.readers.finding import headers_of, labels_of
 from setpoint.data.sources import TableSource, read_tables
 from setpoint.errors import SetpointError
 from setpoint.scenarios.scenario import Scenario

@@ -100,6 +100,8 @@ def unit_expression(text: str) -> str | None:
     """The unit in Pint's terms, if it is a known one."""
     terms = [_term(part) for part in unit_key(text).strip("()[]").split("/")]
     expression = "/".join(filter(None, terms)).replace("N/mm**2", "MPa")
+    # A weight on so small an area is a stress.
+    expression = re.sub(r"^(kg|lb)(?=/(?:mm|cm|inch)\*\*2$)", r"\1f", expression)
     return re.sub(r"\bm\*\*3", "m3", expression) if all(terms) else None
 
 

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import compress, takewhile
 
@@ -18,9 +18,13 @@ from setpoint.scenarios.sections import Layout
 _HEADER_WITHIN = 60
 _SAMPLE_ROWS = 20
 _DESCRIBING_ROWS = 4
-# Under another header, these say which of its limits a column is.
+# Alone, these may be in a row of units.
+_MINUTES = {"min", "мин"}
+# Beside another header, these say which of its limits a column is.
 _END = re.compile(
-    r"(min|max)(?:imum)?\.?(?: ?([(\[].*))?|[<>≤≥]=?|[lu]sl|мин\.?|макс\.?|[上下]限", re.IGNORECASE
+    r"(?:(?P<min>min(?:imum)?|>=?|≥|lsl|мин|下限|(?P<weak_min>low(?:er)?|from|von|от))"
+    r"|max(?:imum)?|<=?|≤|usl|макс|上限|(?P<weak_max>high|upper|to|bis|до))\.?(?: ?(?P<unit>[(\[].*))?",
+    re.IGNORECASE,
 )
 
 
@@ -71,15 +75,23 @@ def find_header(grid: Grid, layout: Layout, wanted: Wanted) -> Header:
 def joined_headers(upper: Sequence[str], lower: Sequence[str], wanted: Wanted) -> list[str]:
     """One header a column: whichever of the two, or of both together, the scenario looks for."""
     uppers, lowers = Counter(upper), Counter(lower)
+    has_ends = any(_ends(row) for row in (upper, lower))
 
     def joined(above: str, below: str) -> str:
         if not above or not below or above == below:
             return above or below
-        stem, unit, _ = split_header(above)
-        if (end := _END.fullmatch(below)) and not wanted.exactly(f"{above} {below}"):
-            return f"{stem}.{end[1] or below} {end[2] or (unit and f'({unit})')}".strip()
         if wanted.exactly(both := f"{above} {below}"):
             return both
+        for name, word in ((above, below), (below, above)) if has_ends else ():
+            if (
+                (end := _END.fullmatch(word))
+                and not wanted.exactly(word)
+                and (word == below or f"{name}.min" in wanted)
+            ):
+                stem, unit, _ = split_header(name)
+                return (
+                    f"{stem}.{'min' if end['min'] else 'max'} {end['unit'] or (unit and f'({unit})')}".strip()
+                )
         if below in wanted:
             return below
         if above in wanted and uppers[above] == 1:
@@ -87,6 +99,15 @@ def joined_headers(upper: Sequence[str], lower: Sequence[str], wanted: Wanted) -
         return both if lowers[below] > 1 or both in wanted else below
 
     return [joined(above, below) for above, below in zip(upper, lower, strict=True)]
+
+
+def _ends(row: Iterable[str]) -> set[str]:
+    """The row's words for a limit's end. Words such as from or high count only as a pair."""
+    found = [end for cell in row if (end := _END.fullmatch(cell))]
+    is_pair = len({bool(end["min"]) for end in found}) == 2
+    return {
+        end[0].lower().rstrip(".") for end in found if is_pair or not (end["weak_min"] or end["weak_max"])
+    }
 
 
 def _words(row: Sequence[str]) -> list[str]:
@@ -199,10 +220,8 @@ class _TopRows:
         alone = Header(self.rows[index], (index,), index + 1, [])
         if (below := self.after(index)) is not None and not any(self.numeric[below]):
             pair, lower = self._pair(index, below, wanted), self.rows[below]
-            ends = {end[0].lower() for cell in lower if (end := _END.fullmatch(cell))}
-            # A lone min may be minutes, in a row of units.
-            limits = ends - {"min", "min.", "мин", "мин."}
-            if limits or wanted.count(pair.names) > wanted.count(alone.names) + len(ends):
+            ends = _ends(compress(lower, self.numeric_below(below)))
+            if ends - _MINUTES or wanted.count(pair.names) > wanted.count(alone.names) + len(ends):
                 return pair
             columns = zip(alone.names, lower, self.numeric_below(below), strict=True)
             if not self.is_units(below) and any(
@@ -214,7 +233,8 @@ class _TopRows:
             if (
                 wanted.count(pair.names) > wanted.count(alone.names)
                 or self._completes(index - 1, index)
-                or any(map(_END.fullmatch, alone.names))
+                or _ends(alone.names)
+                or _ends(self.rows[index - 1]) - _MINUTES
             ):
                 return pair
         return alone

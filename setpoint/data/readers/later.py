@@ -13,7 +13,8 @@ from setpoint.data.history.table import History
 from setpoint.data.parsing.labels import Labels, encode_labels
 from setpoint.data.parsing.spelling import header_key, is_unit
 from setpoint.data.parsing.units import is_convertible
-from setpoint.data.readers.columns import ColumnReader, headers_of, labels_of, respelling_notes
+from setpoint.data.readers.columns import ColumnReader, respelling_notes
+from setpoint.data.readers.finding import headers_of, labels_of
 from setpoint.data.readers.tables import SourceTable
 from setpoint.data.sources import ENCODING_FIX, TableSource, read_tables
 from setpoint.scenarios import Scenario

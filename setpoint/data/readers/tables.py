@@ -70,6 +70,7 @@ def grid_table(grid: Grid, layout: Layout, wanted: Wanted) -> SourceTable:
     skipped["with the header again"], rows = rows[found], rows[~found]
     found = is_remark(grid, header, rows)
     skipped["of totals or remarks"], rows = rows[found], rows[~found]
+    header = _spread(grid, header, rows)
     grid, merged = _unmerged(grid, header)
     places = {reason: numbers[found] for reason, found in skipped.items()}
     within = np.arange(numbers[top], numbers[rows[-1] if len(rows) else top])
@@ -118,6 +119,18 @@ def _uneven_rows(grid: Grid, header: Header, rows: Ints, repeats: Ints) -> tuple
         (named[longer] <= i) & column.take(rows[longer]).filled for i, column in enumerate(grid.columns)
     ]
     return rows[longer][np.any(beyond, axis=0)], rows[widths < named]
+
+
+def _spread(grid: Grid, header: Header, rows: Ints) -> Header:
+    """A header merged across columns heads each of them that has numbers."""
+    names = list(header.names)
+    for top, bottom, left, right in grid.merged:
+        if header.rows and top <= header.rows[-1] < bottom and not any(names[left + 1 : right]):
+            for column in range(left + 1, right):
+                if np.isfinite(grid.columns[column].numbers[rows]).any():
+                    names[column] = header.names[left]
+                    names[left] = names[left] if grid.columns[left].filled[rows].any() else ""
+    return replace(header, names=names)
 
 
 def _unmerged(grid: Grid, header: Header) -> tuple[Grid, int]:
