@@ -106,6 +106,7 @@ def test_formats_that_show_a_unit_a_duration_or_zeros(save, read):
 
 
 def test_a_header_tells_minutes_and_seconds(read):
+    assert read("x (s),y\n1:30,1\n95,2\n").columns["x"].tolist() == [90, 95]
     columns = {"x": "Blow (mm:ss)"}
     assert read("Blow (mm:ss),y\n14:30,1\n15:00,2\n", data={"columns": columns}).columns["x"].tolist() == [
         14.5,
@@ -120,6 +121,29 @@ def test_a_header_tells_minutes_and_seconds(read):
 def test_files_are_brought_into_one_unit(first, second, units, read):
     history = read(first, second, units=units)
     assert (history.columns["x"].tolist(), history.units["x"]) == ([1100, 1200], "°C")
+
+
+@pytest.mark.parametrize(
+    ("plain", "stated", "units", "expected"),
+    [
+        ("900", "920 kg", {}, [900, 920]),
+        ("3", "3.5%", {}, [3, 3.5]),
+        ("900", "1.2 t", {"x": "kg"}, [900, 1200]),
+        ("8", "80 mm", {"x": "mm"}, [8, 80]),
+        ("900", "1.2 t", {}, None),
+        ("900", "2000 lb", {}, None),
+        ("0.03", "3.5%", {}, None),
+        ("0.03", "3.5%", {"x": "%"}, None),
+        ("50", "52 ksi", {"x": "MPa"}, None),
+    ],
+)
+def test_a_file_with_no_unit_beside_one_that_has(plain, stated, units, expected, read):
+    files = f"x,y\n{plain},2\n", f"x,y\n{stated},3\n"
+    if expected:
+        assert read(*files, units=units).columns["x"].tolist() == expected
+    else:
+        with pytest.raises(SetpointError, match=r"0\.dat states no unit for x"):
+            read(*files, units=units)
 
 
 def test_a_scale_is_the_whole_conversion(read):

@@ -71,14 +71,9 @@ def profile_columns(table: SourceTable) -> list[Profile]:
 def _cell_unit(table: SourceTable, index: int) -> str:
     """The unit that most of a numeric column's cells show, unless the header gives one."""
     numbers = column_numbers(table, index)
-    if (
-        not numbers.units
-        or split_header(table.headers[index]).unit
-        or holds_labels([(table.columns[index], numbers)])
-    ):
+    if not numbers.units or split_header(table.headers[index]).unit:
         return ""
-    unit = max(numbers.units, key=lambda each: numbers.units[each].sum())
-    return unit if 2 * numbers.units[unit].sum() > np.isfinite(numbers.values).sum() else ""
+    return "" if holds_labels([(table.columns[index], numbers)]) else numbers.usual_unit
 
 
 def _contents(table: SourceTable, index: int, header: str) -> Contents:

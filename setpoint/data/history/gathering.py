@@ -1,6 +1,5 @@
 """History's files, read into one set of columns. Nothing is left out yet."""
 
-from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import cast
@@ -20,11 +19,12 @@ from setpoint.data.parsing.dates import Timestamps
 from setpoint.data.parsing.labels import LabelIndex, encode_labels, holds_labels
 from setpoint.data.parsing.units import is_convertible
 from setpoint.data.readers.columns import ColumnReader, respelling_notes
+from setpoint.data.readers.conversion import may_be_in_another_unit, size_of
 from setpoint.data.readers.finding import headers_of, labels_of
 from setpoint.data.sources import TableSource, read_tables
 from setpoint.errors import SetpointError
 from setpoint.scenarios.scenario import Scenario
-from setpoint.wording import counted, first_few, shown
+from setpoint.wording import counted, first_few, number, shown
 
 
 @dataclass(frozen=True)
@@ -65,16 +65,7 @@ def gather(scenario: Scenario, frame: pd.DataFrame | None) -> Gathered:
             notes += respelling_notes(name, labels)
             _check_guessed_letters(scenario, readers, name)
         else:
-            typical = _declared_size(scenario, name)
-            _agree_on_unit([each for each in readers if each.has(name)], name, typical)
-            columns[name] = np.concatenate(
-                [
-                    each.numbers(name, typical, needed=False)
-                    if each.has(name)
-                    else np.full(each.table.rows, np.nan)
-                    for each in readers
-                ]
-            )
+            columns[name] = _numbers(scenario, readers, name)
             if name in scenario.outcomes:
                 sides = [
                     each.censoring(name) if each.has(name) else np.zeros(each.table.rows) for each in readers
@@ -113,20 +104,30 @@ def gather(scenario: Scenario, frame: pd.DataFrame | None) -> Gathered:
     )
 
 
-def _agree_on_unit(readers: list[ColumnReader], name: str, typical: float | None) -> None:
-    """Where the scenario names no unit, it is the first that a file states, or else that of most cells."""
-    key, units = readers[0].unit_key(name), readers[0].units
-    if key in units:
-        return
-    stated = [unit for each in readers if (unit := each.stated_unit(name))]
-    parsed = [each.parsed(name, typical) for each in readers]
-    counts = sum(
-        (Counter({unit: int(at.sum()) for unit, at in each.units.items()}) for each in parsed), Counter[str]()
-    )
-    if stated:
-        units[key] = stated[0]
-    elif 2 * counts.total() > sum(np.isfinite(each.values).sum() for each in parsed):
-        units[key] = counts.most_common(1)[0][0]
+def _numbers(scenario: Scenario, readers: list[ColumnReader], name: str) -> Floats:
+    """In the scenario's unit, or else in the first that a file states."""
+    typical = _declared_size(scenario, name)
+    own = {reader: _file_unit(reader, name, typical) for reader in readers if reader.has(name)}
+    first = next(iter(own))
+    key, units = first.unit_key(name), first.units
+    declared = key in units
+    if stating := next((reader for reader, unit in own.items() if unit), None):
+        units.setdefault(key, own[stating])
+    values = {reader: reader.numbers(name, typical, needed=False) for reader in own}
+    if stating and (expected := size_of(values[stating])):
+        for reader in (reader for reader, unit in own.items() if not unit):
+            size = size_of(values[reader])
+            if size and may_be_in_another_unit(size, expected, own[stating], units[key], declared=declared):
+                raise SetpointError(
+                    f"{reader.table.place} states no unit for {name}, which is about {number(size)} there. "
+                    f"In {stating.table.place}, which states {own[stating]}, it is about "
+                    f"{number(expected, units[key])}. Put the unit in brackets in the header."
+                )
+    return np.concatenate([values.get(reader, np.full(reader.table.rows, np.nan)) for reader in readers])
+
+
+def _file_unit(reader: ColumnReader, name: str, typical: float | None) -> str:
+    return reader.stated_unit(name) or reader.parsed(name, typical).usual_unit
 
 
 def _check_guessed_letters(scenario: Scenario, readers: list[ColumnReader], name: str) -> None:
@@ -279,4 +280,4 @@ def _times(scenario: Scenario, readers: list[ColumnReader], name: str) -> Timest
 
 def _places(reader: ColumnReader, several: bool) -> list[str]:
     prefix = f"{Path(reader.table.place).name} " if several else ""
-    return [f"{prefix}row {number}" for number in reader.table.row_numbers.tolist()]
+    return [f"{prefix}row {row}" for row in reader.table.row_numbers.tolist()]

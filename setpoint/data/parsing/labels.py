@@ -106,8 +106,7 @@ def holds_labels(columns: Sequence[tuple[Cells, Numbers]]) -> bool:
         any(re.search("[0-9]", word) for word in words) or words.total() > 0.15 * readable
     ):
         return True
-    coded = any((cells.matching(CODE) & ~numbers.unreadable).any() for cells, numbers in columns)
-    if coded and not (values % 1).any():
+    if any((cells.matching(CODE) & ~numbers.unreadable).any() for cells, numbers in columns):
         return True
     return any(cells.matching(r"0[0-9]+|(?i:true|false)").any() for cells, _ in columns)
 

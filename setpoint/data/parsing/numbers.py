@@ -47,6 +47,13 @@ class Numbers:
     # The cells that state each unit. Their values are still in it.
     units: dict[str, Bools]
 
+    @property
+    def usual_unit(self) -> str:
+        """The commonest unit, if most numbers have one."""
+        counts = {unit: int(where.sum()) for unit, where in self.units.items()}
+        is_usual = 2 * sum(counts.values()) > np.isfinite(self.values).sum()
+        return max(counts, key=lambda unit: counts[unit]) if is_usual else ""
+
 
 def proven_mark(columns: Iterable[Cells]) -> str | None:
     """The decimal mark of nearly all the cells that can be read only one way."""

@@ -18,7 +18,7 @@ _NAMES = """
     N н | kN кн | kgf kp кгс | lbf | J дж joule joules | kJ кдж | MJ мдж | GJ гдж | kcal ккал | Gcal гкал
     Btu | MMBtu | kWh квтч квт·ч квт*ч | MWh мвтч мвт·ч мвт*ч | kW квт | MW мвт | kA ка | kV кв
     ftlbf ft-lb ft-lbs ft-lbf ft·lb ft·lbf ft.lb ftlb ftlbs | liter l litre litres liters л | ml | gal
-    m3 nm3 нм3 | scf | scfm cfm | gpm | mpm | fpm | rpm | Hz
+    m3 nm3 нм3 | scf | scfm cfm | gpm | mpm | tph | fpm | rpm | Hz
 """
 # Nothing converts these: hardness scales, money, and a ton, which may be short, long or metric.
 _UNCONVERTIBLE = (

@@ -22,6 +22,7 @@ _DEFINITIONS = (
     "scfm = scf / minute",
     "gpm = gal / minute",
     "mpm = m / minute",
+    "tph = tonne / hour",
     "fpm = ft / minute",
 )
 _BRACKETED = re.compile(r"[(\[]([^()\[\]]*)[)\]]")
@@ -59,7 +60,7 @@ def split_header(header: str) -> HeaderUnit:
         HeaderUnit(
             tidy(f"{header[: match.start()]} {header[match.end() :]}").strip(" ,/"),
             unit,
-            set_off and (not _DOUBTFUL.fullmatch(unit) or ("[" in match[0] and len(unit) == 1)),
+            set_off and (not _DOUBTFUL.fullmatch(unit) or _is_plain_letter(header, match)),
         )
         for match, unit, set_off in found
         if is_unit(unit)
@@ -67,11 +68,18 @@ def split_header(header: str) -> HeaderUnit:
     return max(splits, key=lambda each: each.is_sure, default=HeaderUnit(header))
 
 
+def _is_plain_letter(header: str, match: re.Match[str]) -> bool:
+    """`Soak (h)` and `Temp [K]` are units, unlike `Heat(s)`."""
+    return bool(re.search(r"(?: \([hstmg]\)|\[\w\])$", header[: match.end()]))
+
+
 def same_unit(one: str, other: str) -> bool:
     """A plain ton is whichever ton the other one is, and a plain degree likewise."""
     names = {unit_expression(each) or unit_key(each) for each in (one, other)}
     metric = {re.sub(r"\bton\b", "tonne", name) for name in names}
-    return len(metric) == 1 or names in ({"deg", "degC"}, {"deg", "degF"})
+    # A price per tonne is shown as plain money.
+    is_price = bool(re.fullmatch(r"(EUR|USD|GBP|yuan) \1/.*", " ".join(sorted(names))))
+    return is_price or len(metric) == 1 or names in ({"deg", "degC"}, {"deg", "degF"})
 
 
 def converted(values: Floats, source: str, target: str) -> Floats | None:

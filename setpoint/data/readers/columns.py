@@ -26,6 +26,7 @@ _OVERLONG = (
 
 
 _UNEVEN = "has more or fewer cells than the header, so its values may have slipped. Write ? in empty cells."
+_MINUTES_AND_SECONDS = re.compile(r"(?<![:a-z])m+(in)?:s+(ec)?\b", re.IGNORECASE)
 _FIXES = {
     UNSAVED: "is a formula with no saved value. Type the value, or open and save the workbook in Excel.",
     MERGED: "is merged across columns, so it could belong to any of them. Unmerge it, and fill in each cell.",
@@ -82,7 +83,9 @@ class ColumnReader(ColumnFinder):
                 if known != {expected}:
                     size = known.pop() if len(known) == 1 else None
                     numbers = column_numbers(self.table, index, size, insist=self.history)
-            if MINUTES in numbers.changes and re.search(r"(?i)(?<![:a-z])m+(in)?:s+(ec)?\b", self.unit(name)):
+            if MINUTES in numbers.changes and (
+                _MINUTES_AND_SECONDS.search(self.unit(name)) or same_unit(self.stated_unit(name), "s")
+            ):
                 short = self.cells(name).matching(r"\d+:\d+")
                 numbers = replace(numbers, values=np.where(short, numbers.values / 60, numbers.values))
             if (marked := self._marked_missing(name)).any():

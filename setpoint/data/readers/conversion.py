@@ -23,6 +23,20 @@ def size_of(values: Floats) -> float | None:
     return float(np.median(sizes)) if len(sizes) else None
 
 
+def may_be_in_another_unit(size: float, expected: float, unit: str, target: str, *, declared: bool) -> bool:
+    """Whether a file that states no unit seems not to be in `target`, beside one that states `unit`."""
+    if not declared:
+        most = _SAME_SIZE if unit_expression(unit) in _CLOSE_UNITS else _CLEAR
+        return not 1 / most < size / expected < most
+    other = _otherwise(np.array([size]), unit, target)
+    return other is not None and is_nearer(float(other[0]), size, expected)
+
+
+def _otherwise(values: Floats, unit: str, target: str) -> Floats | None:
+    """What plain numbers would come to if they too were in `unit`, or among percentages were fractions."""
+    return 100 * values if unit == target == "%" else converted(values, unit, target)
+
+
 class Conversion:
     """`stated` is the unit of cells with none of their own. `past` holds history's values, if any."""
 
@@ -48,8 +62,9 @@ class Conversion:
                 self._settle_percentages(where)
             else:
                 self._compare_sizes(unit, where)
-        if target and not stated and self.plain.any():
-            for unit, where in units.items():
+        # A header's % doesn't vouch for a cell that lost its percent format.
+        for unit, where in numbers.units.items() if target and self.plain.any() else ():
+            if not stated or unit == "%":
                 self._doubt_plain_cells(unit, where)
         for where in self.refused.values():
             self.values[where] = np.nan
@@ -95,15 +110,14 @@ class Conversion:
     def _doubt_plain_cells(self, unit: str, where: Bools) -> None:
         """Under 52 ksi, a plain 50 is hardly in MPa. Nor is 0.25 a percentage, under 22%."""
         expected, plain = self.typical or size_of(self.values[where]), self.values[self.plain]
-        is_percent = unit == self.target == "%"
-        other = 100 * plain if is_percent else converted(plain, unit, self.target)
+        other = _otherwise(plain, unit, self.target)
         if not expected or other is None or np.array_equal(other, plain):
             return
         # History is judged as a whole, since its own values may vary widely.
         pairs = zip(other, plain, strict=True) if self.typical else [(size_of(other), size_of(plain))]
         doubtful = np.zeros(len(self.values), dtype=bool)
         doubtful[self.plain] = [bool(a and b and is_nearer(a, b, expected)) for a, b in pairs]
-        guess = "a fraction of 1" if is_percent else f"in {unit}"
+        guess = "a fraction of 1" if unit == self.target else f"in {unit}"
         self.refused[f"has no unit, and may be {guess}. Write its unit after it."] = doubtful & (
             self.values != 0
         )

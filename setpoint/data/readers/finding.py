@@ -103,6 +103,13 @@ class ColumnFinder:
         (_, in_header, is_sure), target = self._split[index], self.units.get(self.unit_key(name))
         if in_header and not is_sure and (in_row or (target and not is_convertible(in_header, target))):
             in_header = ""
+        # A header in the scenario's unit tells what `scale` makes of the cells, and not what they hold.
+        if (
+            column.scale != 1
+            and same_unit(in_header, self.scenario.unit(self._owner(name)))
+            and header in self._claimed
+        ):
+            in_header = ""
         if in_row and in_header and not same_unit(in_row, in_header):
             raise SetpointError(
                 f"{self.table.place}: The column {shown(header)} has {shown(in_row)} in the row of units. "
