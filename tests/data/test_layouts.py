@@ -222,7 +222,9 @@ def test_a_header_merged_across_columns(save, book):
 )
 def test_plain_rows_do_not_drown_the_encoding(encoding, header, grade, read):
     rows = [[header, "x", "y"], [grade, 1, 2], *(["A", row, row + 0.5] for row in range(1000))]
-    history = read(text(rows, encoding=encoding), data={"columns": {"grade": header}}, context=["grade"])
+    never_made = [{"when": {"grade": f"{grade}2"}, "limits": {"y": {"min": 2}}}]
+    data = {"columns": {"grade": header}}
+    history = read(text(rows, encoding=encoding), data=data, context=["grade"], specs=never_made)
     assert grade in history.categories["grade"]
 
 

@@ -17,6 +17,7 @@ from setpoint.data.history.pass_fail import (
 )
 from setpoint.data.parsing.dates import Timestamps
 from setpoint.data.parsing.labels import LabelIndex, encode_labels, holds_labels
+from setpoint.data.parsing.spelling import tidy
 from setpoint.data.parsing.units import is_convertible
 from setpoint.data.readers.columns import ColumnReader, respelling_notes
 from setpoint.data.readers.conversion import may_be_in_another_unit, size_of
@@ -140,8 +141,10 @@ def _check_guessed_letters(scenario: Scenario, readers: list[ColumnReader], name
         (setpoint and setpoint.choices) or ()
     )
     named = [label for label in named if not label.isascii()]
+    headers = {tidy(header) for header in headers_of(scenario, scenario.names) if not header.isascii()}
     for reader in readers:
-        if named and reader.table.guessed_encoding:
+        # A header that came out right bears the guess out.
+        if named and reader.table.guessed_encoding and headers.isdisjoint(map(tidy, reader.table.headers)):
             held = [text for text in reader.cells(name).distinct()[1] if not text.isascii()]
             if held and all(LabelIndex(held).find(label) is None for label in named):
                 raise scenario.error(
