@@ -14,7 +14,7 @@ from benchmarks.plants import load_plant
 from setpoint.data import load_history
 from setpoint.errors import SetpointError
 from setpoint.scenarios import Scenario
-from setpoint.scenarios.sections import Data
+from setpoint.scenarios.data_sections import Data
 
 PLANTS = ("alloying-no-baseline", "coke", "concrete", "ladle", "plate-mill", "tempering")
 MOST_ROWS = 1000

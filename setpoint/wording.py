@@ -55,3 +55,15 @@ def figure(value: float) -> str:
 
 def undefined(names: Sequence[str]) -> str:
     return f"{listed(names)} can't be computed for this order: check for a division by 0, a log or a root."
+
+
+def no_skill(name: str) -> str:
+    return (
+        f"The model of {name} does no better than its mean, so it can't justify a move. "
+        "Add history, or the columns that drive it."
+    )
+
+
+def decimals_for(size: float) -> int:
+    """The decimals that give a number of this size four figures."""
+    return max(0, 3 - math.floor(math.log10(size))) if math.isfinite(size) and size > 0 else 0

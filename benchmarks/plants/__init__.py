@@ -10,7 +10,7 @@ from setpoint.api import load_scenario
 from setpoint.arrays import Bools, Ints
 from setpoint.data import History, load_history
 from setpoint.scenarios import Scenario
-from setpoint.scenarios.sections import Data
+from setpoint.scenarios.data_sections import Data
 
 _HERE = Path(__file__).parent
 NAMES = tuple(sorted(path.stem for path in _HERE.glob("*.yaml")))

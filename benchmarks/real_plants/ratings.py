@@ -8,7 +8,7 @@ import pandas as pd
 
 import setpoint
 from benchmarks.plants import Split
-from setpoint.data.limits import resolve_limits
+from setpoint.data.limits.resolution import resolve_limits
 from setpoint.scenarios import Limit, Scenario
 
 RATED = 0.9

@@ -10,6 +10,7 @@ from setpoint.data import History, OrderBook
 from setpoint.data.audit.findings import Audit, audit
 from setpoint.data.audit.serious import Finding
 from setpoint.data.history.headers import label
+from setpoint.data.limits.plausibility import check_limits
 from setpoint.recommend.admission import region_or_refusal
 from setpoint.recommend.answers import Answer
 from setpoint.region.additive_fit import MOST_ROWS, OperatorModel
@@ -40,6 +41,7 @@ class Check:
 
 
 def check(scenario: Scenario, history: History, book: OrderBook | None) -> Check:
+    check_limits(scenario, history)
     audited = audit(scenario, history)
     findings = (*audited.findings, *_following_context(scenario, history, audited.correlations))
     audited = replace(audited, findings=tuple(sorted(findings, key=lambda each: each.level == "note")))

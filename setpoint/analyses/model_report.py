@@ -7,11 +7,15 @@ import numpy as np
 import pandas as pd
 
 from setpoint.data import History
+from setpoint.data.limits.resolution import OrderLimit
 from setpoint.recommend.fitted_plant import FittedPlant
 from setpoint.scenarios import Scenario
+from setpoint.scenarios.graph import Values
 from setpoint.surrogates import Surrogate
 from setpoint.surrogates.plant_model import PlantModel, PlantState
-from setpoint.uncertainty.intervals import intervals
+from setpoint.surrogates.scoring import pass_fail_scores
+from setpoint.uncertainty.chance_constraints import ChanceConstraints
+from setpoint.uncertainty.intervals import inside, intervals
 
 IMPORTANCE_ROWS = 300
 
@@ -44,8 +48,16 @@ class Training:
         rows = []
         for name, surrogate in self.models.items():
             held_out = self.held_out(name)
-            cover = held_out["measured"].between(held_out["low"], held_out["high"]).mean()
-            rows.append({"outcome": name, "model": surrogate.model, **surrogate.metrics, "cover": cover})
+            row = {
+                "outcome": name,
+                "model": surrogate.model,
+                **surrogate.metrics,
+                "cover": held_out["inside"].mean(),
+            }
+            row["kind"] = str(surrogate.measurement)
+            if surrogate.measurement.pass_fail:
+                row |= {"cover": np.nan} | pass_fail_scores(*held_out[["measured", "predicted"]].to_numpy().T)
+            rows.append(row)
         return pd.DataFrame(rows, columns=None if rows else ["outcome", "model", "rows", "rmse", "mae", "r2"])
 
     @cached_property
@@ -53,14 +65,36 @@ class Training:
         return self._plant.model({}, self.scenario.graph.roots(self.history.columns))
 
     def held_out(self, outcome: str) -> pd.DataFrame:
-        """Each usable row's measurement beside its out-of-fold prediction and interval."""
-        history, held_out = self.history, self.models[outcome].held_out
-        state = PlantState(
-            history.rows, {**history.columns, outcome: held_out.mean}, {outcome: held_out.spread}
-        )
-        low, high = intervals(self._plant.calibration, self._model, state, [outcome])[outcome]
-        columns = {"measured": held_out.measured, "predicted": held_out.mean, "low": low, "high": high}
-        return pd.DataFrame({"id": history.ids, **columns}).dropna().reset_index(drop=True)
+        """Each usable row's measurement beside its prediction and interval, from folds that did not hold it.
+
+        `inside` says if the interval holds the measurement. A pass-or-fail outcome's prediction is its chance
+        of 1.
+        """
+        return self._held_out[outcome]
+
+    @cached_property
+    def _held_out(self) -> dict[str, pd.DataFrame]:
+        from setpoint.uncertainty.fitting import calibrate  # SciPy is slow to import.
+
+        history, frames = self.history, {}
+        for name, surrogate in self.models.items():
+            held_out, measurement = surrogate.held_out, surrogate.measurement
+            predicted, (low, high) = held_out.mean.copy(), np.full((2, history.rows), np.nan)
+            for fold in np.unique(held_out.fold[held_out.fold >= 0]):
+                rows = np.flatnonzero(held_out.fold == fold)
+                calibration = calibrate(self.scenario, history, {name: surrogate}, held_out.fold != fold)
+                values: Values = {each: column[rows] for each, column in history.columns.items()}
+                state = PlantState(
+                    len(rows), values, {name: held_out.latent[rows]}, {name: held_out.spread[rows]}
+                )
+                low[rows], high[rows] = intervals(calibration, self._model, state, [name])[name]
+                if measurement.pass_fail:
+                    chance = ChanceConstraints(self._model, calibration, {name: OrderLimit(min=1.0)}, None)
+                    predicted[rows] = chance.probabilities(state).joint
+            columns = {"measured": held_out.measured, "predicted": predicted, "low": low, "high": high}
+            columns["inside"] = inside(held_out.measured, history.censoring.get(name), low, high)
+            frames[name] = pd.DataFrame({"id": history.ids, **columns}).dropna().reset_index(drop=True)
+        return frames
 
     @cached_property
     def importance(self) -> pd.DataFrame:

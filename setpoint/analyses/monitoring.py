@@ -13,7 +13,7 @@ from setpoint.errors import SetpointError
 from setpoint.recommend.fitted_plant import FittedPlant
 from setpoint.scenarios import Scenario
 from setpoint.surrogates import scores
-from setpoint.uncertainty.intervals import COVER
+from setpoint.uncertainty.intervals import COVER, inside
 from setpoint.wording import listed, number
 
 # A fault must be both beyond chance, in standard errors, and large enough to matter.
@@ -41,6 +41,10 @@ def track(plant: FittedPlant, rows: Rows) -> Tracking:
     for name in (name for name in scenario.outcomes if name in rows.columns and name in predicted):
         columns = {"measured": rows.columns[name], "predicted": predicted[name]}
         columns |= {end: predicted[f"{name}.{end}"] for end in ("low", "high")}
+        # A prediction of 0.001 for a result of <0.002 is not an error.
+        detected = plant.surrogates[name].measurement.detected
+        columns = {key: values.clip(*detected) for key, values in columns.items()}
+        columns["inside"] = inside(columns["measured"], None, columns["low"], columns["high"])
         frame = pd.DataFrame({"id": rows.ids, "time": rows.time, "outcome": name, **columns})
         if len(frame := frame.dropna(subset=list(columns))):
             scored, faults = _judged(plant, name, frame)
@@ -71,7 +75,7 @@ def _judged(plant: FittedPlant, name: str, frame: pd.DataFrame) -> tuple[dict[st
     past = surrogate.held_out.measured - surrogate.held_out.mean
     squares = past[np.isfinite(past)] ** 2
     expected, rmse, bias = float(np.sqrt(squares.mean())), scored["rmse"], scored["mbe"]
-    cover = float(frame["measured"].between(frame["low"], frame["high"]).mean())
+    cover = float(frame["inside"].mean())
     by_chance = BEYOND_CHANCE * np.sqrt(1 / count + 1 / len(squares))
     faults = []
     if rmse > LARGER_ERROR * expected and rmse**2 - expected**2 > by_chance * squares.std():

@@ -8,13 +8,13 @@ import pandas as pd
 
 from setpoint.arrays import Columns, Floats, Ints, stack_rows
 from setpoint.data import Rows
-from setpoint.data.limits import OrderLimit
+from setpoint.data.limits.resolution import OrderLimit
 from setpoint.recommend.explain.attribution import Attribution, attribute_breaches
 from setpoint.recommend.fitted_plant import FittedPlant
 from setpoint.region.practice import Practice
 from setpoint.scenarios import Scenario
 from setpoint.surrogates.plant_model import PlantModel, model_terms
-from setpoint.uncertainty.chance_constraints import ChanceConstraints
+from setpoint.uncertainty.chance_constraints import ChanceConstraints, as_range
 from setpoint.uncertainty.intervals import intervals
 from setpoint.wording import listed, number
 
@@ -36,8 +36,8 @@ class Predictions:
 
 
 def predicted_columns(plant: FittedPlant, rows: Rows) -> dict[str, Floats]:
-    """Each outcome with its interval, each formula, and the chance of passing; NaN for a bad row."""
-    return _columns(plant, rows, *_model_and_ranges(plant, rows))
+    """Each outcome with its interval, each formula, for rows that were run; NaN for a bad row."""
+    return _columns(plant, rows, _model_and_ranges(plant, rows)[0], {})
 
 
 def _columns(plant: FittedPlant, rows: Rows, model: PlantModel, ranges: Ranges) -> dict[str, Floats]:
@@ -52,13 +52,19 @@ def _columns(plant: FittedPlant, rows: Rows, model: PlantModel, ranges: Ranges) 
         )
         for name, (low, high) in ranges.items()
     }
-    chance = ChanceConstraints(model, plant.calibration, some, {})
+    caution = plant.novelty.caution(model)
+    chance = ChanceConstraints(model, plant.calibration, some, caution)
     table = {name: np.full(len(rows.ids), np.nan) for name in names + ["pass_probability"] * bool(some)}
     for batch in _batches(rows):
         state = model(stack_rows(rows.columns, model.free, batch))
         for name in table.keys() & state.values.keys():
             table[name][batch] = state.values[name]
-        for name, ends in intervals(plant.calibration, model, state, outcomes).items():
+        limited = {
+            name: np.isfinite(low[batch]) | np.isfinite(high[batch]) for name, (low, high) in ranges.items()
+        }
+        for name, ends in intervals(
+            plant.calibration, model, state, outcomes, caution if some else None, limited
+        ).items():
             table[f"{name}.low"][batch], table[f"{name}.high"][batch] = ends
         for name, column in model_terms(plant.surrogates.values(), state).items():
             table.setdefault(name, np.full(len(rows.ids), np.nan))[batch] = column
@@ -74,13 +80,19 @@ def _batches(rows: Rows) -> Iterator[Ints]:
 
 
 def _model_and_ranges(plant: FittedPlant, rows: Rows) -> tuple[PlantModel, Ranges]:
-    """What these rows can predict, and each row's limits on that. An exact sum is no range."""
+    """What these rows can predict, and each row's limits on that."""
     model = plant.model({}, plant.scenario.graph.roots(rows.columns))
-    ranges = {name: (ends.low, ends.high) for name, ends in rows.limits.limits.items()}
+    ranges = {}
+    for name, ends in rows.limits.limits.items():
+        low, high = as_range(ends.equals)
+        ranges[name] = (
+            np.fmin(ends.low, np.where(ends.low == ends.equals, low, np.nan)),
+            np.fmax(ends.high, np.where(ends.high == ends.equals, high, np.nan)),
+        )
     return model, {
         name: (low, high)
         for name, (low, high) in ranges.items()
-        if name in model.known and np.isfinite([low, high]).any() and (low < high).any()
+        if name in model.known and np.isfinite([low, high]).any()
     }
 
 
@@ -92,7 +104,11 @@ def predict(plant: FittedPlant, rows: Rows, earlier_notes: tuple[str, ...]) -> P
         *rows.notes,
         *([f"{len(rows.problems)} rows can't be predicted: see `reason`."] if rows.problems else []),
     ]
-    reasons = [rows.problems.get(index, "") for index in range(len(rows.ids))]
+    if undecided := list(rows.limits.undecided):
+        table.setdefault("pass_probability", np.empty(len(rows.ids)) + np.nan)[undecided] = np.nan
+    reasons = [
+        rows.problems.get(index) or rows.limits.undecided.get(index, "") for index in range(len(rows.ids))
+    ]
     traces, untraced = _traces(plant, rows, model, ranges, table)
     for trace in traces:
         reasons[trace.row] = f"{reasons[trace.row]} {_in_words(plant, trace)}".strip()
@@ -111,7 +127,11 @@ def _traces(
 ) -> tuple[list[Attribution], Ints]:
     """Traces against usual practice for each row's context, and the broken rows that were left untraced."""
     roots = model.free
-    ranges = {name: ends for name, ends in ranges.items() if name in model.sources}
+    ranges = {
+        name: ends
+        for name, ends in ranges.items()
+        if name in model.sources and name not in plant.history.pass_fail
+    }
     outside = np.zeros(len(rows.ids), dtype=bool)
     for name, (low, high) in ranges.items():
         outside |= (table[name] < low) | (table[name] > high)

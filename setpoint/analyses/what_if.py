@@ -10,6 +10,7 @@ from setpoint.recommend.answers import Answer, Estimate, LimitCheck, Status
 from setpoint.recommend.explain.rating import rate
 from setpoint.recommend.fitted_plant import FittedPlant
 from setpoint.recommend.problem import formulate
+from setpoint.recommend.rounding import shown_space
 from setpoint.region.holding import departure
 
 FAR_FROM_USUAL = 3.0  # Standard deviations of practice, along a direction whose effect history can't show.
@@ -38,10 +39,12 @@ def assess(plant: FittedPlant, order: Order) -> Assessment:
     if isinstance(problem, Answer):
         return Assessment(order.id, problem.status, problem.reason)
     settings, usual = plant.settings, problem.allowed_usual
+    usual = shown_space(problem, usual).grid.balanced(usual[None], *problem.region.bounds)[0]
     point = np.where(np.isnan(plan := settings.point(order.plan)), usual, plan)
     space = problem.space.replace(min_if_used=None, max_used=None)
+    shown = shown_space(problem.within(space), point)
     reason = ""
-    if not space.contains(space.grid.nearest(point[None]))[0]:
+    if not any(each.contains(each.grid.nearest(point[None]))[0] for each in (space, shown)):
         reason = (
             "These settings break a bound or a sum, or lie outside what the plant has run for like orders."
         )

@@ -1,7 +1,8 @@
 """The Python API, which is all that the command line and the server call."""
 
+from setpoint.api.drafting import init
 from setpoint.api.plant import Plant, load, load_scenario
-from setpoint.api.verbs import check, compare, demo, example, init, inputs_of, predict, run, track, train
+from setpoint.api.verbs import check, compare, demo, example, inputs_of, predict, run, track, train
 from setpoint.recommend.side_by_side import side_by_side
 
 __all__ = [

@@ -11,13 +11,13 @@ from setpoint.analyses.model_report import Training
 from setpoint.analyses.monitoring import Tracking, track
 from setpoint.analyses.predictions import Predictions, predict
 from setpoint.analyses.what_if import Assessment, assess
-from setpoint.data import History, Order, OrderBook, TableSource, load_history, read_orders, read_rows
+from setpoint.data import History, OrderBook, TableSource, load_history, read_orders, read_rows
+from setpoint.data.audit.serious import serious_warnings
 from setpoint.errors import SetpointError
 from setpoint.optim import check_optimizer, find_optimizer
-from setpoint.recommend.answers import Answer
-from setpoint.recommend.book import Run
+from setpoint.recommend.book import Run, with_faults
 from setpoint.recommend.fitted_plant import FittedPlant
-from setpoint.recommend.order import answer_order
+from setpoint.recommend.order import answer_or_fault
 from setpoint.recommend.search import Search
 from setpoint.scenarios import Scenario
 from setpoint.scenarios.loader import parse_scenario
@@ -57,6 +57,8 @@ class Plant:
         )
         store = None if self._models else self._store
         fitted = FittedPlant.of(self.scenario, self.history, surrogates, store)
+        if self._store:
+            self._store.prune(self.scenario.source)
         self._store_notes = store.take_notes() if store else ()
         return fitted
 
@@ -64,9 +66,16 @@ class Plant:
         """The model that each outcome has. Trains whatever the store lacks."""
         return {name: surrogate.model for name, surrogate in self.fitted.surrogates.items()}
 
+    @cached_property
+    def _warnings(self) -> tuple[str, ...]:
+        of_models = (line for lines in self.fitted.warnings.values() for line in lines)
+        return tuple(dict.fromkeys([*serious_warnings(self.scenario, self.history), *of_models]))
+
     def _notes(self, *more: str) -> tuple[str, ...]:
         models = (note for surrogate in self.fitted.surrogates.values() for note in surrogate.notes)
-        return tuple(dict.fromkeys([*self.history.notes, *models, *self._store_notes, *more]))
+        return tuple(
+            dict.fromkeys([*self._warnings, *self.history.notes, *models, *self._store_notes, *more])
+        )
 
     def orders(self, source: TableSource | None = None) -> OrderBook:
         """The scenario's own orders, unless a table is given."""
@@ -97,7 +106,9 @@ class Plant:
         """Recommend setpoints. Without `explain`, the explanations that take further searches are skipped."""
         search = self._search(optimizer, evaluations, seed, explain)
         book = self.orders(orders)
-        answers = self._workers.map(_advise, (self.fitted, search), book.orders, "Orders")
+        answers = with_faults(
+            book.orders, self._workers.map(answer_or_fault, (self.fitted, search), book.orders, "Orders")
+        )
         notes = self._notes(*book.notes)
         return Run(
             self.fitted,
@@ -107,6 +118,7 @@ class Plant:
             search.seed,
             search.optimizer.name,
             dict(search.options),
+            self._warnings,
         )
 
     def assess(self, orders: TableSource) -> list[Assessment]:
@@ -175,11 +187,6 @@ class Plant:
         return Search(
             find_optimizer(optimizer or own.name), options, scenario.seed if seed is None else seed, explain
         )
-
-
-def _advise(shared: tuple[FittedPlant, Search], order: Order) -> Answer:
-    plant, search = shared
-    return answer_order(plant, order, search)
 
 
 def _names(names: Iterable[str] | str) -> list[str]:

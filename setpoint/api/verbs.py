@@ -12,8 +12,6 @@ import pandas as pd
 
 from setpoint.api.plant import Plant, ScenarioSource, load
 from setpoint.data import TableSource
-from setpoint.errors import SetpointError
-from setpoint.files.writing import write_files
 from setpoint.recommend.side_by_side import side_by_side
 
 if TYPE_CHECKING:
@@ -120,19 +118,3 @@ def demo(*, out: Folder = None, **loading: Any) -> pd.DataFrame:
     """Recommend setpoints for the simulated plate mill."""
     with TemporaryDirectory() as folder:
         return run(example("plate", folder), out=out, **loading)
-
-
-def init(data: TableSource, *, out: str | Path | None = None, **options: Any) -> str:
-    """A commented scenario for a table, also written to the new file `out`.
-
-    Options are context, setpoints, outcomes, minimize, maximize, sheet and encoding.
-    """
-    from setpoint.data.drafting.draft import draft_scenario
-
-    if out is None:
-        return draft_scenario(data, **options)
-    if Path(out).exists():
-        raise SetpointError(f"{out}: This already exists, and a draft never replaces it. Name a new file.")
-    draft = draft_scenario(data, folder=Path(out).parent, **options)
-    write_files({Path(out): draft.encode()})
-    return draft

@@ -8,12 +8,12 @@ from typing import Any
 
 import click
 
+from setpoint.cli.drafting import PATH, init
 from setpoint.errors import SetpointError
 
 BAD_INPUT, INTERRUPTED = 2, 130
 
 Command = Callable[..., None]
-PATH = click.Path(path_type=Path)
 COUNT = click.IntRange(min=1)
 
 scenario_argument = click.argument("scenario", type=PATH)
@@ -94,28 +94,7 @@ def example(name: str, folder: Path) -> None:
     click.echo(f"Wrote a simulated example. Run it with: setpoint run {api.example(name, folder)}")
 
 
-@main.command()
-@click.argument("data", type=PATH)
-@click.option("--context", metavar="A,B", multiple=True, help="Columns that the order fixes.")
-@click.option("--setpoints", metavar="A,B", multiple=True, help="Columns that the engineer can change.")
-@click.option("--outcomes", metavar="A,B", multiple=True, help="Columns to learn.")
-@click.option("--minimize", metavar="A", multiple=True, help="What to minimize.")
-@click.option("--maximize", metavar="A", multiple=True, help="What to maximize.")
-@click.option("--sheet", metavar="NAME", help="The workbook's sheet. [default: the fullest]")
-@click.option("--encoding", metavar="NAME", help="A text file's encoding, such as cp1251.")
-@click.option("--out", type=PATH, metavar="FILE", help="A new file to write. [default: standard output]")
-def init(data: Path, out: Path | None, **options: Any) -> None:
-    """Draft a commented scenario from a table.
-
-    Example: setpoint init history.xlsx --outcomes yield_mpa --out scenario.yaml
-    """
-    from setpoint import api
-
-    draft = api.init(data, out=out, **options)
-    if out is None:
-        click.echo(draft.encode(), nl=False)
-    else:
-        click.echo(f"Wrote a draft. Edit it, then run: setpoint check {out}")
+main.add_command(init)
 
 
 @main.command()

@@ -25,7 +25,8 @@ def deliver(kind: type[Result], work: Callable[[], Result], out: Path | None, in
     with _folder(out) as folder:
         check_folder(kind, folder, inputs)
         result = work()
-        for text in result.notes:
+        # A run shows its warnings above its answers.
+        for text in result.notes[len(result.warnings) if isinstance(result, Run) else 0 :]:
             note(f"Note: {text}")
         written = save(result, folder, inputs)
     show(result)

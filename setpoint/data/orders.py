@@ -2,23 +2,23 @@
 
 import math
 from collections import Counter
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import pandas as pd
 
 from setpoint.data.history.table import History
-from setpoint.data.limit_headers import check_headers, check_result_columns, limit_headers
-from setpoint.data.limits import ENDS, Bounds, OrderLimit, resolve_limits
-from setpoint.data.own_limits import NONE, own_cells, read_own_limits
+from setpoint.data.limits.headers import check_headers, check_result_columns, limit_headers
+from setpoint.data.limits.own import NONE, own_cells, read_own_limits
+from setpoint.data.limits.plausibility import check_limits, refuse_invalid, refuse_slips
+from setpoint.data.limits.resolution import ENDS, Bounds, OrderLimit, resolve_limits
 from setpoint.data.parsing.labels import Labels
-from setpoint.data.plausibility import check_limits, refuse_invalid, refuse_slips
 from setpoint.data.readers.later import LaterReader, later_table
 from setpoint.data.readers.tables import SourceTable
 from setpoint.data.sources import TableSource, frame_table
 from setpoint.errors import SetpointError, did_you_mean
+from setpoint.scenarios.data_sections import Layout, OrderFile
 from setpoint.scenarios.scenario import Scenario
-from setpoint.scenarios.sections import Layout, OrderFile
 from setpoint.wording import first_few, shown
 
 
@@ -30,10 +30,11 @@ class Order:
     shown: dict[str, float | str | None]
     unknown: dict[str, str]
     plan: dict[str, float]
-    limits: dict[str, OrderLimit]
+    limits: dict[str, OrderLimit]  # On outcomes and formulas.
     bounds: dict[str, Bounds]
     own_limits: dict[str, float | str]  # By header, such as yield.min.
     problem: str | None = None
+    setpoint_limits: dict[str, OrderLimit] = field(default_factory=dict)  # `bounds` already keep to them.
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,7 @@ class OrderBook:
 def read_orders(scenario: Scenario, history: History, source: TableSource | None = None) -> OrderBook:
     """The scenario's own orders, unless `source` is given. A bad cell spoils only its own order."""
     check_limits(scenario, history)
-    reader = LaterReader(scenario, history, _order_table(scenario, source))
+    reader = LaterReader(scenario, history, _order_table(scenario, history, source))
     for name in scenario.context:
         reader.require(name, fix="Every order needs the whole context.")
     if not reader.table.rows:
@@ -57,15 +58,15 @@ def read_orders(scenario: Scenario, history: History, source: TableSource | None
     return OrderBook(tuple(orders.order(row, each) for row, each in enumerate(ids)), tuple(reader.notes))
 
 
-def _order_table(scenario: Scenario, source: TableSource | None) -> SourceTable:
+def _order_table(scenario: Scenario, history: History, source: TableSource | None) -> SourceTable:
     names = ["id", *scenario.context, *limit_headers(scenario)]
     own = scenario.orders
     if source is not None:
-        return later_table(scenario, source, names, "orders")
+        return later_table(scenario, history, source, names, "orders")
     if isinstance(own, OrderFile):
         path = scenario.locate(own.path)
         try:
-            return later_table(scenario, path, names, "orders", own)
+            return later_table(scenario, history, path, names, "orders", own)
         except SetpointError as error:
             raise error if path.is_file() else scenario.error(("orders",), str(error)) from None
     if not own and scenario.context:
@@ -138,10 +139,11 @@ class _OrderColumns:
             seen,
             unknown,
             self.plan(row),
-            limits,
+            {name: limit for name, limit in limits.items() if name not in bounds},
             bounds,
             own_cells(self.reader.past, self.own, row),
             self.reader.problems.get(row),
+            {name: limit for name, limit in limits.items() if name in bounds},
         )
 
     def plan(self, row: int) -> dict[str, float]:

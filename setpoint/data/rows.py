@@ -6,12 +6,12 @@ import numpy as np
 
 from setpoint.arrays import Floats
 from setpoint.data.history.table import History
-from setpoint.data.limit_headers import check_headers, limit_headers
-from setpoint.data.limits import RowLimits, resolve_limits
-from setpoint.data.own_limits import read_own_limits
+from setpoint.data.limits.headers import check_headers, limit_headers
+from setpoint.data.limits.own import read_own_limits
+from setpoint.data.limits.plausibility import check_limits, refuse_invalid, refuse_slips
+from setpoint.data.limits.resolution import RowLimits, resolve_limits
 from setpoint.data.parsing.dates import Timestamps
 from setpoint.data.parsing.labels import Labels
-from setpoint.data.plausibility import check_limits, refuse_invalid, refuse_slips
 from setpoint.data.readers.later import LaterReader, later_table
 from setpoint.data.sources import TableSource
 from setpoint.errors import SetpointError, did_you_mean
@@ -40,7 +40,7 @@ def read_rows(scenario: Scenario, history: History, source: TableSource, *, meas
     """With `measured`, the table must also hold at least one outcome."""
     names = [name for name in scenario.names if name in scenario.formulas or name not in scenario.expressions]
     reader = LaterReader(
-        scenario, history, later_table(scenario, source, [*names, *limit_headers(scenario)], "rows")
+        scenario, history, later_table(scenario, history, source, [*names, *limit_headers(scenario)], "rows")
     )
     held = [name for name in names if reader.has(name)]
     inputs = scenario.graph.missing(scenario.outcomes, [name for name in held if name in scenario.formulas])

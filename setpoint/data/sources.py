@@ -23,7 +23,7 @@ from setpoint.data.readers.text import text_grid
 from setpoint.data.readers.workbooks.opening import workbook_grids
 from setpoint.errors import SetpointError
 from setpoint.files.reading import UNICODE, WINDOWS, Upload, check_size, decode, read_file
-from setpoint.scenarios.sections import Layout
+from setpoint.scenarios.data_sections import Layout
 from setpoint.wording import first_few, shown
 
 TableSource = str | Path | pd.DataFrame | Upload

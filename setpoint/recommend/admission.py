@@ -1,5 +1,6 @@
 """The refusals that come before any search: an order that can't be read, or that is unlike history."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -12,21 +13,21 @@ from setpoint.scenarios import Scenario
 from setpoint.surrogates.plant_model import PlantModel
 
 
-def region_or_refusal(practice: Practice, order: Order, model: PlantModel) -> FeasibleRegion | Answer:
+def region_or_refusal(
+    practice: Practice, order: Order, model: PlantModel, unskilled: Sequence[str] = ()
+) -> FeasibleRegion | Answer:
     """`model` needs only the formulas, so `check` can ask this without training."""
     asked = practice.scenario.confidence
-    refusal = Answer(
-        order.id, "invalid", context=order.shown, confidence=None if isinstance(asked, str) else asked
-    )
+    confidence = None if isinstance(asked, str) else asked
     if reason := order.problem or _needed_blank(practice.scenario, order):
-        return replace(refusal, reason=reason, explanation=[reason])
+        return replace(refused(order, reason), confidence=confidence)
     found = feasible_region(practice, order, model)
+    for name in unskilled if isinstance(found, FeasibleRegion) else ():
+        found = practice.neighbours.beyond(order, name) or found
     if isinstance(found, FeasibleRegion):
         return found
-    reason = found.reason
-    return replace(
-        refusal, status="outside_history", reason=reason, distance=found.distance, explanation=[reason]
-    )
+    refusal = refused(order, found.reason)
+    return replace(refusal, status="outside_history", confidence=confidence, distance=found.distance)
 
 
 def _needed_blank(scenario: Scenario, order: Order) -> str | None:
@@ -38,3 +39,7 @@ def _needed_blank(scenario: Scenario, order: Order) -> str | None:
                 if wanted in spoiled:
                     return f"{name} is blank, and {wanted} is computed from it. Fill it in."
     return None
+
+
+def refused(order: Order, reason: str) -> Answer:
+    return Answer(order.id, "invalid", reason, order.shown, explanation=[reason])

@@ -29,6 +29,15 @@ class LimitCheck:
     max: float | None
     equals: float | None
     pass_probability: float | None
+    wanted: str | None = None  # The word for the result that a pass-or-fail outcome must have.
+
+
+@dataclass(frozen=True)
+class Rating:
+    """How other settings than the advice would fare: the plan, or usual practice."""
+
+    pass_probability: float
+    breaks: list[str]  # The limits that keep it below the confidence.
 
 
 @dataclass(frozen=True)
@@ -50,6 +59,7 @@ class Precedent:
     id: str
     weight: float | None
     values: dict[str, Value]
+    missed: list[str] = field(default_factory=list)  # This order's limits that its results did not meet.
 
 
 @dataclass(frozen=True)
@@ -118,6 +128,9 @@ class Answer:
     distance: Distance | None = None
     explanation: list[str] = field(default_factory=list)
     evaluations: int = 0
+    plan_rating: Rating | None = None
+    usual_rating: Rating | None = None
+    held_back: float | None = None  # The saving that the allowance for unlogged causes forgoes.
 
     @property
     def saving(self) -> float | None:

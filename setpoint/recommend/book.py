@@ -12,6 +12,8 @@ import numpy as np
 import pandas as pd
 
 from setpoint.data import History, Order
+from setpoint.errors import SetpointError
+from setpoint.recommend.admission import refused
 from setpoint.recommend.answers import Answer, FrontPoint
 from setpoint.recommend.explain.response_curves import ResponseCurves, response_curves
 from setpoint.recommend.fitted_plant import FittedPlant
@@ -31,6 +33,7 @@ class Run:
     seed: int
     optimizer: str
     options: dict[str, Any]
+    warnings: tuple[str, ...] = ()  # The first of the notes: those that may make an answer wrong.
 
     @property
     def scenario(self) -> Scenario:
@@ -49,6 +52,18 @@ class Run:
     def complete(self) -> bool:
         """Whether every order got a recommendation."""
         return all(answer.status == "ok" for answer in self.answers)
+
+    @cached_property
+    def decimals(self) -> dict[str, int]:
+        """Each setpoint's decimals: enough that no recommendation is rounded when shown."""
+        decimals = dict(zip(self.scenario.setpoints, self._plant.settings.decimals.tolist(), strict=True))
+        for answer in self.answers:
+            for name, value in answer.setpoints.items():
+                while isinstance(value, float) and abs(round(value, decimals[name]) - value) > 1e-14 * abs(
+                    value
+                ):
+                    decimals[name] += 1
+        return decimals
 
     @cached_property
     def table(self) -> pd.DataFrame:
@@ -114,6 +129,16 @@ class Run:
             list(self.notes),
             self.answers,
         )
+
+
+def with_faults(orders: Sequence[Order], results: Sequence[Answer | SetpointError]) -> list[Answer]:
+    """An error that every order meets is the scenario's, and is raised. Any other refuses its own order."""
+    if isinstance(first := results[0], SetpointError) and all(str(each) == str(first) for each in results):
+        raise first
+    return [
+        each if isinstance(each, Answer) else refused(order, str(each))
+        for order, each in zip(orders, results, strict=True)
+    ]
 
 
 def _as_point(answer: Answer) -> FrontPoint:

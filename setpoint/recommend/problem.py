@@ -2,6 +2,7 @@
 
 import hashlib
 import math
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -9,6 +10,7 @@ import numpy as np
 
 from setpoint.arrays import Bools, Floats, Ints
 from setpoint.data import Order
+from setpoint.data.limits.resolution import OrderLimit
 from setpoint.optim import Problem, Space
 from setpoint.recommend.admission import region_or_refusal
 from setpoint.recommend.answers import Answer
@@ -16,11 +18,11 @@ from setpoint.recommend.fitted_plant import FittedPlant
 from setpoint.region.feasible import FeasibleRegion
 from setpoint.region.holding import hold
 from setpoint.region.identifiability import Identifiability, identifiability_of
-from setpoint.region.novelty import Novelty
 from setpoint.region.practice import UsualPractice, filled_in
 from setpoint.region.settings import LoggedSettings
 from setpoint.surrogates.plant_model import PlantModel
 from setpoint.uncertainty.chance_constraints import ChanceConstraints, PassProbabilities, Violations
+from setpoint.uncertainty.distribution import Caution
 
 USUAL_CONFIDENCE = (0.90, 0.99)
 SAMPLE = 200
@@ -38,6 +40,7 @@ class OrderProblem:
     region: FeasibleRegion
     usual: UsualPractice
     shown: Identifiability
+    caution: Caution
     chance: ChanceConstraints
     confidence: float | None
     starts: Floats  # The plan if there is one, usual practice, then the hull's rows from the nearest on.
@@ -102,6 +105,18 @@ class OrderProblem:
     def within(self, space: Space) -> "OrderProblem":
         return replace(self, region=replace(self.region, space=space))
 
+    def with_limits(self, names: Iterable[str]) -> "OrderProblem":
+        """The same problem, under only these of its limits."""
+        return self._judged({name: self.order.limits[name] for name in names}, self.caution)
+
+    def with_caution(self, caution: Caution) -> "OrderProblem":
+        return self._judged(self.order.limits, caution)
+
+    def _judged(self, limits: Mapping[str, OrderLimit], caution: Caution) -> "OrderProblem":
+        scales = {side.name: side.scale for side in self.chance.sides}
+        chance = ChanceConstraints(self.model, self.plant.calibration, limits, caution, scales)
+        return replace(self, chance=chance, caution=caution)
+
     def starting_at(self, point: Floats) -> "OrderProblem":
         return replace(self, starts=point[None])
 
@@ -109,23 +124,27 @@ class OrderProblem:
 def formulate(plant: FittedPlant, order: Order, seed: int, *, holding: bool = True) -> OrderProblem | Answer:
     """The order's problem, or else its refusal. `holding` keeps at usual practice what history can't show."""
     practice, model, asked = plant.practice, plant.model(order.context), plant.scenario.confidence
-    region = region_or_refusal(practice, order, model)
+    unskilled = [] if asked == "none" else plant.unskilled(order.limits)
+    region = region_or_refusal(practice, order, model, unskilled)
     if isinstance(region, Answer):
         return region
     usual = practice.usual(order.context, region.like)
-    usual = replace(usual, point=practice.implied(usual.point, region.like, region.space))
-    shown = identifiability_of(practice, plant.calibration, order, region, usual, model)
+    point = practice.implied(usual.point, region.like, region.space)
+    # Usual practice is what the sheet shows it as, unless rounding would break a sum.
+    shown_as = np.array(list(map(round, point.tolist(), plant.settings.decimals.tolist())))
+    usual = replace(usual, point=np.where(region.space.equalities[0].any(axis=0), point, shown_as))
+    shown = identifiability_of(practice, plant.calibration, order, region, usual, model, unskilled)
     if holding and asked != "none":
         region = replace(region, space=hold(shown, usual, region.space))
     starts = _starts(plant.settings, region, usual.point)
-    novelty = Novelty(practice, region.like, usual.shifts, shown.learned)
+    caution = plant.novelty.caution(model)
     scales = _scales(plant, order, model, region.space, starts)
-    chance = ChanceConstraints(model, plant.calibration, order.limits, scales, novelty)
+    chance = ChanceConstraints(model, plant.calibration, order.limits, caution, scales)
     confidence = None if asked == "none" else asked
     if confidence == "usual":
-        confidence = _usual_confidence(plant, order, region.like, chance, novelty)
+        confidence = _usual_confidence(plant, order, region.like, chance)
     return OrderProblem(
-        plant, order, model, region, usual, shown, chance, confidence, starts, _seed(order, seed)
+        plant, order, model, region, usual, shown, caution, chance, confidence, starts, _seed(order, seed)
     )
 
 
@@ -141,11 +160,8 @@ def _starts(settings: LoggedSettings, region: FeasibleRegion, usual: Floats) -> 
 def _scales(
     plant: FittedPlant, order: Order, model: PlantModel, space: Space, starts: Floats
 ) -> dict[str, float]:
-    """A change that matters in each limited quantity: an outcome's error, or else half its usual spread."""
-    scales = {
-        name: max(float(rmse), LEAST_SCALE * float(np.nanstd(plant.history.columns[name])))
-        for name, rmse in zip(plant.calibration.outcomes, plant.calibration.rmse, strict=True)
-    }
+    """A change that matters: half a formula's usual spread, or the least for an outcome's error."""
+    scales = {name: LEAST_SCALE * float(np.nanstd(plant.history.columns[name])) for name in plant.surrogates}
     if others := [name for name in order.limits if name not in scales]:
         sample = starts[:32]
         if not plant.settings.is_logged.all():
@@ -157,16 +173,14 @@ def _scales(
     return scales
 
 
-def _usual_confidence(
-    plant: FittedPlant, order: Order, like: Ints, chance: ChanceConstraints, novelty: Novelty
-) -> float:
+def _usual_confidence(plant: FittedPlant, order: Order, like: Ints, chance: ChanceConstraints) -> float:
     """No worse than usual practice: the mean pass probability of the like rows' settings."""
     least, most = USUAL_CONFIDENCE
     if not chance.uncertain:
         return least
     if not plant.settings.is_logged.all():
         model = plant.model(order.context, plant.settings.columns)
-        chance = ChanceConstraints(model, plant.calibration, order.limits, {}, novelty)
+        chance = ChanceConstraints(model, plant.calibration, order.limits, plant.novelty.caution(model))
     state = chance.model(plant.settings.of(like[:: -(-len(like) // SAMPLE)]))
     usual = float(chance.probabilities(state).joint.mean())
     supported = math.floor(1000 * 0.1 ** (1 / chance.rows)) / 1000

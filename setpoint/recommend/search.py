@@ -33,6 +33,7 @@ class Found(NamedTuple):
     front: Floats | None
     passes: bool
     evaluations: int
+    plan_kept: bool = False
 
 
 def find_settings(problem: OrderProblem, search: Search) -> Found:
@@ -50,6 +51,16 @@ def find_settings(problem: OrderProblem, search: Search) -> Found:
     return Found(point, front, passes, solution.evaluations)
 
 
+def meets_limits(problem: OrderProblem, near: Floats) -> bool:
+    """Whether any point does, whatever the objective."""
+    point = near if _meets(problem, near) else safest_point(problem, near)
+    return _meets(problem, point)
+
+
+def _meets(problem: OrderProblem, point: Floats) -> bool:
+    return bool((problem.evaluate(point[None])[1] <= 0).all())
+
+
 def polish(problem: OrderProblem, point: Floats) -> tuple[Floats, float]:
     """The best passing point near this one, and its cost (infinite if there is none)."""
     solution = solve(problem.starting_at(point).for_optimizer, "auto", {"local": True}, seed=problem.seed)
@@ -65,9 +76,8 @@ def safest_point(problem: OrderProblem, near: Floats) -> Floats:
         if not violations.joint.size:
             # A sum, so that a limit which is easy to meet is met, and not named as a conflict.
             sides = violations.sides
-            return ((sides + SPARE).clip(0).sum(axis=1) + sides.max(axis=1, initial=-SPARE))[:, None], sides[
-                :, :0
-            ]
+            misses = (sides + SPARE).clip(0).sum(axis=1) + sides.max(axis=1, initial=-SPARE)
+            return misses[:, None], sides[:, :0]
         # Far from passing the joint chance is flat, and the worst single side leads the way.
         worst = np.maximum(violations.joint[:, 0], violations.uncertain.max(axis=1))
         # The other sides count a little, so that none is missed needlessly and named as a conflict.

@@ -13,6 +13,7 @@ from setpoint.scenarios import Scenario
 
 MOST_ROWS = 10_000
 KNOTS = (0.1, 0.3, 0.5, 0.7, 0.9)
+MOST_BENT, NO_KNOT = 50, 1e300
 PENALTIES = np.logspace(-6, 1, 15)
 
 
@@ -28,19 +29,26 @@ class OperatorModel:
     @classmethod
     def fit(cls, scenario: Scenario, history: History) -> "OperatorModel":
         context = DesignMatrix.of(history, scenario.context)
-        setpoints = DesignMatrix.of(history, [name for name in scenario.setpoints if name in history.columns])
+        setpoints = DesignMatrix.of(history, scenario.graph.roots(history.columns)[len(scenario.context) :])
         fit = _additive_fit(history, np.arange(history.rows), context, setpoints)
         return cls(context, setpoints, fit.knots, fit.coefficients)
 
+    def expected(self, context: Mapping[str, Floats | float], size: int) -> Floats:
+        """The settings for these contexts, a column for each of `setpoints`, up to a constant."""
+        terms = _terms(self.context, self.context.matrix(context, size), self.knots)
+        return np.asarray(terms @ self.coefficients * self.setpoints.scale)
+
+    @property
+    def numeric(self) -> dict[str, int]:
+        """The column of each numeric setting."""
+        slots = np.flatnonzero(np.isnan(self.setpoints.level)).tolist()
+        return {self.setpoints.names[self.setpoints.owner[slot]]: slot for slot in slots}
+
     def shift_to(self, context: Mapping[str, float], history: History, rows: Ints) -> dict[str, Floats]:
-        """What the operators of these rows would have added to each numeric setpoint, given this context."""
+        """What the operators of these rows would have added to each numeric setting, given this context."""
         values = {name: np.append(history.columns[name][rows], context[name]) for name in self.context.names}
-        expected = (
-            _terms(self.context, self.context.matrix(values, len(rows) + 1), self.knots) @ self.coefficients
-        )
-        shifts = (expected[-1] - expected[:-1]) * self.setpoints.scale
-        numeric = np.flatnonzero(np.isnan(self.setpoints.level))
-        return {self.setpoints.names[self.setpoints.owner[slot]]: shifts[:, slot] for slot in numeric}
+        expected = self.expected(values, len(rows) + 1)
+        return {name: expected[-1, slot] - expected[:-1, slot] for name, slot in self.numeric.items()}
 
 
 def context_influence(scenario: Scenario, history: History) -> Floats:
@@ -70,9 +78,13 @@ def _additive_fit(history: History, rows: Ints, inputs: DesignMatrix, targets: D
     columns = {name: history.columns[name][rows] for name in (*inputs.names, *targets.names)}
     matrix = inputs.matrix(columns, len(rows))
     knots = np.quantile(matrix, KNOTS, axis=0)
+    aims = targets.matrix(columns, len(rows))
+    # A fit grows with the cube of its terms, so only the strongest inputs may bend.
+    knots[:, np.argsort(-np.abs(matrix.T @ aims).max(axis=1, initial=0), kind="stable")[MOST_BENT:]] = NO_KNOT
     terms = _terms(inputs, matrix, knots)
     terms -= terms.mean(axis=0)
-    coefficients = _ridge(terms, targets.matrix(columns, len(rows)))
+    live, coefficients = terms.any(axis=0), np.zeros((terms.shape[1], aims.shape[1]))
+    coefficients[live] = ridge(terms[:, live], aims)
     owners = np.concatenate([inputs.owner, np.tile(inputs.owner[np.isnan(inputs.level)], len(KNOTS))])
     effects = (terms[:, owners == i] @ coefficients[owners == i] for i in range(len(inputs.names)))
     return _Fit(
@@ -85,7 +97,7 @@ def _terms(design: DesignMatrix, inputs: Floats, knots: Floats) -> Floats:
     return np.hstack([inputs, *(np.maximum(inputs[:, numeric] - knot[numeric], 0) for knot in knots)])
 
 
-def _ridge(terms: Floats, targets: Floats) -> Floats:
+def ridge(terms: Floats, targets: Floats) -> Floats:
     """Each target's penalty is chosen by generalised cross-validation."""
     rows = len(terms)
     variances, axes = np.linalg.eigh(terms.T @ terms / rows)

@@ -11,9 +11,10 @@ from setpoint.optim import Region, Space
 from setpoint.region.empty import why_empty
 from setpoint.region.neighbours import Outside
 from setpoint.region.practice import Practice
+from setpoint.region.unmeasured import measured_rows
 from setpoint.scenarios import Scenario
 from setpoint.surrogates.plant_model import PlantModel
-from setpoint.wording import undefined
+from setpoint.wording import listed, undefined
 
 
 @dataclass(frozen=True)
@@ -32,21 +33,28 @@ def feasible_region(practice: Practice, order: Order, model: PlantModel) -> Feas
     neighbours, choice = practice.neighbours, scenario.region
     if outside := neighbours.outside(order, practice.fit.usual_gap):
         return outside
-    like = rows = practice.like(order.context)
+    like = practice.like(order.context)
     if not len(like):
         return Outside("No row like this order has all its setpoints logged.", None)
     usable = settings.complete & _in_spec(history, order) if choice.in_spec else settings.complete
     pinned = [
         name for name in neighbours.numeric if choice.kind == "hull" and np.isfinite(order.context[name])
     ]
-    if choice.kind == "hull":
-        rows = neighbours.nearest(order.context, usable, history.rows)
-        rows = rows[np.isfinite(history.matrix(pinned, rows)).all(axis=1)]
-    elif choice.in_spec:
-        rows = practice.like(order.context, usable)
-    if not len(rows):
+    limited = [name for name in scenario.outcomes if name in scenario.graph.behind(order.limits)]
+
+    def choose(among: Bools) -> Ints:
+        if choice.kind != "hull":
+            return like if (among == settings.complete).all() else practice.like(order.context, among)
+        rows = neighbours.nearest(order.context, among, history.rows)
+        return rows[np.isfinite(history.matrix(pinned, rows)).all(axis=1)]
+
+    if not len(rows := measured_rows(practice, limited, usable, choose)):
         lack = "met its limits" if choice.in_spec else "has all its context logged"
+        lack = f"has a result for {listed(limited)}" if len(choose(usable)) else lack
         return Outside(f"No row of history like this order {lack}.", None)
+    if choice.kind == "similar":
+        rows = practice.vouching(order.context, rows)
+    spanned = [usable & np.isfinite(history.columns[name]) for name in limited] or [usable]
     hull = None
     if choice.kind != "box" and settings.columns:
         hull = Region(
@@ -60,7 +68,7 @@ def feasible_region(practice: Practice, order: Order, model: PlantModel) -> Feas
         return Outside(undefined(broken), None)
     plan = settings.point(order.plan)
     space = Space(
-        *_bounds(practice, order, plan, usable if choice.in_spec else slice(None)),
+        *_bounds(practice, order, plan, spanned),
         settings.steps,
         settings.choices,
         hull,
@@ -89,16 +97,19 @@ def _in_spec(history: History, order: Order) -> Bools:
     return met
 
 
-def _bounds(practice: Practice, order: Order, plan: Floats, rows: Bools | slice) -> tuple[Floats, Floats]:
-    """A box spans `rows` wherever no bound is given."""
+def _bounds(practice: Practice, order: Order, plan: Floats, spanned: list[Bools]) -> tuple[Floats, Floats]:
+    """Wherever no bound is given, a box has the range that each set of `spanned` rows covers."""
     lower, upper = np.full(len(plan), -np.inf), np.full(len(plan), np.inf)
     for index, (name, setpoint) in enumerate(practice.scenario.setpoints.items()):
         if practice.settings.choices[index]:
             continue
         low, high = order.bounds[name]
         if practice.scenario.region.kind == "box" and name in practice.settings.logged:
-            logged = practice.history.columns[name][rows]
-            lower[index], upper[index] = np.nanmin(logged), np.nanmax(logged)
+            logged = [practice.history.columns[name][rows] for rows in spanned]
+            lower[index], upper[index] = (
+                max(each.min() for each in logged),
+                min(each.max() for each in logged),
+            )
         lower[index] = lower[index] if low is None else low
         upper[index] = upper[index] if high is None else high
         if setpoint.max_move is not None:

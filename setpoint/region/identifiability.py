@@ -39,7 +39,6 @@ class Identifiability:
     verdicts: list[Verdict]
     held: Bools
     combinations: Floats
-    learned: list[str]  # The logged names whose effect on the limits rests on the models alone.
 
 
 def identifiability_of(
@@ -49,6 +48,7 @@ def identifiability_of(
     region: FeasibleRegion,
     usual: UsualPractice,
     model: PlantModel,
+    unskilled: Sequence[str],
 ) -> Identifiability:
     scenario, settings, graph = practice.scenario, practice.settings, practice.scenario.graph
     size, numeric, logged = len(settings.names), settings.choices == 0, settings.is_logged
@@ -64,16 +64,19 @@ def identifiability_of(
 
     def effects(moves: Floats) -> Floats:
         """Half the change in each outcome from -move to +move, in the outcome's errors."""
-        values = model(np.vstack([centre + moves, centre - moves])).matrix(outcomes)
+        state = model(np.vstack([centre + moves, centre - moves]))
+        values = state._replace(values=dict(state.latent)).matrix(outcomes)
         return np.nan_to_num((values[: len(moves)] - values[len(moves) :]) / 2 / calibration.rmse)
 
     alone = np.abs(effects(np.diag(freedom * numeric)))
     scale = _natural_scale(scenario, usual)
-    open_to_doubt = numeric & logged & (feeds & judged).any(axis=1) & ~(known & judged).any(axis=1)
+    learned = numeric & logged & (feeds & judged).any(axis=1) & ~(known & judged).any(axis=1)
     unclear = (alone * judged).max(axis=1, initial=0) < CLEAR_EFFECT
-    held = open_to_doubt & (usual.follows_context | ((freedom < THIN * scale) & unclear))
+    held = learned & (usual.follows_context | ((freedom < THIN * scale) & unclear))
+    # A limit whose model has no skill is known to hold only as the plant has been run.
+    held |= logged & feeds[:, np.isin(outcomes, unskilled)].any(axis=1)
 
-    free = np.flatnonzero(open_to_doubt & ~held)
+    free = np.flatnonzero(learned & ~held)
     combinations = np.zeros((0, size))
     if len(free) > 1 and len(departures) > 3 * len(free):
         variances, axes = np.linalg.eigh(np.cov((departures[:, free] / scale[free]).T))
@@ -98,8 +101,7 @@ def identifiability_of(
         else "unshown"
         for i in range(size)
     ]  # fmt: skip
-    learned = [name for name, doubted in zip(settings.names, open_to_doubt, strict=True) if doubted]
-    return Identifiability(verdicts, held, combinations, learned + settings.derived)
+    return Identifiability(verdicts, held, combinations)
 
 
 def _setpoints_behind(scenario: Scenario, groups: Sequence[Iterable[str]]) -> Bools:

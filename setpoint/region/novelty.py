@@ -1,70 +1,167 @@
-"""How unusual a setting is for one order's context.
+"""How far settings lie from what operators do in their context.
 
-A hull of like rows holds settings that were run for slightly different orders. For this order, some of them
-lie beyond anything tried, and there a model's error grows much faster than its own doubt admits.
+It rests on one fit of all history, not on an order's like rows, so that a whole table is rated at once and
+gets the very figures that one order does.
 """
 
 from collections.abc import Mapping, Sequence
+from statistics import NormalDist
+from typing import NamedTuple
 
 import numpy as np
 
-from setpoint.arrays import Floats, Ints
+from setpoint.arrays import Bools, Floats, Ints
+from setpoint.region.additive_fit import ridge
 from setpoint.region.practice import Practice
-from setpoint.surrogates.plant_model import PlantState
+from setpoint.surrogates import Surrogate
+from setpoint.surrogates.plant_model import PlantModel, PlantState
+from setpoint.uncertainty.distribution import Caution, Moves
+from setpoint.uncertainty.error_model import Calibration
 
-EDGE_OF_PRACTICE = 0.95  # The share of the rows that lie within a novelty of 1.
-LEAST_SPREAD = 0.1  # Of each column's own: neither rounding nor a held direction counts as novelty.
+# Of many settings, one is unusual by chance. So each counts only beyond what this share of rows keep within.
+ORDINARY = 0.9
+LEAST_SPREAD = 0.03  # Of each column's own: neither rounding nor a held direction counts as a move.
+POOLED_ROWS = 10  # A category's own rows are weighed against this many like those of all history.
+SLIGHT_SAVING = 0.05  # Of the objective's variance: settings that move it less have no saving to speak of.
+EFFECT_WEIGHT = 2.0  # A clear effect leaves an unlogged cause less room: see docs/chance.md.
+MOST_ROWS = 10_000
+
+
+class _Habit(NamedTuple):
+    """What operators do for one combination of categories, beyond the fit of all history."""
+
+    centre: Floats
+    slopes: Floats
+    departures: Floats
+    covariance: Floats
+
+
+class _Directions(NamedTuple):
+    """The ways to leave usual practice: towards each objective's saving, and up or down each setting."""
+
+    weights: Floats  # From departures to standard deviations, a column a direction.
+    offsets: Floats
+    unexplained: Floats  # The share of the outcome's variation along each that is scatter.
 
 
 class Novelty:
-    """The squared Mahalanobis distance of `names` from what operators would do in one context.
-
-    `shifts` carry each of `rows` to that context. Each combination of choices has its own centre.
-    """
-
     def __init__(
-        self, practice: Practice, rows: Ints, shifts: Mapping[str, Floats], names: Sequence[str]
+        self, practice: Practice, surrogates: Mapping[str, Surrogate], calibration: Calibration
     ) -> None:
-        history, settings = practice.history, practice.settings
-        self._choices = settings.categorical
-        self._names = [n for n in names if n not in self._choices and np.ptp(history.columns[n][rows]) > 0]
-        logged = history.matrix(self._names, rows)
-        adapted = logged + PlantState(len(rows), {n: shifts.get(n, 0.0) for n in self._names}, {}).matrix(
-            self._names
+        scenario, history, settings = practice.scenario, practice.history, practice.settings
+        self._scenario, self._operators = scenario, practice.fit.operators
+        self._names, self._slots = list(self._operators.numeric), list(self._operators.numeric.values())
+        self._categorical = [*practice.neighbours.categorical, *settings.categorical]
+        self._context = self._operators.context.part(
+            self._operators.context.slots(practice.neighbours.numeric)
         )
-        self._kinds, kind = settings.combinations(rows)
-        self._centres = np.array([adapted[kind == each].mean(axis=0) for each in range(len(self._kinds))])
-        departures = adapted - self._centres[kind]
+        self._learned = {name: self._learned_columns(name) for name in scenario.outcomes}
+        rows = np.random.default_rng(0).permutation(history.rows)[:MOST_ROWS]
+        logged = {name: history.columns[name][rows] for name in (*scenario.context, *self._names)}
+        values = history.matrix(self._names, rows)
+        self._inputs, expected = self._in_context(logged, len(rows))
+        self._centre = np.nanmean(values - expected, axis=0)
+        self._departures = np.nan_to_num(values - expected - self._centre)
+        self._kinds = np.nan_to_num(history.matrix(self._categorical, rows), nan=-1)
+        self._spread = self._operators.setpoints.scale[self._slots]
         steps = dict(zip(settings.names, settings.steps, strict=True))
-        least = np.hypot(
-            LEAST_SPREAD * logged.std(axis=0), [steps.get(name, 0.0) / 2 for name in self._names]
+        self._least = np.diag(
+            (LEAST_SPREAD * self._spread) ** 2 + [steps.get(n, 0.0) ** 2 / 4 for n in self._names]
         )
-        covariance = departures.T @ departures / len(rows) + np.diag(least**2)
-        whitening = np.linalg.inv(np.linalg.cholesky(covariance)).T
-        distances = np.sum((departures @ whitening) ** 2, axis=1)
-        edge = max(float(np.quantile(distances, EDGE_OF_PRACTICE)), len(self._names) + 1)
-        self._whitening = whitening / np.sqrt(edge)
-        self.of_rows: Floats = distances / edge
+        self._pooled = self._departures.T @ self._departures / len(rows)
+        context = self._operators.context.matrix(logged, len(rows))
+        terms = np.column_stack([self._departures / self._spread, context, np.ones(len(rows))])
 
-    def __call__(self, state: PlantState) -> Floats:
-        centres = self._centres
-        if self._choices:
-            unlike = state.matrix(self._choices)[:, None] != self._kinds
-            centres = centres[unlike.sum(axis=2).argmin(axis=1)]
-        departures = (state.matrix(self._names) - centres) @ self._whitening
-        novelty: Floats = np.einsum("pc,pc->p", departures, departures)
-        return novelty
+        def gradient(column: Floats | None) -> Floats:
+            """How a column changes with each setting, in the same context."""
+            if column is None or not (known := np.isfinite(column[rows])).any():
+                return np.zeros(len(self._names))
+            slopes = np.linalg.lstsq(terms[known], column[rows][known], rcond=1e-4)[0]
+            return np.asarray(slopes[: len(self._names)] / self._spread)
 
+        gains = [
+            gradient(history.columns.get(n)) * (1 if n in scenario.maximize else -1)
+            for n in scenario.objectives
+        ]
+        self._gains = np.reshape(gains, (len(gains), len(self._names))).T
+        errors = dict(zip(calibration.outcomes, calibration.rmse, strict=True))
+        self._effects = {
+            name: gradient(each.held_out.latent) / errors[name] for name, each in surrogates.items()
+        }
+        self._habits: dict[tuple[float, ...], _Habit] = {}
+        self._directions: dict[tuple[tuple[float, ...], str], _Directions] = {}
 
-def novelty_of_history(practice: Practice, rows: Ints) -> Floats:
-    """How unusual each row's settings were for its own context; 0 where one is blank."""
-    scenario, history = practice.scenario, practice.history
-    names = scenario.graph.roots(history.columns)[len(scenario.context) :]
-    complete = np.isfinite(history.matrix(names, rows)).all(axis=1)
-    novelty = np.zeros(len(rows))
-    if complete.any():
-        shifts = practice.fit.operators.shift_to(
-            dict.fromkeys(scenario.context, np.nan), history, rows[complete]
+    def caution(self, model: PlantModel) -> Caution:
+        fixed = model.fixed.keys() >= set(self._scenario.context)
+        known = self._in_context(model.fixed, 1) if fixed else None
+        return Caution(lambda state, outcomes: self._moves(state, outcomes, known), self._scenario.unlogged)
+
+    def _learned_columns(self, outcome: str) -> Bools:
+        """The settings whose effect on the outcome is learned from history, not stated by a baseline."""
+        graph = self._scenario.graph
+        models = graph.behind([outcome]) & graph.inputs.keys()
+        inputs = graph.terms_of(name for model in models for name in graph.inputs[model])
+        return np.array([name in inputs for name in self._names], dtype=bool)
+
+    def _in_context(self, values: Mapping[str, Floats | float], size: int) -> tuple[Floats, Floats]:
+        context = {name: values.get(name, np.nan) for name in self._scenario.context}
+        return self._context.matrix(context, size), self._operators.expected(context, size)[:, self._slots]
+
+    def _moves(
+        self, state: PlantState, outcomes: Sequence[str], known: tuple[Floats, Floats] | None
+    ) -> Moves:
+        inputs, expected = known or self._in_context(state.values, state.size)
+        gaps = state.matrix(self._names) - expected
+        moves = np.zeros((2, len(outcomes), state.size))
+        for kind, rows in self._by_kind(state):
+            habit = self._habit(kind)
+            departures = gaps[rows] - habit.centre - (inputs if known else inputs[rows]) @ habit.slopes
+            departures[~np.isfinite(departures)] = 0.0
+            for index, outcome in enumerate(outcomes):
+                weights, offsets, unexplained = self._directions_for(kind, outcome)
+                squares = np.maximum(departures @ weights - offsets, 0) ** 2
+                moves[0, index, rows] = squares.max(axis=1, initial=0)
+                moves[1, index, rows] = (squares * unexplained).max(axis=1, initial=0)
+        return Moves(*moves)
+
+    def _by_kind(self, state: PlantState) -> list[tuple[tuple[float, ...], slice | Ints]]:
+        codes = [state.values.get(name, np.nan) for name in self._categorical]
+        if all(isinstance(code, float) for code in codes):
+            return [(tuple(-1.0 if code != code else float(code) for code in codes), slice(None))]
+        kinds, kind = np.unique(
+            np.nan_to_num(state.matrix(self._categorical), nan=-1), axis=0, return_inverse=True
         )
-        novelty[complete] = Novelty(practice, rows[complete], shifts, names).of_rows
-    return novelty
+        return [(tuple(each), np.flatnonzero(kind == index)) for index, each in enumerate(kinds.tolist())]
+
+    def _habit(self, kind: tuple[float, ...]) -> _Habit:
+        if kind not in self._habits:
+            own = (self._kinds == kind).all(axis=1)
+            own |= not own.any()
+            inputs, departures = self._inputs[own], self._departures[own]
+            middle, centre = inputs.mean(axis=0), departures.mean(axis=0)
+            slopes = ridge(inputs - middle, (departures - centre) / self._spread) * self._spread
+            departures = departures - centre - (inputs - middle) @ slopes
+            covariance = (departures.T @ departures + POOLED_ROWS * self._pooled) / (own.sum() + POOLED_ROWS)
+            self._habits[kind] = _Habit(
+                self._centre + centre - middle @ slopes, slopes, departures, covariance + self._least
+            )
+        return self._habits[kind]
+
+    def _directions_for(self, kind: tuple[float, ...], outcome: str) -> _Directions:
+        if (kind, outcome) not in self._directions:
+            (*_, departures, covariance), learned = self._habit(kind), self._learned[outcome]
+            savings, alone = self._gains * learned[:, None], np.eye(len(learned))[:, learned]
+            weights = np.hstack([savings, alone, -alone])
+            variances, whole = (np.sum(each * (covariance @ each), axis=0) for each in (weights, self._gains))
+            variances[: len(whole)] = np.maximum(variances[: len(whole)], SLIGHT_SAVING * whole)
+            weights /= np.sqrt(variances.clip(1e-300))
+            ordinary = ORDINARY ** (0.5 / max(learned.sum(), 1))
+            offsets = (
+                np.quantile(departures @ weights, ordinary, axis=0).clip(NormalDist().inv_cdf(ordinary)) - 1
+            )
+            offsets[: len(whole)] = 0.0
+            effects = self._effects[outcome] @ covariance @ weights
+            self._directions[kind, outcome] = _Directions(
+                weights, offsets, 1 / (1 + EFFECT_WEIGHT * effects**2)
+            )
+        return self._directions[kind, outcome]

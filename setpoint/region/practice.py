@@ -17,6 +17,9 @@ from setpoint.scenarios import Scenario
 
 # A setpoint only follows the context if what is left of its movement is under this share of the whole.
 FOLLOWS = 0.12
+# Rows were set alike if context moves their settings by under this many deviations, or they are the nearest
+# few.
+ALIKE, FEWEST_ALIKE = 0.5, 20
 SUM_SLACK = 0.02  # Usual practice this near to a total is taken to keep it.
 
 
@@ -25,8 +28,8 @@ class UsualPractice:
     """For one order. Each array has a value for each setpoint, and `point` is NaN where history is silent."""
 
     point: Floats
-    shifts: dict[str, Floats]  # What each like row's operator would have added, for this order.
-    departures: Floats  # From `point`, once shifted: a row for each like row that made the usual choices.
+    # From `point`, once carried to this order: a row for each like row that made the usual choices.
+    departures: Floats
     spread: Floats  # The like rows' standard deviation, as logged.
 
     @cached_property
@@ -72,6 +75,31 @@ class Practice:
             alone[combination == each] = isolated(self.settings.of(rows[combination == each]))
         return rows[~alone]
 
+    def vouching(self, context: Mapping[str, float], rows: Ints) -> Ints:
+        """The rows whose settings are ones that operators run in this context.
+
+        A thin strip is like a thick one in much, but it does not vouch for its own speed there. So a row that
+        was set otherwise for its context stays only within the range of the rows that were set alike.
+        """
+        shifts = self.fit.operators.shift_to(context, self.history, rows)
+        if not shifts or not len(rows):
+            return rows
+        logged, shift = self.history.matrix(list(shifts), rows), np.column_stack(list(shifts.values()))
+        carried = logged + shift
+        spread = carried.std(axis=0)
+        gaps = np.abs(shift) / spread.clip(1e-300)
+        alike = gaps <= np.sort(gaps, axis=0)[:FEWEST_ALIKE][-1].clip(ALIKE)
+        low, high = (
+            np.where(alike, carried, np.inf).min(axis=0),
+            np.where(alike, carried, -np.inf).max(axis=0),
+        )
+        # What only follows the context is held at usual practice, and needs no range.
+        fits = (
+            (gaps <= ALIKE) | ((low <= logged) & (logged <= high)) | (spread <= FOLLOWS * logged.std(axis=0))
+        )
+        misfits = (~fits).sum(axis=1)
+        return np.asarray(rows[misfits == misfits.min()])
+
     def usual(self, context: Mapping[str, float], like: Ints) -> UsualPractice:
         """The like rows' commonest choices, and their mean settings once carried to this context."""
         settings = self.settings
@@ -80,12 +108,13 @@ class Practice:
         point = settings.point(dict(zip(settings.categorical, combinations[commonest], strict=True)))
         shifts, same = self.fit.operators.shift_to(context, self.history, like), combination == commonest
         departures = np.zeros((same.sum(), len(point)))
-        for name, shift in shifts.items():
+        for name in (name for name in settings.names if name in shifts):
+            shift = shifts[name]
             index, logged = settings.names.index(name), self.history.columns[name][like[same]]
             moved = logged + shift[same] if np.ptp(logged) > 0 else logged
             point[index] = moved.mean().clip(logged.min(), logged.max())
             departures[:, index] = moved - moved.mean()
-        return UsualPractice(point, shifts, departures, settings.points(like, 0.0).std(axis=0))
+        return UsualPractice(point, departures, settings.points(like, 0.0).std(axis=0))
 
     def implied(self, usual: Floats, like: Ints, space: Space) -> Floats:
         """Fills in the setpoints that history lacks, if the formulas that it holds leave only one way to.

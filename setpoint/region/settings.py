@@ -7,6 +7,7 @@ import numpy as np
 from setpoint.arrays import Floats, Ints
 from setpoint.data import History
 from setpoint.data.history.table import Value
+from setpoint.data.precision import setpoint_decimals
 from setpoint.scenarios import Scenario
 
 
@@ -17,6 +18,9 @@ class LoggedSettings:
         self._history = history
         self.names = list(scenario.setpoints)
         self.steps = np.array([setpoint.step or 0.0 for setpoint in scenario.setpoints.values()])
+        # The step on which each value is shown: its own, or else its last decimal.
+        self.decimals = np.array(list(setpoint_decimals(scenario, history).values()))
+        self.shown_steps = np.where(self.steps > 0, self.steps, 10.0**-self.decimals)
         options = [each.choices or history.categories.get(n, ()) for n, each in scenario.setpoints.items()]
         self.choices = np.array(list(map(len, options)), dtype=np.int64)
         self.logged = [name for name in self.names if name in history.columns]

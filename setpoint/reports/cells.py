@@ -2,17 +2,13 @@
 
 import math
 from collections.abc import Iterable
-from decimal import Decimal
 from statistics import median
 
-import numpy as np
-
-from setpoint.data import History
 from setpoint.data.history.table import Value
 from setpoint.recommend.answers import Answer, LimitCheck, Status
 from setpoint.reports.document import Cell, Tone
 from setpoint.scenarios import Scenario
-from setpoint.wording import number
+from setpoint.wording import decimals_for, number
 
 BLANK = Cell("")
 STATUSES: dict[Status, Cell] = {
@@ -90,6 +86,8 @@ def stated(value: float) -> str:
 def limit_cell(limit: LimitCheck | None) -> Cell:
     if limit is None:
         return BLANK
+    if limit.wanted is not None:
+        return Cell(f"= {limit.wanted}", True)
     if limit.equals is not None:
         return Cell(f"= {stated(limit.equals)}", True)
     if limit.min is not None and limit.max is not None:
@@ -113,27 +111,8 @@ def labelled(scenario: Scenario, name: str) -> str:
     return f"{name} ({unit})" if unit else name
 
 
-def decimals_for(size: float) -> int:
-    """The decimals that give a number of this size four figures."""
-    return max(0, 3 - math.floor(math.log10(size))) if known(size) and size > 0 else 0
-
-
 def column_decimals(values: Iterable[Value]) -> int:
     """Four figures for a typical value, or fewer where the values have no more."""
     sizes = [abs(float(value)) for value in values if not isinstance(value, str) and value and known(value)]
     most = decimals_for(median(sizes)) if sizes else 0
     return next((fewer for fewer in range(most) if all(round(size, fewer) == size for size in sizes)), most)
-
-
-def setpoint_decimals(scenario: Scenario, history: History) -> dict[str, int]:
-    """The decimals of each setpoint: those of its step, or else enough for a thousandth of its range."""
-    decimals = {}
-    for name, setpoint in scenario.setpoints.items():
-        if setpoint.step:
-            decimals[name] = max(0, -int(Decimal(repr(setpoint.step)).normalize().as_tuple().exponent))
-            continue
-        ends = np.array([setpoint.min, setpoint.max], dtype=float)
-        values = ends if np.isfinite(ends).all() else np.append(history.columns.get(name, []), ends)
-        values = values[np.isfinite(values)]
-        decimals[name] = decimals_for(float(np.ptp(values) or np.abs(values).max())) if len(values) else 3
-    return decimals

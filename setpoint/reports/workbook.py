@@ -10,7 +10,7 @@ from rich.cells import cell_len
 
 from setpoint.data.history.table import Value
 from setpoint.recommend.book import Run
-from setpoint.reports.cells import STATUSES, column_decimals, known, labelled, setpoint_decimals
+from setpoint.reports.cells import STATUSES, column_decimals, known, labelled
 from setpoint.reports.content.provenance import run_provenance
 from setpoint.reports.text import printable
 
@@ -47,7 +47,7 @@ def workbook_bytes(runs: Mapping[str, Run]) -> bytes:
 
 def _order_sheets(run: Run) -> dict[str, list[SheetColumn]]:
     scenario, answers = run.scenario, run.answers
-    decimals = setpoint_decimals(scenario, run.history)
+    decimals = run.decimals
     order = SheetColumn("Order", [answer.id for answer in answers], bold=True)
     usual, recommended = (
         [

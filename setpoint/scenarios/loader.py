@@ -12,9 +12,9 @@ from setpoint import caps
 from setpoint.errors import SetpointError, did_you_mean
 from setpoint.files.reading import decode, read_file
 from setpoint.scenarios.consistency import check_consistency
+from setpoint.scenarios.data_sections import Layout
 from setpoint.scenarios.graph import ModelColumns
 from setpoint.scenarios.scenario import Origin, Scenario
-from setpoint.scenarios.sections import Layout
 from setpoint.scenarios.values import Keys, Misfit, found
 from setpoint.scenarios.yaml_document import parse_document
 

@@ -9,9 +9,10 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, PlainValidator, PrivateAttr, SerializeAsAny
 
 from setpoint.errors import SetpointError
+from setpoint.scenarios.data_sections import Data, OrderFile
 from setpoint.scenarios.formulas import Formula, quoted
 from setpoint.scenarios.graph import DependencyGraph, ModelColumns
-from setpoint.scenarios.sections import Data, Method, OrderFile, Outcome, RegionChoice, Setpoint
+from setpoint.scenarios.sections import Method, Outcome, RegionChoice, Setpoint
 from setpoint.scenarios.specs import Limit, Limits, Spec
 from setpoint.scenarios.values import (
     Arithmetic,
@@ -121,7 +122,7 @@ class Scenario(SchemaSection):
         ),
     ] = "usual"
     """The chance that the product, as measured, meets all its limits at once."""
-    unlogged: Annotated[Number, Field(ge=0, le=1)] = 0.5
+    unlogged: Annotated[Number, Field(ge=0, lt=1)] = 0.5
     """The share of operators' own variation that may answer causes that aren't logged. 0 is an experiment."""
     region: RegionChoice = RegionChoice()
     optimizer: Method = Method()
@@ -130,7 +131,7 @@ class Scenario(SchemaSection):
     max_changes: Count | None = None
     """How many setpoints may differ from the order's plan."""
     units: dict[str, Text] = Field(default={})
-    """Units to show, for any name."""
+    """Any name's unit. Files' numbers are converted to it."""
     seed: Annotated[Count, Field(lt=2**32)] = 0
     orders: (
         SerializeAsAny[

@@ -12,19 +12,21 @@ from setpoint.surrogates import Surrogate
 
 
 class PlantState(NamedTuple):
-    """Every quantity at a batch of points, and each surrogate's spread there."""
+    """Every quantity at a batch of points, and each outcome's latent value and its spread there."""
 
     size: int
     values: Values
+    latent: dict[str, Floats]
     spreads: dict[str, Floats]
 
     def column(self, name: str) -> Floats:
         return np.broadcast_to(self.values[name], self.size)
 
     def matrix(self, names: Sequence[str]) -> Floats:
+        """A name that the state lacks is blank."""
         matrix = np.empty((self.size, len(names)))
         for index, name in enumerate(names):
-            matrix[:, index] = self.values[name]
+            matrix[:, index] = self.values.get(name, np.nan)
         return matrix
 
 
@@ -52,6 +54,7 @@ class PlantModel:
         self._steps = [name for name in graph.computable(given, modelled) if name not in given]
         self.known = {*given, *self._steps}
         self._models = {name: surrogates[name].bind(self.fixed) for name in self._steps if name in surrogates}
+        self.measurements = {name: surrogates[name].measurement for name in self._models}
         # The outcomes whose errors reach each name. A chained outcome's own errors include its parents'.
         self.sources: dict[str, frozenset[str]] = {}
         for name in self._steps:
@@ -66,7 +69,7 @@ class PlantModel:
         return part
 
     def __call__(self, points: Floats) -> PlantState:
-        state = PlantState(len(points), {**self.fixed, **dict(zip(self.free, points.T, strict=True))}, {})
+        state = PlantState(len(points), {**self.fixed, **dict(zip(self.free, points.T, strict=True))}, {}, {})
 
         def with_model(name: str, value: Floats | float) -> Floats | float:
             if (model := self._models.get(name)) is None:
@@ -74,18 +77,19 @@ class PlantModel:
             mean, state.spreads[name] = model(
                 points if model.inputs == self.free else state.matrix(model.inputs)
             )
-            return value + mean
+            state.latent[name] = latent = value + mean
+            return self.measurements[name].mean(latent)
 
         self._graph.evaluate(self._steps, state.values, with_model)
         return state
 
-    def disturbed(self, state: PlantState, errors: Mapping[str, Floats]) -> Values:
-        """Outcomes and formulas as they would be measured, given errors of shape (points, draws)."""
+    def given_results(self, state: PlantState, results: Mapping[str, Floats]) -> Values:
+        """The formulas, were the outcomes to give these results, of shape (points, draws)."""
         values: Values = {
             name: value[:, None] if isinstance(value, np.ndarray) and value.ndim else value
             for name, value in state.values.items()
         }
-        values |= {name: values[name] + error for name, error in errors.items()}
+        values |= results
         formulas = [name for name in self._steps if name in self.sources and name not in self._models]
         self._graph.evaluate(formulas, values, lambda _, value: value)
         return values

@@ -4,7 +4,9 @@ import math
 
 import numpy as np
 
-from setpoint.arrays import Floats
+from setpoint.arrays import Floats, Ints
+
+SKILL_EVIDENCE = 1.0  # In standard errors.
 
 
 def scores(measured: Floats, predicted: Floats, tolerance: float | None = None) -> dict[str, float]:
@@ -34,6 +36,26 @@ def shares_within(measured: Floats, predicted: Floats) -> dict[str, float]:
     both = np.isfinite(measured) & np.isfinite(predicted)
     error, size = np.abs(measured - predicted)[both], np.abs(measured[both])
     return {f"within_{percent}": _mean(1.0 * (error <= size * percent / 100)) for percent in (5, 10)}
+
+
+def beats_the_mean(measured: Floats, predicted: Floats, folds: Ints, groups: Ints) -> bool:
+    """Whether the squared errors are below those of the other folds' mean, by more than chance."""
+    both = np.isfinite(measured) & np.isfinite(predicted)
+    measured, folds = measured[both], folds[both]
+    others = (measured.sum() - np.bincount(folds, measured)[folds]) / (
+        len(folds) - np.bincount(folds)[folds]
+    ).clip(1)
+    # One wild input must not make a good model look useless.
+    held = predicted[both].clip(measured.min(), measured.max())
+    gains = (measured - others) ** 2 - (measured - held) ** 2
+    by_group = np.bincount(groups[both], gains - gains.mean())
+    return bool(np.ptp(measured) > 0 and gains.sum() > SKILL_EVIDENCE * np.linalg.norm(by_group))
+
+
+def pass_fail_scores(results: Floats, chances: Floats) -> dict[str, float]:
+    """For results of 0 or 1, and the chances that were given to a 1."""
+    given = np.where(results == 1, chances, 1 - chances).clip(1e-12)
+    return {"brier": _mean((results - chances) ** 2), "log_loss": _mean(-np.log(given))}
 
 
 def _mean(values: Floats) -> float:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from setpoint.arrays import Columns, Floats, Ints
+from setpoint.surrogates.outcomes.measurement import Measurement
 from setpoint.surrogates.predictors import Explained, Predictor
 
 
@@ -18,6 +19,8 @@ class HeldOut:
     mean: Floats
     spread: Floats
     fold: Ints
+    latent: Floats  # The prediction on the scale of `spread` and `span`.
+    span: tuple[Floats, Floats]  # The latent values that each measurement stands for.
 
 
 @dataclass(frozen=True)
@@ -37,7 +40,7 @@ class BoundSurrogate:
 
 @dataclass(frozen=True)
 class Surrogate:
-    """Predictions leave out the outcome's baseline. The spread is the standard error, without noise."""
+    """Predictions are latent, and leave out the baseline. The spread is the standard error, without noise."""
 
     outcome: str
     model: str
@@ -49,6 +52,8 @@ class Surrogate:
     details: dict[str, Any]
     notes: tuple[str, ...]
     in_memory: bool  # It is, or learns from, a user's own model: its key never comes again.
+    measurement: Measurement
+    skilled: bool  # Whether it beat the mean. If not, the mean stands in for it.
 
     def predict(self, columns: Columns) -> tuple[Floats, Floats]:
         return BoundSurrogate(self.inputs, self.predictor)(stack(columns, self.inputs))

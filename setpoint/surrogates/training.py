@@ -1,6 +1,7 @@
 """From a scenario and its history to a surrogate for each outcome."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import partial
 from types import MappingProxyType
 
@@ -10,7 +11,9 @@ from setpoint.arrays import Columns, Floats
 from setpoint.data import History
 from setpoint.errors import SetpointError, did_you_mean
 from setpoint.scenarios import Scenario
-from setpoint.surrogates.scoring import scores, shares_within
+from setpoint.surrogates.outcomes.measurement import Measurement
+from setpoint.surrogates.predictors import constant
+from setpoint.surrogates.scoring import beats_the_mean, scores, shares_within
 from setpoint.surrogates.store import Store
 from setpoint.surrogates.surrogate import HeldOut, Surrogate, stack
 from setpoint.surrogates.training_spec import TrainingSpec, baseline_values, training_specs, usable_sample
@@ -19,6 +22,8 @@ from setpoint.workers import Workers
 
 # The latest rows are called much worse beyond this ratio of RMSEs, widened where few rows make it uncertain.
 MUCH_WORSE = 1.25
+# Rounding causes errors of 0.29 steps. With far less, the results are round only because the settings were.
+LEAST_ROUNDING_ERROR = 0.1
 
 
 def fit_surrogates(
@@ -43,7 +48,7 @@ def fit_surrogates(
             mishaps[name] += store.take_notes()
     while waiting := [spec for name, spec in specs.items() if name not in done]:
         ready = [spec for spec in waiting if set(spec.upstream) <= set(done)]
-        jobs = [_job(scenario, history, spec, done) for spec in ready]
+        jobs = [_job(scenario, history, spec, specs, done) for spec in ready]
         for spec, result in zip(ready, workers.map(validate, scenario.seed, jobs, "Training"), strict=True):
             done[spec.outcome] = result
             if store and not spec.in_memory:
@@ -71,8 +76,17 @@ def _load(store: Store, spec: TrainingSpec) -> Validated | None:
     return store.load_as(spec.key, build)
 
 
-def _job(scenario: Scenario, history: History, spec: TrainingSpec, done: Mapping[str, Validated]) -> Job:
-    def validation(predicted: Mapping[str, Floats]) -> ValidationSet:
+def _job(
+    scenario: Scenario,
+    history: History,
+    spec: TrainingSpec,
+    specs: Mapping[str, TrainingSpec],
+    done: Mapping[str, Validated],
+) -> Job:
+    def validation(latent: Mapping[str, Floats]) -> ValidationSet:
+        predicted = {
+            name: _measurement(history, specs[name], done[name]).mean(latent[name]) for name in latent
+        }
         columns = _with_predictions(scenario, history, predicted)
         return ValidationSet(stack(columns, spec.inputs), baseline_values(scenario, spec.outcome, columns))
 
@@ -98,6 +112,7 @@ def _job(scenario: Scenario, history: History, spec: TrainingSpec, done: Mapping
         by_time,
         tune.trials if (tune := scenario.outcomes[spec.outcome].tune) else 0,
         scenario.data.clean if scenario.data.clean.is_on else None,
+        None if spec.sides is None else spec.sides[spec.usable],
     )
 
 
@@ -109,19 +124,32 @@ def _with_predictions(scenario: Scenario, history: History, predicted: Columns) 
     return graph.with_formulas({**kept, **predicted}, history.rows) if predicted else kept
 
 
+def _measurement(history: History, spec: TrainingSpec, result: Validated) -> Measurement:
+    """The outcome's kind, with what its errors add."""
+    measurement, scored = spec.measurement, spec.usable & np.isfinite(result.mean)
+    results, latent = history.columns[spec.outcome][scored], result.mean[scored]
+    if spec.sides is not None:
+        measurement = replace(measurement, scatter=result.details["scatter"])
+    elif measurement.log:
+        measurement = replace(measurement, smearing=float(results.sum() / measurement.result(latent).sum()))
+    return measurement
+
+
 def _surrogate(
     scenario: Scenario, history: History, spec: TrainingSpec, result: Validated, mishaps: tuple[str, ...]
 ) -> Surrogate:
     scored = spec.usable & np.isfinite(result.mean)
-    measured, mean, spread = np.where(
+    measured, latent, spread = np.where(
         scored, [history.columns[spec.outcome], result.mean, result.spread], np.nan
     )
-    tolerance = scenario.outcomes[spec.outcome].tolerance
+    declared, measurement = scenario.outcomes[spec.outcome], _measurement(history, spec, result)
+    # A prediction of 0.001 for a result of <0.002 is not an error.
+    tolerance, mean = declared.tolerance, measurement.mean(latent).clip(*measurement.detected)
     metrics = scores(measured, mean, tolerance)
     metrics |= {"fit_seconds": result.fit_seconds, "predict_seconds": result.predict_seconds}
     notes = [*spec.notes, *result.notes]
     if history.time is not None:
-        latest = scores(measured, result.latest)
+        latest = scores(measured, measurement.mean(result.latest).clip(*measurement.detected))
         metrics["latest_rmse"] = latest["rmse"]
         if not latest["rows"]:
             notes.append("Too few of the latest rows are in groups of their own to score a model on them.")
@@ -137,15 +165,27 @@ def _surrogate(
             for name, predicted in {**result.rivals, "model": mean}.items()
         }
         notes.append(spec.estimator.describe(details["comparison"]))
+    predictor = result.predictor
+    skilled = bool(declared.baseline) or beats_the_mean(measured, mean, spec.folds, history.groups)
+    if not skilled:
+        level = float((spec.target if spec.sides is None else latent)[scored].mean())
+        predictor, (latent, spread) = constant(level), np.where(scored, [[level], [0.0]], np.nan)
+        measurement = _measurement(history, spec, replace(result, mean=latent))
+    inferred = declared.resolution is None and not measurement.pass_fail
+    if inferred and metrics["rmse"] < LEAST_ROUNDING_ERROR * measurement.resolution:
+        measurement = replace(measurement, resolution=0.0)
+    span = measurement.span(measured, history.censoring.get(spec.outcome))
     return Surrogate(
         spec.outcome,
         spec.model,
         spec.inputs,
         spec.key,
-        result.predictor,
-        HeldOut(measured, mean, spread, np.where(scored, spec.folds, -1)),
+        predictor,
+        HeldOut(measured, mean, spread, np.where(scored, spec.folds, -1), latent, span),
         metrics,
         details,
         (*(f"{spec.outcome}: {note}" for note in notes), *mishaps),
         spec.in_memory,
+        measurement,
+        skilled,
     )

@@ -15,6 +15,8 @@ from setpoint.surrogates.estimators.base import Estimator, Sample
 from setpoint.surrogates.estimators.custom import custom_estimator
 from setpoint.surrogates.estimators.registry import estimator_for
 from setpoint.surrogates.folds import assign_folds, latest_rows
+from setpoint.surrogates.outcomes.inference import measurement_of
+from setpoint.surrogates.outcomes.measurement import Measurement
 
 # Raise this whenever an estimator would fit the same rows differently, so that stored models are refitted.
 REVISION = 1
@@ -35,6 +37,9 @@ class TrainingSpec:
     key: str
     in_memory: bool
     notes: tuple[str, ...]
+    measurement: Measurement
+    target: Floats  # What the model has to learn: the latent value, less the baseline.
+    sides: Floats | None  # 1 where that is over `target` and -1 where under, if any result is censored.
 
 
 def training_specs(
@@ -44,7 +49,8 @@ def training_specs(
     outcomes = [name for name in scenario.graph.formulas if name in scenario.outcomes]
     if not outcomes:
         return {}
-    usable = {name: np.isfinite(_remainder(scenario, name, history.columns)) for name in sorted(outcomes)}
+    baselines = {name: baseline_values(scenario, name, history.columns) for name in sorted(outcomes)}
+    usable = {name: np.isfinite(history.columns[name] - baselines[name]) for name in baselines}
     folds = assign_folds(history.groups, scenario.seed, usable=np.column_stack(list(usable.values())))
     specs: dict[str, TrainingSpec] = {}
     for outcome in outcomes:
@@ -57,10 +63,24 @@ def training_specs(
             model, estimator = "custom", custom_estimator(scenario, history, outcome, custom[outcome])
         else:
             model, estimator = scenario.outcomes[outcome].model.name, estimator_for(scenario, outcome)
+        general, results = estimator.general and outcome not in custom, history.columns[outcome]
+        may_log = estimator.nonparametric and not scenario.outcomes[outcome].baseline
+        measurement = measurement_of(scenario, history, outcome, may_log)
+        low, high = measurement.span(results, history.censoring.get(outcome))
+        sides = (1.0 * np.isposinf(high) - np.isneginf(low)) * general
+        latent = np.select([sides > 0, sides < 0], [low, high], measurement.latent(results))
+        target, censored = latent - baselines[outcome], [sides] if sides.any() else []
         if in_memory:
             key = secrets.token_hex(16)
         else:
-            key = _key(scenario, history, outcome, inputs, [specs[n].key for n in upstream], [folds, latest])
+            key = _key(
+                scenario,
+                history,
+                outcome,
+                inputs,
+                [specs[n].key for n in upstream],
+                [target, history.groups, folds, latest, *censored],
+            )
         notes = _notes(scenario, history, outcome, inputs, usable[outcome])
         specs[outcome] = TrainingSpec(
             outcome,
@@ -75,6 +95,9 @@ def training_specs(
             key,
             in_memory,
             notes,
+            measurement,
+            target,
+            sides if censored else None,
         )
     return specs
 
@@ -84,8 +107,7 @@ def usable_sample(scenario: Scenario, history: History, spec: TrainingSpec, x: F
     declared, names = scenario.outcomes[spec.outcome], spec.inputs
     levels = np.array([len(history.categories.get(name, ())) for name in names], dtype=np.int64)
     directions = np.array([(n in declared.rises_with) - (n in declared.falls_with) for n in names], np.int64)
-    y = _remainder(scenario, spec.outcome, history.columns)
-    sample = Sample(x, y, history.groups, names, levels, directions)
+    sample = Sample(x, spec.target, history.groups, names, levels, directions)
     return sample if spec.usable.all() else sample.take(spec.usable)
 
 
@@ -99,11 +121,6 @@ def baseline_values(scenario: Scenario, outcome: str, columns: Columns) -> Float
     with np.errstate(all="ignore"):
         values += formula(columns)
     return np.where(np.isfinite(values), values, np.nan)
-
-
-def _remainder(scenario: Scenario, outcome: str, columns: Columns) -> Floats:
-    """What the model has to learn: the outcome, less its baseline."""
-    return columns[outcome] - baseline_values(scenario, outcome, columns)
 
 
 def _require_rows(scenario: Scenario, outcome: str, folds: Ints) -> None:
@@ -132,7 +149,7 @@ def _key(
     outcome: str,
     inputs: tuple[str, ...],
     upstream_keys: list[str],
-    splits: list[Ints | Bools],
+    arrays: list[Floats | Ints | Bools],
 ) -> str:
     declared = scenario.outcomes[outcome]
     behind = sorted(scenario.graph.behind([outcome]) & set(scenario.expressions)) if upstream_keys else []
@@ -151,7 +168,7 @@ def _key(
         settings.append([scenario.data.clean.model_dump()])
     digest = hashlib.sha256(json.dumps(settings, sort_keys=True, default=str).encode())
     columns = [history.columns[name] for name in inputs]
-    for array in *columns, _remainder(scenario, outcome, history.columns), history.groups, *splits:
+    for array in *columns, *arrays:
         digest.update(np.ascontiguousarray(array).data)
     return digest.hexdigest()[:32]
 

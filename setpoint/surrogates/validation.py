@@ -13,6 +13,7 @@ from setpoint.arrays import Bools, Floats, Ints
 from setpoint.scenarios import Clean
 from setpoint.surrogates.cleaning import fit_cleaned
 from setpoint.surrogates.estimators.base import Estimator, Sample
+from setpoint.surrogates.outcomes.censored import fit_censored
 from setpoint.surrogates.predictors import Predictor
 from setpoint.surrogates.predictors.base import (
     from_content,
@@ -58,11 +59,12 @@ class Job:
     by_time: ValidationSet
     trials: int = 0  # Of tuning.
     clean: Clean | None = None
+    sides: Floats | None = None  # For each usable row: 1 if over its value, -1 if under.
 
 
 @dataclass(frozen=True)
 class Validated:
-    """What the store keeps of an outcome. Predictions cover every row and include the baseline."""
+    """What the store keeps of an outcome. Predictions are latent, for every row, with the baseline."""
 
     predictor: Predictor
     details: dict[str, Any]
@@ -108,6 +110,9 @@ def _validate(seed: int, job: Job) -> Validated:
     fit = partial(fit_tuned, job.estimator, job.trials) if job.trials else job.estimator.fit_subsets
     if job.clean:
         fit = partial(fit_cleaned, job.estimator, job.trials, job.clean)
+    if job.sides is not None:
+        alone = job.estimator.nonparametric and not job.clean and not job.trials
+        fit = partial(fit_censored, None if alone else fit, job.sides)
     fits = fit(job.sample, subsets, folds, seed)
 
     mean, variance, latest = np.full((3, len(job.folds)), np.nan)

@@ -1,4 +1,4 @@
-"""How far a measurement may fall from a prediction: process scatter plus the model's own doubt."""
+"""How far a measurement may fall from a prediction: the plant's noise plus the model's own variance."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,16 +10,15 @@ from setpoint.arrays import Floats
 from setpoint.data.design import DesignMatrix
 from setpoint.surrogates.plant_model import PlantModel, PlantState
 
-EDGE_POWER = 3  # Errors that grow towards the edge are taken to grow with this power of the novelty.
-
-
 # Errors, in standard deviations, at which each outcome's distribution is tabulated.
 ERROR_GRID = np.sinh(np.linspace(-4.8, 4.8, 241))
 
 
 def outcome_shapes(columns: int) -> dict[str, tuple[int, ...]]:
     """The shape of one outcome's share of each array of a calibration."""
-    numbers = "distinct_rows rmse log_variance mean_centre mean_scale spread_weight leverage_weight edge"
+    numbers = (
+        "distinct_rows rmse log_variance mean_centre mean_scale spread_weight leverage_weight noise_share"
+    )
     arrays = {"linear": (columns,), "quadratic": (columns,), "precision": (columns, columns)}
     return {
         **dict.fromkeys(numbers.split(), ()),
@@ -31,10 +30,10 @@ def outcome_shapes(columns: int) -> dict[str, tuple[int, ...]]:
 
 @dataclass(frozen=True)
 class Calibration:
-    """Fitted on out-of-fold errors. The first axis of each array runs over `outcomes`.
+    """Fitted on latent out-of-fold errors. The first axis of each array runs over `outcomes`.
 
-    Scatter is log-quadratic in the design's columns and the predicted mean, all clipped to history's range.
-    Doubt is a weighted sum of the surrogate's squared spread and the point's leverage.
+    The noise variance is log-quadratic in the design's columns and the prediction, all clipped to history's
+    range. The model variance is a weighted sum of the surrogate's squared spread and the point's leverage.
     """
 
     outcomes: list[str]
@@ -51,7 +50,7 @@ class Calibration:
     precision: Floats  # (outcomes, columns, columns): leverage's quadratic form
     spread_weight: Floats
     leverage_weight: Floats
-    edge: Floats  # The variance that errors gain at a novelty of 1.
+    noise_share: Floats  # Of the whole variance, at a typical row.
     normal_scores: Floats  # (outcomes, grid): the normal score of each error on ERROR_GRID
     correlation: Floats
 
@@ -61,10 +60,6 @@ class Calibration:
         for name, shape in {**shapes, "reach": (2, columns), "correlation": (count, count)}.items():
             if getattr(self, name).shape != shape or not np.isfinite(getattr(self, name)).all():
                 raise ValueError(f"The calibration's {name} is not {shape} finite numbers.")
-
-    def errors_at(self, outcome: str, normal_scores: Floats) -> Floats:
-        """Errors in standard deviations, with this outcome's skew and tails."""
-        return np.interp(normal_scores, self.normal_scores[self.outcomes.index(outcome)], ERROR_GRID)
 
     def mixing(self, outcomes: Sequence[str]) -> Floats:
         """Turns independent normal scores into these outcomes' correlated ones."""
@@ -81,13 +76,9 @@ class Variances(NamedTuple):
     noise_variance: Floats
     model_variance: Floats
 
-    @property
-    def deviation(self) -> Floats:
-        return np.sqrt(self.noise_variance + self.model_variance)
-
 
 class ErrorModel:
-    """A calibration for some outcomes of one process, with the process's constants folded in."""
+    """A calibration for some outcomes of one plant model, with that model's constants folded in."""
 
     def __init__(self, calibration: Calibration, model: PlantModel, outcomes: Sequence[str]) -> None:
         self.outcomes = tuple(outcomes)
@@ -128,7 +119,7 @@ class ErrorModel:
         inputs = self._design.matrix(state.values, state.size)
         clipped = np.minimum(np.maximum(inputs, self._reach[0]), self._reach[1]).T
         slope, curve, low, high = self._mean_terms
-        means = np.array([state.values[name] for name in self.outcomes]).reshape(shape)
+        means = np.array([state.latent[name] for name in self.outcomes]).reshape(shape)
         means = np.minimum(np.maximum((means - self._mean_centre) / self._mean_scale, low), high)
         log_variance = self._log_variance + self._linear @ clipped + self._quadratic @ clipped**2
         spreads = np.array([state.spreads[name] for name in self.outcomes]).reshape(shape)

@@ -1,11 +1,10 @@
 """Fits the calibration to the surrogates' out-of-fold errors."""
 
-from collections.abc import Callable, Mapping
-from itertools import product
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-from scipy.special import expit, gammaln, ndtr, ndtri, stdtr
+from scipy.special import expit
 
 from setpoint.arrays import Bools, Floats, Ints
 from setpoint.data import History
@@ -13,43 +12,46 @@ from setpoint.data.design import DesignMatrix, centre_and_scale
 from setpoint.scenarios import Scenario
 from setpoint.surrogates import Surrogate
 from setpoint.surrogates.plant_model import PlantModel
-from setpoint.uncertainty.error_model import EDGE_POWER, ERROR_GRID, Calibration, outcome_shapes
+from setpoint.uncertainty.error_model import ERROR_GRID, Calibration, outcome_shapes
+from setpoint.uncertainty.error_shape import drawn_within, normal_scores
 
 MOST_ROWS = 30_000  # More add time but no precision.
-DEGREES_OF_FREEDOM = (2.5, 3.0, 3.5, 4.0, 5.0, 6.0, 8.0, 12.0, 20.0, 50.0, 200.0)
+COARSE = 0.5  # A result that stands for a range of over this many errors is treated as that range.
+REDRAWS = 3
+MOST_MODEL_SHARE = 0.6
 # The prior on what moves the scatter: few columns do, each by about this much in log terms per SD.
 SHARE_THAT_MATTER, TYPICAL_EFFECT = 0.08, 0.15
-# With this many rows, the errors' own distribution counts as much as the fitted Student's t.
-ROWS_TO_TRUST_SHAPE = 1000
 
 
 def calibrate(
-    scenario: Scenario,
-    history: History,
-    surrogates: Mapping[str, Surrogate],
-    novelty_of: Callable[[Ints], Floats],
+    scenario: Scenario, history: History, surrogates: Mapping[str, Surrogate], among: Bools | None = None
 ) -> Calibration:
+    """From the errors of the rows `among`, by default all."""
     outcomes = list(surrogates)
     features = {name: _features(scenario, history, name) for name in outcomes}
     design = DesignMatrix.of(
         history, list(dict.fromkeys(name for used in features.values() for name in used))
     )
     sample = np.sort(np.random.default_rng(0).permutation(history.rows)[:MOST_ROWS])
+    sample = sample if among is None else sample[among[sample]]
     columns = {name: history.columns[name][sample] for name in design.names}
     matrix = design.matrix(columns, len(sample))
     reach = np.where(np.isnan(design.level), np.quantile(matrix, [0.005, 0.995], axis=0), [[-1.0], [1.0]])
     fitted = PlantModel(scenario.graph, surrogates, {}, design.names)(history.matrix(design.names, sample))
 
-    novelty = novelty_of(sample)
     fits, scores = [], np.full((len(sample), len(outcomes)), np.nan)
-    for index, name in enumerate(outcomes):
-        held_out = surrogates[name].held_out
-        measured, mean, spread = (a[sample] for a in (held_out.measured, held_out.mean, held_out.spread))
-        slots = design.slots(features[name])
-        rows = _first_of_each(np.column_stack([matrix[:, slots], measured]), np.isfinite(measured - mean))
-        refit = fitted.column(name) if name in fitted.values else mean
+    for index, (name, surrogate) in enumerate(surrogates.items()):
+        held_out, slots = surrogate.held_out, design.slots(features[name])
+        measured, latent = held_out.measured[sample], held_out.latent[sample]
+        # Coarse results recur by chance, and each of those is evidence of its own.
+        low, high = (end[sample] for end in held_out.span)
+        coarse = high - low > COARSE * np.nanstd(surrogate.measurement.latent(measured) - latent)
+        rows = _first_of_each(
+            np.column_stack([matrix[:, slots], measured, coarse * sample]), np.isfinite(measured - latent)
+        )
+        gain = np.nan_to_num(fitted.latent.get(name, latent) - latent)[rows]
         fit, scores[rows, index] = _fit_outcome(
-            matrix[rows], slots, reach, measured[rows], mean[rows], spread[rows], refit[rows], novelty[rows]
+            matrix[rows], slots, reach, surrogate, sample[rows], gain, coarse.any()
         )
         fits.append(fit)
     stacked = {
@@ -69,14 +71,6 @@ def _features(scenario: Scenario, history: History, outcome: str) -> list[str]:
     ]
 
 
-def _growth_at_edge(scaled: Floats, novelty: Floats) -> float:
-    """The slope of the squared errors on the novelty's power, less what chance alone might give."""
-    edge = novelty.clip(max=1.3) ** EDGE_POWER
-    edge -= edge.mean()
-    size = float(np.linalg.norm(edge))
-    return max(0.0, float(edge @ scaled**2 / size - 1.5 * np.std(scaled**2)) / size) if size else 0.0
-
-
 def _first_of_each(table: Floats, usable: Bools) -> Ints:
     """Repeated rows are one piece of evidence."""
     rows = np.flatnonzero(usable)
@@ -84,57 +78,60 @@ def _first_of_each(table: Floats, usable: Bools) -> Ints:
 
 
 def _fit_outcome(
-    matrix: Floats,
-    slots: Ints,
-    reach: Floats,
-    measured: Floats,
-    mean: Floats,
-    spread: Floats,
-    refit: Floats,
-    novelty: Floats,
+    matrix: Floats, slots: Ints, reach: Floats, surrogate: Surrogate, rows: Ints, gain: Floats, coarse: bool
 ) -> tuple[dict[str, Any], Floats]:
-    """One outcome's share of the calibration, and its errors as normal scores."""
-    rows, width = matrix.shape
-    inputs = matrix[:, slots]
-    errors = measured - mean
+    """One outcome's share of the calibration, and its errors as normal scores.
+
+    `gain` is how far each row's prediction moved once the model had seen it.
+    """
+    held_out, measurement, inputs = surrogate.held_out, surrogate.measurement, matrix[:, slots]
+    latent, spread = held_out.latent[rows], np.nan_to_num(held_out.spread[rows])
+    measured = measurement.latent(held_out.measured[rows])
+    errors = measured - latent
     # An exact model still needs a scale: that of rounding.
-    variance = max(float(np.mean(errors**2)), (1e-9 * (float(np.abs(measured).max()) or 1.0)) ** 2)
+    least = (1e-9 * (float(np.abs(measured).max()) or 1.0)) ** 2
 
     inverse = np.linalg.inv(inputs.T @ inputs + np.eye(len(slots)))
-    leverage = (np.sum(inputs @ inverse * inputs, axis=1) + 1 / rows).clip(max=0.9)
+    leverage = (np.sum(inputs @ inverse * inputs, axis=1) + 1 / len(rows)).clip(max=0.9)
     leverage /= 1 - leverage  # As the row looked to a model that had not seen it.
 
-    mean_centre, mean_scale = centre_and_scale(mean)
-    level = (mean - mean_centre) / mean_scale
+    mean_centre, mean_scale = centre_and_scale(latent)
+    level = (latent - mean_centre) / mean_scale
     level_reach = np.quantile(level, [0.005, 0.995])
     terms = np.column_stack([inputs.clip(*reach[:, slots]), level.clip(*level_reach)])
     terms = np.hstack([terms, terms**2])
-    effects = _scatter_effects(terms, np.abs(errors))
-    shape = np.exp(terms @ effects)
 
-    # The share of a row's error that the model absorbs once it has seen the row is, for a Gaussian process,
-    # exactly the share of the error that is the model's own; it serves as that for any model.
-    absorbed = np.nanmean(np.nan_to_num(refit - mean) * errors) / variance
-    share = float(np.clip(absorbed, min(leverage.mean(), 0.5), 0.6))
-    spread = np.nan_to_num(spread)
-    sources = np.array([shape, spread**2, leverage])
-    typical = np.minimum(sources, np.quantile(sources, 0.99, axis=1)[:, None]).mean(axis=1)
-    typical[typical <= 0] = np.inf
-    weights = _variance_weights(errors, sources / typical[:, None], share, variance) / typical
-    scaled = errors / np.sqrt(weights @ sources)
-    table = _normal_scores(scaled)
+    rng, (low, high) = np.random.default_rng(0), (end[rows] - latent for end in held_out.span)
+    variances = (measurement.scatter**2 + spread**2 if measurement.scatter else np.mean(errors**2)) + least
+    noise_part = measurement.scatter / np.sqrt(variances) if measurement.scatter else 1.0
+    for _ in range(REDRAWS if coarse and not measurement.pass_fail else 1):
+        if coarse:  # Stochastic expectation-maximisation: a rounded or censored result stands for a range.
+            errors = np.sqrt(variances) * drawn_within(
+                low / np.sqrt(variances), high / np.sqrt(variances), rng
+            )
+        # Pass or fail shows only which side a value was on, and so nothing of how the noise varies.
+        effects = _scatter_effects(terms, np.abs(errors) * noise_part * (not measurement.pass_fail))
+        sources = np.array([np.exp(terms @ effects), spread**2, leverage])
+        if measurement.scatter:  # The model was fitted to the ranges, so its own variance is to be believed.
+            weights = np.array([measurement.scatter**2 / sources[0].mean(), 1.0, 0.0])
+        else:
+            weights = _variance_weights(sources, float(gain @ errors / (errors @ errors + least)))
+        weights *= np.mean((errors**2 + least) / (weights @ sources))
+        variances = weights @ sources
+    scaled = errors / np.sqrt(variances)
+    table = normal_scores(scaled)
 
     def spread_over_design(values: Floats) -> Floats:
-        full = np.zeros(width)
+        full = np.zeros(matrix.shape[1])
         full[slots] = values
         return full
 
-    precision = np.zeros((width, width))
+    precision = np.zeros((matrix.shape[1],) * 2)
     precision[np.ix_(slots, slots)] = inverse
     linear, quadratic = np.split(effects, 2)
     fit = {
-        "distinct_rows": float(rows),
-        "rmse": np.sqrt(variance),
+        "distinct_rows": float(len(rows)),
+        "rmse": np.sqrt(np.mean(errors**2) + least),
         "log_variance": np.log(weights[0]),
         "linear": spread_over_design(linear[:-1]),
         "quadratic": spread_over_design(quadratic[:-1]),
@@ -144,10 +141,22 @@ def _fit_outcome(
         "precision": precision,
         "spread_weight": weights[1],
         "leverage_weight": weights[2],
-        "edge": variance * _growth_at_edge(scaled, novelty),
+        "noise_share": np.quantile(weights[0] * sources[0] / variances, 0.25),
         "normal_scores": table,
     }
     return fit, np.interp(scaled, ERROR_GRID, table)
+
+
+def _variance_weights(sources: Floats, absorbed: float) -> Floats:
+    """Weights of noise, squared spread and leverage, the last two in equal parts.
+
+    The share of a row's error that a model absorbs once it has seen the row is, for a Gaussian process,
+    exactly the share of the error that is the model's own. It serves as that for any model.
+    """
+    typical = np.minimum(sources, np.quantile(sources, 0.99, axis=1)[:, None]).mean(axis=1)
+    share, present = np.clip(absorbed, min(typical[2], 0.5), MOST_MODEL_SHARE), typical > 0
+    shares = np.array([1 - share, share, share]) / [1, *[present[1:].sum()] * 2]
+    return np.asarray(shares * present / np.where(present, typical, 1.0))
 
 
 def _scatter_effects(terms: Floats, sizes: Floats) -> Floats:
@@ -177,57 +186,6 @@ def _scatter_effects(terms: Floats, sizes: Floats) -> Floats:
             slopes[term] = slope
     effects[live] = 2 * slopes / scale[live]
     return effects
-
-
-def _variance_weights(errors: Floats, sources: Floats, share: float, variance: float) -> Floats:
-    """Weights of scatter, spread and leverage, each given with a mean of 1 (or all 0).
-
-    The doubt starts at `share` of the whole, and grows or shrinks as far as the errors of the rows at the
-    edge of history, where spread and leverage are large, give reason to.
-    """
-    kinds = max(int(sources[1:].any(axis=1).sum()), 1)
-    powers = np.array(list(product(np.linspace(-2, 2, 5), repeat=2)))
-    candidates = np.column_stack([np.full(len(powers), 1 - share), share / kinds * 2.0**powers])
-    candidates[:, 1:] *= sources[1:].any(axis=1)
-    variances = candidates @ sources
-    squares = np.maximum(errors**2, 1e-12 * variance) / variances
-    sizes = squares.mean(axis=1, keepdims=True)
-    freedom = _tail_weight(np.sqrt(squares[len(powers) // 2] / sizes[len(powers) // 2]))[0]
-    misfit = (freedom + 1) * np.log1p(squares / sizes / (freedom - 2)) + np.log(variances * sizes)
-    belief = -0.5 * misfit.sum(axis=1) - 0.5 * (powers**2).sum(axis=1)
-    belief = np.exp(belief - belief.max())
-    weights: Floats = belief @ (candidates * sizes) / belief.sum()
-    return weights
-
-
-def _tail_weight(scaled: Floats) -> tuple[float, float]:
-    """Degrees of freedom and scale of the Student's t that fits best."""
-    squares = np.maximum(scaled**2, 1e-12)
-    fits = []
-    for freedom in DEGREES_OF_FREEDOM:
-        variance = float(squares.mean())
-        for _ in range(12):
-            variance = float(np.mean(squares * (freedom + 1) / (freedom + squares / variance)))
-        density = gammaln((freedom + 1) / 2) - gammaln(freedom / 2) - 0.5 * np.log(freedom * variance)
-        fit = density - (freedom + 1) / 2 * np.log1p(squares / variance / freedom).mean()
-        fits.append((fit, freedom, float(np.sqrt(variance))))
-    return max(fits)[1:]
-
-
-def _normal_scores(scaled: Floats) -> Floats:
-    """The errors' smoothed distribution, leaning on a Student's t where rows are few and in the far tails."""
-    rows = len(scaled)
-    freedom, scale = _tail_weight(scaled)
-    scale = max(scale, 0.05) * np.sqrt(1 + 1 / rows)
-    freedom = min(freedom, max(rows - 1.0, 2.0))  # Few rows leave the scale itself in doubt.
-    width = 0.8 * scale * rows ** (-1 / 3)
-    trust = rows / (rows + ROWS_TO_TRUST_SHAPE)
-    below, above = (
-        trust * ndtr(sign * (ERROR_GRID[:, None] - scaled) / width).mean(axis=1)
-        + (1 - trust) * stdtr(freedom, sign * ERROR_GRID / scale)
-        for sign in (1, -1)
-    )
-    return np.asarray(np.where(below < 0.5, ndtri(below.clip(1e-300)), -ndtri(above.clip(1e-300))))
 
 
 def _correlation(scores: Floats) -> Floats:

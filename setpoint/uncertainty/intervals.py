@@ -1,44 +1,65 @@
 """Predictions with the interval that holds 90% of measurements."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache
 
 import numpy as np
 
-from setpoint.arrays import Floats
+from setpoint.arrays import Bools, Floats
 from setpoint.surrogates.plant_model import PlantModel, PlantState
-from setpoint.uncertainty.chance_constraints import CAUTION
+from setpoint.uncertainty.distribution import Caution, Distributions
 from setpoint.uncertainty.error_model import Calibration, ErrorModel
 from setpoint.uncertainty.joint import normal_score
 
 COVER = 0.9
 ENDS = np.array([(1 - COVER) / 2, (1 + COVER) / 2])
 DRAWS = 400
+FLATTERY = (
+    3.0  # A search picks the change that a model flatters most, so its variance counts this many times.
+)
 
 
 def intervals(
-    calibration: Calibration, model: PlantModel, state: PlantState, names: Sequence[str]
+    calibration: Calibration,
+    model: PlantModel,
+    state: PlantState,
+    names: Sequence[str],
+    caution: Caution | None = None,
+    limited: Mapping[str, Bools | bool] | None = None,
 ) -> dict[str, tuple[Floats, Floats]]:
-    """Low and high for each name. A formula's come from carrying draws of the outcomes' errors through it."""
+    """Low and high for each name. A formula's come from carrying draws of the outcomes' results through it.
+
+    `limited` says at which points each name has a limit. There, its outcomes get the chance's own caution.
+    """
     outcomes = [name for name in calibration.outcomes if name in state.spreads]
-    deviations = dict(zip(outcomes, ErrorModel(calibration, model, outcomes)(state).deviation, strict=True))
-    ends: dict[str, Floats] = {}
+    predictive = Distributions(calibration, model, outcomes, caution)(state)
+    cautious = np.zeros((len(outcomes), state.size), dtype=bool)
+    for name, where in (limited or {}).items():
+        cautious[np.isin(outcomes, [*model.sources.get(name, ())])] |= where
+    deviations = np.where(cautious, predictive.wide, predictive.plain)
+
+    def reported(name: str, scores: Floats) -> Floats:
+        return model.measurements[name].shown(predictive.quantiles(outcomes.index(name), scores, deviations))
+
+    ends = {name: reported(name, normal_score(ENDS)).T for name in outcomes}
     if formulas := [name for name in names if name in model.sources and name not in outcomes]:
         scores = (_draws(len(outcomes)) @ calibration.mixing(outcomes)).T
-        errors = {
-            name: np.multiply.outer(deviations[name], calibration.errors_at(name, score))
-            for name, score in zip(outcomes, scores, strict=True)
-        }
-        measured = model.disturbed(state, errors)
+        measured = model.given_results(
+            state, dict(zip(outcomes, map(reported, outcomes, scores), strict=True))
+        )
         ranks = (ENDS * DRAWS).astype(np.int64)
-        ends = {name: np.sort(measured[name], axis=1)[:, ranks].T for name in formulas}
-    for name in names:
-        if name in outcomes:
-            errors_at_ends = calibration.errors_at(name, normal_score(ENDS))
-            ends[name] = state.column(name) + np.multiply.outer(errors_at_ends, deviations[name])
-        elif name not in ends:
-            ends[name] = np.array([state.column(name)] * 2)
-    return {name: (ends[name][0], ends[name][1]) for name in names}
+        ends |= {name: np.sort(measured[name], axis=1)[:, ranks].T for name in formulas}
+    return {
+        name: (ends[name][0], ends[name][1]) if name in ends else (state.column(name),) * 2 for name in names
+    }
+
+
+def inside(measured: Floats, censoring: Floats | None, low: Floats, high: Floats) -> Floats:
+    """1 where an interval holds its measurement, or reaches the side that a censored one states."""
+    sides, room = 0.0 if censoring is None else censoring, 1e-9 * np.abs(measured)
+    return np.asarray(
+        1.0 * (((low <= measured + room) | (sides > 0)) & ((measured - room <= high) | (sides < 0)))
+    )
 
 
 @cache
@@ -57,11 +78,15 @@ def change_margins(
     Only the model variance widens it: noise averages out over a campaign.
     """
     outcomes = [name for name in calibration.outcomes if name in state.spreads]
-    errors = np.sqrt(CAUTION * ErrorModel(calibration, model, outcomes).variance_of_change(state)[:, 1])
+    errors = np.sqrt(FLATTERY * ErrorModel(calibration, model, outcomes).variance_of_change(state)[:, 1])
     mixing = calibration.mixing(outcomes) * errors
-    moved = model.disturbed(state, dict(zip(outcomes, mixing.T[:, None], strict=True)))
+    means = {
+        name: model.measurements[name].mean(state.latent[name][:, None] + np.append(shifts, -shifts))
+        for name, shifts in zip(outcomes, mixing.T, strict=True)
+    }
+    moved = model.given_results(state, means)
     sizes = [
         np.linalg.norm(np.asarray(moved[n])[1] - state.column(n)[1]) if n in model.sources else 0.0
         for n in names
     ]
-    return float(normal_score(ENDS[1])) * np.array(sizes, dtype=np.float64)
+    return float(normal_score(ENDS[1]) / np.sqrt(2)) * np.array(sizes, dtype=np.float64)

@@ -8,8 +8,9 @@ from setpoint.api import Plant
 from setpoint.data import History, Order
 from setpoint.data.history.pass_fail import DIGITS
 from setpoint.data.history.table import Value
+from setpoint.data.precision import setpoint_decimals
 from setpoint.errors import SetpointError
-from setpoint.reports.cells import labelled, setpoint_decimals
+from setpoint.reports.cells import labelled
 from setpoint.scenarios import Scenario
 from setpoint.web.bodies import Row, frame_of
 from setpoint.wording import counted, first_few

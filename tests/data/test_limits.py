@@ -8,7 +8,7 @@ import pytest
 
 from setpoint.api import load_scenario
 from setpoint.data import load_history, read_orders, read_rows
-from setpoint.data.limits import OrderLimit
+from setpoint.data.limits.resolution import OrderLimit
 from setpoint.errors import SetpointError
 from setpoint.examples import write_example
 from setpoint.files.reading import Upload

@@ -6,7 +6,7 @@ import pytest
 
 from setpoint.api import load_scenario
 from setpoint.data import load_history, read_orders, read_rows
-from setpoint.data.limits import resolve_limits
+from setpoint.data.limits.resolution import resolve_limits
 from setpoint.errors import SetpointError
 from setpoint.files.reading import Upload
 

@@ -15,7 +15,7 @@ from setpoint.data import load_history
 from setpoint.data.sources import read_tables
 from setpoint.errors import SetpointError
 from setpoint.files.reading import Upload
-from setpoint.scenarios.sections import Layout
+from setpoint.scenarios.data_sections import Layout
 
 HEADER = "grade,C,plate_mm,discharge_c,soak,strength\n"
 

@@ -4,7 +4,7 @@ import pytest
 
 from setpoint.api import load_scenario
 from setpoint.data import load_history, read_orders
-from setpoint.data.limits import resolve_limits
+from setpoint.data.limits.resolution import resolve_limits
 from setpoint.errors import SetpointError
 from setpoint.examples import NAMES, plant, write_example
 

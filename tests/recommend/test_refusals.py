@@ -147,4 +147,6 @@ def test_a_box_in_spec_spans_the_rows_that_met_the_limits():
         region={"kind": "box", "in_spec": True},
         confidence="none",
     )
-    assert found.setpoints["heat"] == pytest.approx(kiln.history().query("strength >= 145")["heat"].min())
+    assert found.setpoints["heat"] == pytest.approx(
+        kiln.history().query("strength >= 145")["heat"].min(), abs=0.01
+    )

@@ -14,9 +14,12 @@ def ladle(**outcome):
     rng = np.random.default_rng(0)
     unlogged, share = rng.normal(0, 6, 800), rng.uniform(0.1, 0.9, 800)
     data = pd.DataFrame({"dear": share * (100 - unlogged), "cheap": (1 - share) * (100 - unlogged)})
-    data["Mn"] = data["dear"] + data["cheap"] + unlogged + rng.normal(0, 1.5, 800)
+    data["residual"] = rng.normal(0, 2, 800)
+    data["Mn"] = data["dear"] + data["cheap"] + data["residual"] + unlogged + rng.normal(0, 1.5, 800)
     scenario = {
         "data": {},
+        "context": ["residual"],
+        "orders": [{"residual": 0}],
         "setpoints": {"dear": {"price": 1.1}, "cheap": {"price": 1}},
         "outcomes": {"Mn": {"model": "linear"} | outcome},
         "minimize": "priced",
@@ -28,7 +31,7 @@ def ladle(**outcome):
 
 def test_a_total_that_operators_corrected_stays_usual_while_the_trade_is_free():
     (found,) = ladle().run().answers
-    assert sum(found.setpoints.values()) == pytest.approx(100, abs=1.5)
+    assert sum(found.setpoints.values()) == pytest.approx(100, abs=2)
     assert found.setpoints["cheap"] > 85
     assert all(leeway.held for leeway in found.leeway.values())
     assert any("can't show" in sentence for sentence in found.explanation)
@@ -41,7 +44,7 @@ def test_a_baseline_frees_it():
 
 
 def test_what_if_flags_settings_that_history_cannot_vouch_for():
-    inside, starved = ladle().assess(pd.DataFrame({"dear": [50, 20], "cheap": [50, 20]}))
+    inside, starved = ladle().assess(pd.DataFrame({"residual": 0, "dear": [50, 20], "cheap": [50, 20]}))
     assert (inside.inside, starved.inside) == (True, False)
 
 

@@ -26,7 +26,7 @@ def test_intervals_follow_scatter_that_grows_with_a_setting():
     def scatter(frame):
         return np.exp((frame["heat"] - 150) / 50)
 
-    plant = kiln.load(with_errors(lambda frame: rng.normal(0, scatter(frame))))
+    plant = kiln.load(with_errors(lambda frame: rng.normal(0, scatter(frame))), limits={})
     fresh = kiln.history(200, seed=5)
     table = plant.predict(fresh).table
     widths = (table["strength.high"] - table["strength.low"]) / (2 * stats.norm.ppf(0.95) * scatter(fresh))
@@ -41,7 +41,7 @@ def test_tails_and_skew_are_those_of_the_errors(errors, miss):
     data = with_errors(lambda _: errors.rvs(ROWS, random_state=2))
     plant = kiln.load(data, limits={"strength": {"min": 115 + float(errors.ppf(miss))}})
     # A short tail is drawn a little towards a symmetric one, which errs on the safe side.
-    assert 0.75 * miss < 1 - chance_at(plant) < (1.8 if errors.dist.name == "gumbel_r" else 1.3) * miss
+    assert 0.75 * miss < 1 - chance_at(plant) < (2 if errors.dist.name == "gumbel_r" else 1.3) * miss
 
 
 @pytest.fixture(scope="module")

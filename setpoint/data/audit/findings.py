@@ -12,7 +12,7 @@ from setpoint.data.audit.statistics import DUPLICATE, RESIDUAL_LIMIT, LinearFit,
 from setpoint.data.design import with_intercept
 from setpoint.data.history.headers import label
 from setpoint.data.history.table import History, Reading
-from setpoint.data.limits import resolve_limits
+from setpoint.data.limits.resolution import resolve_limits
 from setpoint.scenarios.scenario import Scenario
 from setpoint.wording import counted, figure, first_few
 

@@ -32,8 +32,6 @@ from setpoint.wording import counted, first_few, number, shown
 class Gathered:
     columns: dict[str, Floats]
     categories: dict[str, tuple[str, ...]]
-    # What the file says of each column: its header and unit.
-    descriptions: dict[str, str]
     # Where each row is, such as "row 17" or "b.xlsx row 17".
     places: list[str]
     ids: list[str]
@@ -92,7 +90,6 @@ def gather(scenario: Scenario, frame: pd.DataFrame | None) -> Gathered:
     return Gathered(
         columns,
         categories,
-        {name: " ".join(each.unit(name) for each in readers if each.has(name)) for name in names},
         [place for its_places in places for place in its_places],
         ids,
         group_keys,

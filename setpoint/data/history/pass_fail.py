@@ -51,7 +51,7 @@ def pass_fail_column(
 def holds_digits(scenario: Scenario, name: str, values: Floats) -> bool:
     """Whether a numeric outcome is 0 and 1, and nothing else."""
     seen = np.unique(values[~np.isnan(values)]).tolist()
-    return scenario.outcomes[name].kind != "continuous" and seen == [0.0, 1.0]
+    return scenario.outcomes[name].kind in (None, "pass_fail") and seen == [0.0, 1.0]
 
 
 def code_of(value: float | str, words: Sequence[str]) -> int | None:

@@ -13,7 +13,6 @@ from setpoint.data.parsing.numbers import MINUTES, Numbers, is_nearer, is_number
 from setpoint.data.parsing.units import converted, is_convertible, rounded, same_unit, split_header
 from setpoint.data.readers.conversion import Conversion
 from setpoint.data.readers.finding import ColumnFinder
-from setpoint.data.readers.finding import headers_of as headers_of
 from setpoint.data.readers.tables import SourceTable
 from setpoint.errors import SetpointError
 from setpoint.scenarios.scenario import Scenario

@@ -7,8 +7,8 @@ from setpoint.data.parsing.spelling import NO_NUMBER, header_key, is_unit, tidy
 from setpoint.data.parsing.units import is_convertible, same_unit, split_header
 from setpoint.data.readers.tables import SourceTable
 from setpoint.errors import SetpointError, did_you_mean
+from setpoint.scenarios.data_sections import Column
 from setpoint.scenarios.scenario import Scenario
-from setpoint.scenarios.sections import Column
 from setpoint.wording import counted, first_few, shown
 
 _AS_NAMED = Column()

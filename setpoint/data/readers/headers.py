@@ -13,7 +13,7 @@ from setpoint.data.parsing.spelling import NO_NUMBER, RULE, STATUS, header_key, 
 from setpoint.data.parsing.units import split_header
 from setpoint.data.readers.grid import Grid
 from setpoint.errors import SetpointError
-from setpoint.scenarios.sections import Layout
+from setpoint.scenarios.data_sections import Layout
 
 _HEADER_WITHIN = 60
 _SAMPLE_ROWS = 20

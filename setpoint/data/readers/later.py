@@ -18,7 +18,7 @@ from setpoint.data.readers.finding import headers_of, labels_of
 from setpoint.data.readers.tables import SourceTable
 from setpoint.data.sources import ENCODING_FIX, TableSource, read_tables
 from setpoint.scenarios import Scenario
-from setpoint.scenarios.sections import Layout
+from setpoint.scenarios.data_sections import Layout
 from setpoint.wording import counted, first_few, shown
 
 
@@ -86,12 +86,11 @@ def _with_lone_minimums(scenario: Scenario, history: History, table: SourceTable
 
 def later_table(
     scenario: Scenario,
+    history: History,
     source: TableSource,
     names: Iterable[str],
     key: str,
     layout: Layout | None = None,
-    *,
-    history: History | None = None,
 ) -> SourceTable:
     """History's spelling carries over to later files. Its sheet, header row and separator don't."""
     shared = scenario.data.model_dump(include={"encoding", "decimal", "dates"})

@@ -14,7 +14,7 @@ from setpoint.data.readers.grid import Grid
 from setpoint.data.readers.headers import Header, Wanted, find_header
 from setpoint.data.readers.pasted import realigned
 from setpoint.errors import SetpointError
-from setpoint.scenarios.sections import Layout
+from setpoint.scenarios.data_sections import Layout
 from setpoint.wording import counted, first_few
 
 _SAMPLE_ROWS = 2000

@@ -9,24 +9,25 @@ from setpoint.recommend.answers import Answer, FrontPoint, Saving, Shortfall, St
 from setpoint.recommend.explain import sentences
 from setpoint.recommend.explain.infeasibility import shortfall_at
 from setpoint.recommend.explain.precedent import precedent
-from setpoint.recommend.explain.rating import rate
+from setpoint.recommend.explain.rating import rate, rate_reference
 from setpoint.recommend.explain.savings import savings_at
-from setpoint.recommend.explain.sensitivity import binding, leeway
+from setpoint.recommend.explain.sensitivity import binding, held_back, leeway
 from setpoint.recommend.problem import OrderProblem
 from setpoint.recommend.search import Found
-from setpoint.recommend.tidy import unchanged_point
 from setpoint.region.practice import filled_in
 from setpoint.surrogates.plant_model import model_terms
 from setpoint.uncertainty.chance_constraints import rows_needed
-from setpoint.wording import undefined
+from setpoint.wording import no_skill, undefined
 
 
 def describe(problem: OrderProblem, found: Found, explain: bool) -> Answer:
-    plant, point, reference = problem.plant, found.point, problem.reference
-    planned, savings = np.isfinite(problem.space.plan), savings_at(problem, point)
-    # A partial plan is kept only if the rest stays at usual practice too.
-    unchanged = np.where(planned, reference, unchanged_point(problem, point))
-    kept = bool(planned.any() and np.isfinite(reference).all() and np.allclose(point, unchanged, 1e-12, 0))
+    plant, point, kept, savings = (
+        problem.plant,
+        found.point,
+        found.plan_kept,
+        savings_at(problem, found.point),
+    )
+    priced = explain and found.front is None and not kept
     predicted, limits, chance = rate(problem, point)
     terms = model_terms(plant.surrogates.values(), problem.model(point[None]))
     answer = replace(
@@ -39,12 +40,13 @@ def describe(problem: OrderProblem, found: Found, explain: bool) -> Answer:
         limits=limits,
         savings=savings,
         precedent=precedent(problem, point),
-        binding=binding(problem, point, priced=explain and found.front is None and not kept),
+        binding=binding(problem, point, priced),
         leeway=leeway(problem, point, explain),
         front=[] if found.front is None else _front(problem, found.front, savings),
         evaluations=found.evaluations,
+        held_back=held_back(problem, point) if priced else None,
     )
-    return replace(answer, explanation=sentences.explanation(plant.scenario, answer))
+    return replace(answer, explanation=[*sentences.explanation(plant.scenario, answer), *_warnings(problem)])
 
 
 def describe_unreachable(problem: OrderProblem, found: Found, explain: bool) -> Answer:
@@ -70,18 +72,36 @@ def describe_short_history(problem: OrderProblem, confidence: float) -> Answer:
 
 def _answer(problem: OrderProblem, status: Status, reason: str) -> Answer:
     space, named = problem.space, problem.plant.settings.named
-    usual = named(filled_in(np.full(space.size, np.nan), problem.usual.point, space))
+    usual = filled_in(np.full(space.size, np.nan), problem.usual.point, space)
     order, confidence = problem.order, problem.confidence
+    unskilled = problem.plant.unskilled([*problem.plant.scenario.objectives, *order.limits])
+    reason = " ".join(
+        [reason + "." * bool(reason and unskilled and reason[-1] != "."), *map(no_skill, unskilled)]
+    ).strip()
     return Answer(
         order.id,
         status,
         reason,
         order.shown,
         confidence,
-        usual=usual,
+        usual=named(usual),
         plan=named(space.plan),
-        explanation=[reason],
+        explanation=[reason, *_warnings(problem)],
+        plan_rating=rate_reference(problem, problem.reference) if order.plan else None,
+        usual_rating=rate_reference(problem, usual),
     )
+
+
+def _warnings(problem: OrderProblem) -> list[str]:
+    plant = problem.plant
+    relied_on = plant.scenario.graph.behind(problem.order.limits)
+    return [
+        line
+        for name in plant.surrogates
+        if name in relied_on
+        for line in plant.warnings[name]
+        if line != no_skill(name)
+    ]
 
 
 def _front(problem: OrderProblem, points: Floats, savings: list[Saving]) -> list[FrontPoint]:

@@ -1,4 +1,4 @@
-"""When no setting meets the limits: how near one comes, what would have to give, and what is to blame."""
+"""When no setting meets the limits: how near one comes, what would have to give, and what would help."""
 
 from dataclasses import replace
 from typing import Literal
@@ -8,54 +8,53 @@ import numpy as np
 from setpoint.arrays import Floats
 from setpoint.optim import Problem, solve
 from setpoint.recommend.answers import Relaxation, Shortfall
-from setpoint.recommend.explain.sensitivity import SHARE_OF_RISK
 from setpoint.recommend.problem import OrderProblem
-from setpoint.recommend.search import SPARE
+from setpoint.recommend.search import meets_limits
 
 EXTRA_SLACK = (0.5, 1, 2, 3, 5, 10, 30, 100, 300)  # In side scales, beyond what predictions fall short by.
 
 
 def shortfall_at(problem: OrderProblem, safest: Floats, searched: bool) -> Shortfall:
-    """`searched` adds the parts that take further searches."""
-    chance, probabilities = problem.chance, problem.probabilities(safest[None])
-    missed = probabilities.missed[0]
-    conflicting = problem.score(safest[None])[1].sides[0] > -10 * SPARE
-    broken = missed[len(chance.uncertain) :].any()
-    if problem.confidence is not None and not broken:
-        conflicting |= missed >= max(SHARE_OF_RISK * (1 - problem.confidence), 0.05 * missed.max(initial=0))
-    elif problem.confidence is not None:
-        conflicting[: len(chance.uncertain)] = False
-    worst_first = np.argsort(-missed, kind="stable")
-    conflicts = list(dict.fromkeys(chance.sides[index].name for index in worst_first if conflicting[index]))
+    """`searched` adds the blame and the relaxations."""
+    conflicts, best = _fewest_conflicts(problem, safest), float(problem.probabilities(safest[None]).joint[0])
     if not searched or not conflicts:
-        return Shortfall(conflicts, float(probabilities.joint[0]), None)
-    return Shortfall(
-        conflicts, float(probabilities.joint[0]), _blame(problem, safest), _least_relaxations(problem, safest)
-    )
+        return Shortfall(conflicts, best, None)
+    return Shortfall(conflicts, best, _blame(problem, safest), _least_relaxations(problem, safest))
+
+
+def _fewest_conflicts(problem: OrderProblem, safest: Floats) -> list[str]:
+    """Limits that can't be met together, though they can without any one of them: a deletion filter."""
+    missed = problem.probabilities(safest[None]).missed[0]
+    names = list(dict.fromkeys(problem.chance.sides[i].name for i in np.argsort(-missed, kind="stable")))
+    if not names or problem.costs(safest[None])[1][0]:
+        return []
+    for name in names if len(names) > 1 else ():
+        if not meets_limits(problem.with_limits([name]), safest):
+            return [name]
+    for name in reversed(names.copy()):
+        rest = [other for other in names if other != name]
+        if len(rest) > 1 and not meets_limits(problem.with_limits(rest), safest):
+            names = rest
+    return names
 
 
 def _blame(problem: OrderProblem, safest: Floats) -> Literal["limits", "history"]:
-    """History is to blame if the limits could be met were the models certain, anywhere within the bounds."""
+    """More history may help if the plant's noise alone would allow an answer, anywhere within the bounds."""
     lower, upper = problem.region.bounds
-    everywhere = problem.space.replace(lower=lower, upper=upper, region=None)
-    chance = problem.chance
-
-    def evaluate(points: Floats) -> tuple[Floats, Floats]:
-        violations = chance.violations(chance.model(points), problem.confidence, with_model_variance=False)
-        return np.zeros((len(points), 1)), violations.all
-
-    solution = solve(
-        Problem(everywhere, evaluate, (False,), safest[None]), "auto", {"local": True}, seed=problem.seed
-    )
-    return "history" if solution.feasible else "limits"
+    everywhere = problem.within(problem.space.replace(lower=lower, upper=upper, region=None))
+    known = everywhere.with_caution(replace(problem.caution, unlogged=0.0, model_variance=False))
+    return "history" if meets_limits(known, safest) else "limits"
 
 
 def _least_relaxations(problem: OrderProblem, safest: Floats) -> list[Relaxation]:
     """Search the setpoints and each side's slack together, for the least total slack in side scales."""
     chance, given, size = problem.chance, problem.space, len(safest)
     state = chance.model(safest[None])
-    short = np.nan_to_num(-chance.margins(state)[0] / chance.scales).clip(0)
-    movable = np.flatnonzero(problem.score(safest[None])[1].sides[0] > -1.0)
+    short = np.nan_to_num(-chance.margins(state)[0] / chance.scales, posinf=0).clip(0)
+    near = problem.score(safest[None])[1].sides[0] > -1.0
+    movable = np.flatnonzero(near & ~np.array([chance.is_pass_fail(side) for side in chance.sides]))
+    if not len(movable):
+        return []
 
     def slack_of(amounts: Floats) -> Floats:
         slack = np.zeros((len(amounts), len(short)))
@@ -67,7 +66,7 @@ def _least_relaxations(problem: OrderProblem, safest: Floats) -> list[Relaxation
         violations = chance.violations(state, problem.confidence, slack_of(points[:, size:]))
         return points[:, size:].sum(axis=1, keepdims=True), violations.all
 
-    # Where the models are in great doubt, the limits must give by many times their scale.
+    # Where the models are very unsure, the limits must give by many times their scale.
     starts = np.array([np.append(safest, short[movable] + extra) for extra in EXTRA_SLACK])
     enough = int(np.argmax((evaluate(starts)[1] <= 0).all(axis=1)))
     starts = starts[: max(enough + 1, 6)]
@@ -95,6 +94,9 @@ def _rounded(problem: OrderProblem, point: Floats, slack: Floats) -> list[Relaxa
     scales = np.maximum(chance.scales, [1e-4 * abs(side.value) for side in chance.sides])
     grains = 10.0 ** np.floor(np.log10(scales / 5))
     spare = np.minimum(0.02 * slack, 0.1 * scales) + 0.03 * scales
+    grains = np.array(
+        [chance.resolution(side, grain) for side, grain in zip(chance.sides, grains, strict=True)]
+    )
     spared = np.ceil((slack + spare) / grains) * grains
     needed = np.where(slack > 0.02 * chance.scales, spared, 0.0)
     if not needed.any() or not replace(problem, slack=needed).costs(point[None])[1][0]:

@@ -5,6 +5,7 @@ import numpy as np
 from setpoint.arrays import Floats
 from setpoint.recommend.answers import Precedent
 from setpoint.recommend.problem import OrderProblem
+from setpoint.uncertainty.chance_constraints import meets
 
 NEAREST = 5
 TRACE = 1e-4  # A smaller weight is rounding.
@@ -29,7 +30,25 @@ def precedent(problem: OrderProblem, point: Floats) -> list[Precedent]:
     names = [*scenario.context, *plant.settings.columns, *scenario.outcomes]
     return [
         Precedent(
-            history.ids[row], weight, {n: plant.history.shown(n, history.columns[n][row]) for n in names}
+            history.ids[row],
+            weight,
+            {n: plant.history.shown(n, history.columns[n][row]) for n in names},
+            _missed(problem, row),
         )
         for row, weight in chosen
     ]
+
+
+def _missed(problem: OrderProblem, row: int) -> list[str]:
+    """The limits on results that this row's own did not meet."""
+    history, missed = problem.plant.history, []
+    for name, limit in problem.order.limits.items():
+        if name in problem.model.sources and name in history.columns:
+            value, side = (
+                history.columns[name][row],
+                history.censoring[name][row] if name in history.censoring else 0,
+            )
+            # A result of >50 is just over 50.
+            if np.isfinite(value) and not meets(value + 1e-6 * abs(value) * side, limit):
+                missed.append(name)
+    return missed

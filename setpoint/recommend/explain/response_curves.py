@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from setpoint.arrays import Floats
+from setpoint.recommend.explain.rating import order_intervals
 from setpoint.recommend.problem import OrderProblem
-from setpoint.uncertainty.intervals import intervals
 
 CURVE_POINTS = 21
 
@@ -35,7 +35,7 @@ def response_curves(problem: OrderProblem, point: Floats) -> ResponseCurves:
         points[:, index] = values
         state = problem.model(points)
         curve: dict[str, object] = {}
-        for other, (below, above) in intervals(plant.calibration, problem.model, state, names).items():
+        for other, (below, above) in order_intervals(problem, state, names).items():
             curve |= {other: state.column(other), f"{other}.low": below, f"{other}.high": above}
         curve["pass_probability"] = problem.chance.probabilities(state).joint
         curves[name] = pd.DataFrame(curve | {name: [plant.history.shown(name, value) for value in values]})

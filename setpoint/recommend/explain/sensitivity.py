@@ -6,13 +6,14 @@ from itertools import combinations
 import numpy as np
 
 from setpoint.arrays import Bools, Floats, Ints, finite
+from setpoint.optim.space.steps import StepGrid
 from setpoint.recommend.answers import Leeway, Relaxation
+from setpoint.recommend.explain.rating import SHARE_OF_RISK
 from setpoint.recommend.problem import OrderProblem
 from setpoint.recommend.search import polish
 from setpoint.scenarios.specs import Side
 from setpoint.wording import round_amount
 
-SHARE_OF_RISK = 0.1  # A limit that takes less of the allowed failures is not what holds the answer back.
 MOST_PRICED = 5
 TICKS = 6
 
@@ -25,6 +26,9 @@ def binding(problem: OrderProblem, point: Floats, priced: bool) -> list[Relaxati
     best, cost = polish(problem, point)
     found = []
     for relaxation, eased in trials[:MOST_PRICED]:
+        if eased is problem:  # Pass or fail can't be eased by a little.
+            found.append(relaxation)
+            continue
         saving = cost - polish(eased, best)[1]
         # On coarse steps, a small relaxation may buy nothing though the limit binds.
         if saving > 1e-9 * abs(cost) or relaxation.name not in problem.plant.settings.names:
@@ -32,6 +36,15 @@ def binding(problem: OrderProblem, point: Floats, priced: bool) -> list[Relaxati
     return sorted(found, key=lambda relaxation: -(relaxation.saving or 0)) + [
         r for r, _ in trials[MOST_PRICED:]
     ]
+
+
+def held_back(problem: OrderProblem, point: Floats) -> float | None:
+    """What the allowance for unlogged causes costs in the objective."""
+    if not (problem.caution.unlogged and problem.chance.uncertain and problem.confidence):
+        return None
+    best, cost = polish(problem, point)
+    bold = polish(problem.with_caution(replace(problem.caution, unlogged=0.0)), best)[1]
+    return finite(cost - bold) if cost - bold > 1e-6 * abs(cost) else 0.0
 
 
 def _pressing_limits(problem: OrderProblem, point: Floats) -> list[tuple[Relaxation, OrderProblem]]:
@@ -57,7 +70,10 @@ def _pressing_limits(problem: OrderProblem, point: Floats) -> list[tuple[Relaxat
     trials = []
     for index in sorted(np.flatnonzero(pressing), key=lambda index: -risk[index]):
         side, slack = chance.sides[index], np.zeros(len(chance.sides))
-        slack[index] = round_amount(side.scale / 2)
+        if chance.is_pass_fail(side):
+            trials.append((Relaxation(side.name, side.end, side.value, side.value), problem))
+            continue
+        slack[index] = chance.resolution(side, round_amount(side.scale / 2))
         relaxed = float(f"{side.value + side.sign * slack[index]:.12g}")
         trials.append((Relaxation(side.name, side.end, side.value, relaxed), replace(problem, slack=slack)))
     return trials
@@ -130,7 +146,8 @@ def in_held_sums(problem: OrderProblem) -> Bools:
 def _drift(problem: OrderProblem, point: Floats, variables: Ints, limits: Floats) -> Floats:
     """Walk each variable towards its limit, on ever finer ticks, until the next tick would fail."""
     walks = np.arange(len(variables))
-    safe, beyond, steps = point[variables], limits, problem.space.steps[variables]
+    grid = StepGrid(problem.plant.settings.shown_steps, problem.space.equalities)
+    safe, beyond, steps = point[variables], limits, grid.steps[variables]
     for _ in range(3):
         if not len(live := walks[np.abs(beyond - safe) > steps * 0.5]):
             break
@@ -138,7 +155,10 @@ def _drift(problem: OrderProblem, point: Floats, variables: Ints, limits: Floats
         trials[np.arange(len(live)), :, variables[live]] = np.linspace(safe[live], beyond[live], TICKS + 1)[
             1:
         ].T
-        trials = problem.space.grid.nearest(trials.reshape(-1, len(point)))
+        trials = trials.reshape(-1, len(point))
+        trials = np.where(
+            trials == point, point, np.where(trials > point, grid.below(trials), grid.above(trials))
+        )
         passes = problem.costs(trials)[1].reshape(len(live), TICKS)
         ticks = trials.reshape(len(live), TICKS, -1)[np.arange(len(live)), :, variables[live]]
         ticks = np.column_stack([safe[live], ticks, ticks[:, -1]])

@@ -12,6 +12,7 @@ def explanation(scenario: Scenario, answer: Answer) -> list[str]:
     sentences = [_saving(scenario, saving, answer) for saving in answer.savings]
     if not answer.savings and len(answer.usual | answer.plan) < len(answer.setpoints):
         sentences.append("History does not show what was usual, so a saving needs the order's whole plan.")
+    sentences += _references(answer) + _held_back(scenario, answer)
     sentences += [_precedent(scenario, answer)] if answer.precedent else []
     sentences += [_binding(scenario, relaxation) for relaxation in answer.binding]
     if not answer.binding and not answer.plan_kept and answer.limits:
@@ -19,6 +20,27 @@ def explanation(scenario: Scenario, answer: Answer) -> list[str]:
         rules = listed(["region", "bounds", "steps", *caps])
         sentences.append(f"No limit holds this answer back: its {rules} do.")
     return sentences + _leeway(scenario, answer)
+
+
+def _references(answer: Answer) -> list[str]:
+    ratings = (("The plan", answer.plan_rating), ("Usual practice", answer.usual_rating))
+    return [
+        f"{label} would pass only {percent(rating.pass_probability)} of the time: it breaks the "
+        f"limit{'s' * (len(rating.breaks) > 1)} on {listed(rating.breaks)}."
+        for label, rating in ratings
+        if rating and rating.breaks
+    ]
+
+
+def _held_back(scenario: Scenario, answer: Answer) -> list[str]:
+    if not answer.held_back:
+        return []
+    name = scenario.objectives[0]
+    return [
+        f"A further {number(answer.held_back, scenario.unit(name))} of {name} is held back, in case "
+        "operators "
+        "were answering something that is not logged. A `baseline`, or a designed experiment, would free it."
+    ]
 
 
 def _saving(scenario: Scenario, saving: Saving, answer: Answer) -> str:
@@ -48,11 +70,13 @@ def _precedent(scenario: Scenario, answer: Answer) -> str:
     named = []
     for row in answer.precedent[:PRECEDENTS_NAMED]:
         facts = [f"{row.weight:.0%} of the blend"] if row.weight is not None else []
+        differing = [name for name, value in answer.context.items() if row.values[name] != value]
         facts += [
             f"{name} {number(row.values[name], scenario.unit(name))}"
-            for name in limited[:2]
+            for name in (*differing[:2], *limited[:2])
             if row.values[name] is not None
         ]
+        facts += [f"missed this order's limit on {listed(row.missed)}"] * bool(row.missed)
         named.append(f"{row.id} ({', '.join(facts)})" if facts else row.id)
     if more := len(answer.precedent) - len(named):
         named.append(f"{more} more")
@@ -67,6 +91,8 @@ def _moved(scenario: Scenario, relaxation: Relaxation) -> str:
 
 
 def _binding(scenario: Scenario, relaxation: Relaxation) -> str:
+    if relaxation.relaxed == relaxation.limit:
+        return f"The chance of a wrong {relaxation.name} binds."
     if relaxation.saving is None:
         limit = number(relaxation.limit, scenario.unit(relaxation.name))
         return f"{relaxation.name}'s {relaxation.side} of {limit} binds."
@@ -100,7 +126,7 @@ def _leeway(scenario: Scenario, answer: Answer) -> list[str]:
 def _remark(leeway: Leeway) -> str | None:
     if leeway.evidence == "unshown":
         kept = ": kept at usual practice" if leeway.held else ""
-        return "History barely moved {}, or only with the context, so it can't show the effect" + kept + "."
+        return "History can't show the effect of {}" + kept + "."
     if leeway.held:
         return (
             "Operators traded {} against each other, so history can't show the effect of their total: "
@@ -126,15 +152,13 @@ def refusal(scenario: Scenario, shortfall: Shortfall, confidence: float | None) 
         text += f" Relaxing {moves} would give an answer."
     if shortfall.blame == "limits":
         why = (
-            "no setting in range meets them"
+            "no setting within the bounds meets them"
             if confidence is None
-            else "models beyond doubt would not meet them either"
+            else "the process itself falls short or varies too much"
         )
-        text += f" The limits are to blame: {why}."
+        text += f" More history would not help: {why}."
     if shortfall.blame == "history":
-        text += (
-            " The want of history is to blame: with more rows, or rows at other settings, they may be met."
-        )
+        text += " More history may help: add rows, above all at other settings."
     return text
 
 

@@ -17,13 +17,21 @@ TREND_POINTS = 200
 
 
 def outcome_charts(
-    scenario: Scenario, name: str, rows: pd.DataFrame, importance: "pd.Series[float]"
+    scenario: Scenario,
+    name: str,
+    rows: pd.DataFrame,
+    importance: "pd.Series[float]",
+    words: tuple[str, str] | None,
 ) -> list[Chart]:
     errors = (rows["measured"] - rows["predicted"]).to_numpy()
     spread = parts.histogram(
         errors, _error_title(scenario, name), "Rows", shapes=[parts.rule("x", 0, "y", parts.INK)]
     )
-    charts = [parity_chart(scenario, name, rows), Chart("Errors", spread)]
+    charts = (
+        [reliability_chart(rows, words[1])]
+        if words
+        else [parity_chart(scenario, name, rows), Chart("Errors", spread)]
+    )
     if len(leading := importance[importance > 0].nlargest(MOST_INPUTS)):
         shares = parts.bars(list(leading.index), leading, "Share of the inputs' effect", tickformat=".0%")
         shares["layout"].pop("height")
@@ -43,9 +51,19 @@ def parity_chart(scenario: Scenario, name: str, rows: pd.DataFrame) -> Chart:
     return Chart("Predicted against measured", parts.figure(traces, f"Measured {title}", "Predicted"))
 
 
+def reliability_chart(rows: pd.DataFrame, word: str) -> Chart:
+    """The chances that were given, in tenths of the rows, against how often they came true."""
+    tenths = rows.groupby(10 * (rows["predicted"].rank(method="first") - 1) // len(rows))
+    given, seen = tenths["predicted"].mean(), tenths["measured"].mean()
+    traces = [
+        parts.dots(given, seen, "", parts.BLUE, 8),
+        parts.line([0, 1], [0, 1], "", parts.INK, width=1, dash="dash"),
+    ]
+    return Chart("Reliability", parts.figure(traces, f"Chance given to {word}", f"Share that were {word}"))
+
+
 def cover_chart(held_out: Mapping[str, pd.DataFrame]) -> Chart:
-    scored = [rows.dropna(subset=["measured", "low", "high"]) for rows in held_out.values()]
-    shares = [rows["measured"].between(rows["low"], rows["high"]).mean() for rows in scored]
+    shares = [rows["inside"].mean() for rows in held_out.values()]
     title = "Measurements inside the 90% interval"
     figure = parts.bars(list(held_out), shares, title, tickformat=".0%", hoverformat=".1%", range=[0, 1])
     figure["layout"]["shapes"] = [parts.rule("x", 0.9, "y")]

@@ -30,7 +30,12 @@ def _limit_charts(scenario: Scenario, answer: Answer) -> Charts:
     rows = []
     checks = {check.name: check for check in answer.limits}
     for name, estimate in answer.predicted.items():
-        if (check := checks.get(name)) is None or estimate.value is None or check.equals is not None:
+        if (
+            (check := checks.get(name)) is None
+            or estimate.value is None
+            or check.equals is not None
+            or check.wanted
+        ):
             continue
         marks = (estimate.value, estimate.low, estimate.high, check.min, check.max)
         ends = [mark for mark in marks if mark is not None and known(mark)]

@@ -4,12 +4,11 @@ import math
 from dataclasses import replace
 
 from setpoint.analyses.comparison import Comparison
-from setpoint.reports import cells
 from setpoint.reports.cells import counts, fixed, labelled, percent, words
 from setpoint.reports.charts.optimizers import convergence_charts, result_charts
 from setpoint.reports.content.provenance import provenance
 from setpoint.reports.document import Cell, Points, Report, Section, Table
-from setpoint.wording import counted
+from setpoint.wording import counted, decimals_for
 
 VERDICTS = {"best": Cell("best", tone="good", strong=True), "tie": Cell("tie", tone="good")}
 
@@ -67,7 +66,7 @@ def _verdict(comparison: Comparison) -> Section:
 
 def _decimals(comparison: Comparison) -> int:
     """One more than usual, since good optimizers end close together."""
-    return cells.decimals_for(comparison.summary["median"].abs().median()) + 1
+    return decimals_for(comparison.summary["median"].abs().median()) + 1
 
 
 def _gaps(comparison: Comparison) -> Table:

@@ -4,13 +4,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from setpoint.data.history.table import Value
-from setpoint.recommend.answers import Answer, Estimate, Leeway, LimitCheck, Saving
+from setpoint.recommend.answers import Answer, Estimate, Leeway, LimitCheck, Precedent, Saving
 from setpoint.recommend.book import Run
 from setpoint.reports import cells
 from setpoint.reports.cells import BLANK, STATUSES, between, chance, fixed, labelled, results_of, words
 from setpoint.reports.document import Block, Cell, Charts, Points, Section, Table
 from setpoint.scenarios import Scenario
-from setpoint.wording import number
+from setpoint.wording import decimals_for, listed, number
 
 MOST_PRECEDENTS = 5
 MOST_REFUSALS = 10
@@ -35,12 +35,28 @@ def prediction_table(
     """The limited names first, since they decide whether the product passes."""
     checks = {check.name: check for check in limits}
     names = sorted(predicted, key=lambda name: (name not in checks, name not in scenario.objectives))
-    decimals = {name: cells.decimals_for(abs(predicted[name].value or 0)) for name in names}
+    decimals = {name: decimals_for(abs(predicted[name].value or 0)) for name in names}
     ends = {name: (predicted[name].low, predicted[name].high) for name in names}
+    worded = {
+        check.name: Cell(
+            f"{'' if (check.pass_probability or 0) >= 0.5 else 'not '}{check.wanted}", strong=True
+        )
+        for check in limits
+        if check.wanted
+    }
     columns = [
         ("Result", words(labelled(scenario, name) for name in names)),
-        ("Predicted", [fixed(predicted[name].value, decimals[name], strong=True) for name in names]),
-        ("90% interval", [between(*(fixed(end, decimals[name]) for end in ends[name])) for name in names]),
+        (
+            "Predicted",
+            [worded.get(name) or fixed(predicted[name].value, decimals[name], strong=True) for name in names],
+        ),
+        (
+            "90% interval",
+            [
+                BLANK if name in worded else between(*(fixed(end, decimals[name]) for end in ends[name]))
+                for name in names
+            ],
+        ),
         ("Limit", [cells.limit_cell(checks.get(name)) for name in names]),
         ("Passes", [_passing(checks[name], confidence) if name in checks else BLANK for name in names]),
     ]
@@ -62,7 +78,7 @@ class OrderSheets:
 
     def __init__(self, run: Run) -> None:
         self.scenario = run.scenario
-        self.decimals = cells.setpoint_decimals(self.scenario, run.history)
+        self.decimals = run.decimals
 
     def setting(self, name: str, value: Value, strong: bool = False) -> Cell:
         return fixed(value, self.decimals[name], strong=strong)
@@ -90,16 +106,31 @@ class OrderSheets:
         )
 
     def _facts(self, answer: Answer) -> list[tuple[str, str]]:
+        ratings = (("plan", answer.plan_rating), ("usual", answer.usual_rating))
+        references = [
+            (
+                f"Pass probability of {REFERENCES[key]}",
+                chance(rating.pass_probability).text
+                + (f" (breaks {listed(rating.breaks)})" if rating.breaks else ""),
+            )
+            for key, rating in ratings
+            if rating
+        ]
         if answer.shortfall:
-            return passing_fact(
+            best = passing_fact(
                 "Best pass probability in reach", answer.shortfall.best_confidence, answer.confidence
             )
+            return best + references
         passing = passing_fact("Pass probability", answer.pass_probability, answer.confidence)
-        return [*passing, *map(self._saving, answer.savings)]
+        return [*passing, *references, *map(self._saving, answer.savings), *self._held_back(answer)]
+
+    def _held_back(self, answer: Answer) -> list[tuple[str, str]]:
+        unit = self.scenario.unit(self.scenario.objectives[0])
+        return [("Held back for unlogged causes", number(answer.held_back, unit))] if answer.held_back else []
 
     def _saving(self, saving: Saving) -> tuple[str, str]:
         kind = "Gain" if saving.objective in self.scenario.maximize else "Saving"
-        decimals = max(cells.decimals_for(max(abs(saving.low), abs(saving.high))) - 1, 0)
+        decimals = max(decimals_for(max(abs(saving.low), abs(saving.high))) - 1, 0)
         value, low, high = (fixed(end, decimals) for end in (saving.value, saving.low, saving.high))
         text = f"{value.text} {self.scenario.unit(saving.objective)}".strip()
         if interval := between(low, high).text:
@@ -164,6 +195,7 @@ class OrderSheets:
         made = [
             *shares * (rows[0].weight is not None),
             *lines([*scenario.setpoints, *scenario.results]),
+            *[[Cell("This order's limits"), BLANK, *map(_standing, rows)]] * any(row.missed for row in rows),
         ]
         caption = "Rows of history that the recommendation blends or lies nearest, as they were measured."
         if len(answer.precedent) > len(rows):
@@ -172,6 +204,10 @@ class OrderSheets:
             Table("Precedent", header, made, caption),
             Table("Their context", header, list(lines(scenario.context))),
         ]
+
+
+def _standing(row: Precedent) -> Cell:
+    return Cell(f"missed {listed(row.missed)}", tone="bad") if row.missed else BLANK
 
 
 def _terms(answer: Answer) -> Table:

@@ -10,7 +10,7 @@ from setpoint.reports.cells import STATUSES, aligned, chance, labelled
 from setpoint.reports.charts.orders import book_charts, order_charts
 from setpoint.reports.content.order_sheet import REFERENCES, OrderSheets, refusal_table
 from setpoint.reports.content.provenance import run_provenance
-from setpoint.reports.document import Block, Cell, Report, Section, Table
+from setpoint.reports.document import Block, Cell, Points, Report, Section, Table
 from setpoint.wording import counted, listed, number
 
 # More orders than this make a book, which gets a summary. As many of a book's sheets have charts.
@@ -20,10 +20,12 @@ FEW_ORDERS = 10
 def summary(run: Run) -> list[Section]:
     """The verdict comes last, where a terminal leaves it in view."""
     sheets = OrderSheets(run)
+    first = [Section("Read this first", [Points("", run.warnings)])] if run.warnings else []
     if len(run.answers) > FEW_ORDERS:
-        return [replace(verdict(run), blocks=[_changes(run, sheets), refusal_table(run.answers)])]
+        return [*first, replace(verdict(run), blocks=[_changes(run, sheets), refusal_table(run.answers)])]
     overview = [_overview(run, sheets, brief=True)] if len(run.answers) > 1 else []
     return [
+        *first,
         *(sheets.sheet(answer, brief=True) for answer in run.answers),
         replace(verdict(run), blocks=overview),
     ]
@@ -37,13 +39,17 @@ def report(run: Run) -> Report:
         for index, answer in enumerate(run.answers)
     ]
     overview = _overview(run, sheets, brief=False)
-    page = Report("Recommended setpoints", verdict(run), (), run.notes, run_provenance(run), signed=True)
+    first, notes = Points("Read this first", run.warnings), run.notes[len(run.warnings) :]
+    page = Report("Recommended setpoints", verdict(run), (), notes, run_provenance(run), signed=True)
     if len(orders) <= FEW_ORDERS:
         return replace(
-            page, answer=replace(page.answer, blocks=[overview] * (len(orders) > 1)), sections=orders
+            page,
+            answer=replace(page.answer, blocks=[first, *[overview] * (len(orders) > 1)]),
+            sections=orders,
         )
     caption = f"The sheets of the first {FEW_ORDERS} answers have charts."
     blocks: list[Block] = [
+        first,
         book_charts(run),
         _changes(run, sheets),
         refusal_table(run.answers),
@@ -70,19 +76,26 @@ def verdict(run: Run) -> Section:
     facts = []
     for objective in scenario.objectives:
         if savings := [saving for a in answered for saving in a.savings if saving.objective == objective]:
-            mean, reference = fmean(s.value for s in savings), fmean(abs(s.reference) for s in savings)
+            # A refused order saves nothing.
+            mean = sum(saving.value for saving in savings) / (len(savings) + refused.total())
+            reference = fmean(abs(saving.reference) for saving in savings)
             against = " or ".join(sorted({REFERENCES[saving.against] for saving in savings}))
             kind = "gain" if objective in scenario.maximize else "saving"
             text = number(mean, scenario.unit(objective)) + (
                 f" ({mean / reference:z.1%})" if reference else ""
             )
+            text += ", counting refused orders as none" if refused else ""
             facts.append((f"Mean {kind} in {objective} against {against}", text))
     if chances := [answer.pass_probability for answer in answered if answer.pass_probability is not None]:
         facts.append(("Lowest pass probability", chance(min(chances)).text))
     if kept := sum(answer.plan_kept for answer in answered):
         facts.append(("Present plan kept", counted(kept, "order")))
     return Section(
-        scenario.name, (), f"{lead}.", "bad" if not answered else "warn" if refused else "good", facts=facts
+        scenario.name,
+        (),
+        f"{lead}.",
+        "bad" if not answered else "warn" if refused or run.warnings else "good",
+        facts=facts,
     )
 
 

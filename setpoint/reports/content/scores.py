@@ -33,6 +33,8 @@ SCORES: dict[str, tuple[str, Callable[[Iterable[float]], list[Cell]]]] = {
     "hit_rate": ("Within tolerance", _shares),
     "within_5": ("Within 5%", _shares),
     "within_10": ("Within 10%", _shares),
+    "brier": ("Brier score", _decimals(3)),
+    "log_loss": ("Log loss", _decimals(3)),
     "cover": ("In 90% interval", _shares),
     "fit_seconds": ("Fit (s)", _decimals(1)),
     "predict_seconds": ("Predict 50 rows (ms)", lambda values: _errors(1000 * value for value in values)),
@@ -45,6 +47,8 @@ def score_table(title: str, scenario: Scenario, scores: pd.DataFrame, caption: s
     if "model" in scores:
         columns.append(("Model", words(scores["model"])))
     keys = len(columns)
+    if "kind" in scores:
+        columns.append(("Kind", words(scores["kind"])))
     columns += [
         (header, write(scores[name].astype(float)))
         for name, (header, write) in SCORES.items()

@@ -68,6 +68,8 @@ class Estimator(BaseModel):
     space: ClassVar[Mapping[str, SearchRange | Sequence[Any]]] = {}  # For tuning: a range, or the choices.
     monotone: ClassVar[bool] = False  # Whether `fit` obeys `Sample.directions`.
     general: ClassVar[bool] = True  # Whether it suits any outcome with no options given.
+    # Whether it is a Gaussian process at heart, with no form that taking logarithms would change.
+    nonparametric: ClassVar[bool] = False
     only_named_columns: ClassVar[bool] = False  # Whether it learns from `columns` and nothing else.
     # Whether an input that is another outcome is learned from as predicted out of fold, not as measured.
     learns_from_predictions: ClassVar[bool] = False

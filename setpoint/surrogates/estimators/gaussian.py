@@ -13,7 +13,7 @@ class GaussianProcess(Estimator):
     centres: int = Field(default=300, ge=1, le=4000)
 
     space: ClassVar[Mapping[str, SearchRange]] = {"centres": SearchRange(50, 1000, log=True)}
-    monotone = True
+    monotone = nonparametric = True
 
     def fit(self, sample: Sample, seed: int) -> Fitted:
         from setpoint.surrogates.estimators.smooth.sparse_gp import fit_sparse_gp, learn_kernel

@@ -103,7 +103,8 @@ function setpointControl({ name, label, choices, step, decimals }, position) {
     }
     slider.disabled = !range;
     slider.value = value;
-    if (document.activeElement !== field) field.value = shown(value);
+    // Rounding the field would show other settings than those that were rated.
+    if (document.activeElement !== field) field.value = Number(shown(value)) === value ? shown(value) : (value ?? "");
     hint.textContent = usual == null ? "" : `usual ${shown(usual)}`;
   });
   const heading = element("label", { htmlFor: field.id }, label);

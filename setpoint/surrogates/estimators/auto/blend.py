@@ -32,7 +32,7 @@ class Auto(Estimator):
         "centres": SearchRange(100, 800, log=True),
         "units": SearchRange(4, 20),
     }
-    monotone = True
+    monotone = nonparametric = True
 
     def fit(self, sample: Sample, seed: int) -> Fitted:
         several_groups = len(np.unique(sample.groups)) > 1

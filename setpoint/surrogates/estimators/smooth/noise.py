@@ -1,11 +1,10 @@
 """How rows scatter about a model: some wildly, and those of one group together."""
 
-from math import lgamma
-
 import numpy as np
 from scipy import sparse
 
 from setpoint.arrays import Floats, Ints
+from setpoint.surrogates.estimators.smooth.student import fit_student
 
 # Student's t replaces the normal law only if it is likelier by this many nats.
 TAILS_EVIDENCE = 3.0
@@ -56,19 +55,11 @@ class NoiseModel:
         )
         squares = (errors - offsets[self.groups]) ** 2
         squares /= squares.mean() + 1e-20
-        best, weights = TAILS_EVIDENCE - 0.5 * len(errors) * np.log(2 * np.pi * np.e), np.ones(len(errors))
-        for freedom in FREEDOMS:
-            likelihood, trial = _fit_student(squares, freedom)
-            if likelihood > best:
-                best, weights = likelihood, trial
+        student, normal = (
+            fit_student(squares, FREEDOMS, steps=8),
+            -0.5 * len(errors) * np.log(2 * np.pi * np.e),
+        )
+        weights = (
+            student.weights if student.log_likelihood > normal + TAILS_EVIDENCE else np.ones(len(errors))
+        )
         return NoiseModel(self.groups, weights / weights.mean(), self.shared)
-
-
-def _fit_student(squares: Floats, freedom: int) -> tuple[float, Floats]:
-    """The log likelihood of these squared errors, and their weights, by expectation-maximisation."""
-    variance = 1.0
-    for _ in range(8):
-        weights = (freedom + 1) / (freedom + squares / variance)
-        variance = float(np.mean(weights * squares)) + 1e-6
-    height = lgamma((freedom + 1) / 2) - lgamma(freedom / 2) - 0.5 * np.log(freedom * np.pi * variance)
-    return len(squares) * height - (freedom + 1) / 2 * np.log1p(squares / variance / freedom).sum(), weights

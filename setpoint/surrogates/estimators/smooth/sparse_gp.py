@@ -87,8 +87,7 @@ def learn_kernel(
 def fit_sparse_gp(sample: Sample, learned: LearnedKernel, centres: int, rng: np.random.Generator) -> SparseGP:
     values, settings = learned.encoding(sample.x), learned.settings
     level, size = float(sample.y.mean()), float(sample.y.std())
-    candidates = values[rng.permutation(len(values))[:5000]] * settings.reach
-    chosen = candidates[spread_out(candidates, centres, rng)]
+    chosen = choose_centres(values, settings, centres, rng)
     posterior = _Posterior(values, (sample.y - level) / size, settings, chosen)
     signs = np.concatenate([np.zeros(len(chosen), dtype=np.int64), learned.encoding.directions(sample), [0]])
 
@@ -104,11 +103,24 @@ def fit_sparse_gp(sample: Sample, learned: LearnedKernel, centres: int, rng: np.
     outputs = size * np.vstack([posterior.weights, draws * np.sqrt(posterior.noise / DRAWS)])
     # Wild rows have no say in the slopes, but they do count in the mean.
     outputs[0, -1] += level + size * posterior.errors.mean()
-    scale = np.maximum(settings.reach, _NO_REACH)
-    outputs[:, len(chosen) : -1] /= scale
     far_variance = size**2 * posterior.noise * settings.amplitude
-    kernel = Kernel.of(chosen, 1.0, outputs[:, :-1], outputs[:, -1], "cauchy", far_variance)
-    return SparseGP(learned, noise_model, learned.encoding.rescaled(scale), kernel)
+    return SparseGP(learned, noise_model, *as_kernel(learned, chosen, outputs, far_variance))
+
+
+def choose_centres(values: Floats, settings: Hyperparameters, count: int, rng: np.random.Generator) -> Floats:
+    candidates = values[rng.permutation(len(values))[:5000]] * settings.reach
+    return np.asarray(candidates[spread_out(candidates, count, rng)])
+
+
+def as_kernel(
+    learned: LearnedKernel, centres: Floats, outputs: Floats, far_variance: float
+) -> tuple[Encoding, Kernel]:
+    """`outputs` weigh [closeness to each centre, features, 1]: a row for the mean, then one for each draw."""
+    scale = np.maximum(learned.settings.reach, _NO_REACH)
+    weights = outputs[:, :-1] / np.append(np.ones(len(centres)), scale)
+    return learned.encoding.rescaled(scale), Kernel.of(
+        centres, 1.0, weights, outputs[:, -1], "cauchy", far_variance
+    )
 
 
 class _Posterior:

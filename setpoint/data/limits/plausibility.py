@@ -9,7 +9,7 @@ from setpoint.arrays import Bools, Columns, Floats
 from setpoint.data.conditions import matching, outside
 from setpoint.data.history.pass_fail import code_of
 from setpoint.data.history.table import History
-from setpoint.data.limits import ENDS
+from setpoint.data.limits.resolution import ENDS
 from setpoint.data.parsing.labels import LabelIndex
 from setpoint.data.parsing.spelling import label_key
 from setpoint.data.readers.later import LaterReader

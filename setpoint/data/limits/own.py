@@ -7,9 +7,9 @@ import numpy as np
 from setpoint.arrays import Bools, Floats
 from setpoint.data.history.pass_fail import DIGITS, code_of
 from setpoint.data.history.table import History
-from setpoint.data.limit_headers import limitable
-from setpoint.data.limits import ENDS, FREE, Ends
-from setpoint.data.plausibility import refuse_slipped_limits
+from setpoint.data.limits.headers import limitable
+from setpoint.data.limits.plausibility import refuse_slipped_limits
+from setpoint.data.limits.resolution import ENDS, FREE, Ends
 from setpoint.data.readers.later import LaterReader
 from setpoint.errors import SetpointError
 from setpoint.wording import shown

@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from difflib import get_close_matches
 from itertools import combinations
 
-from setpoint.data.limits import ENDS
+from setpoint.data.limits.resolution import ENDS
 from setpoint.data.parsing.spelling import header_key, is_unit, normal
-from setpoint.data.readers.columns import headers_of
+from setpoint.data.readers.finding import headers_of
 from setpoint.data.readers.later import LaterReader
 from setpoint.errors import SetpointError, did_you_mean
 from setpoint.scenarios import Scenario

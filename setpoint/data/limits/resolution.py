@@ -86,11 +86,11 @@ class RowLimits:
     undecided: dict[int, str] = field(default_factory=dict)
 
     def of_row(self, row: int) -> tuple[dict[str, OrderLimit], dict[str, Bounds]]:
-        """The row's limits on outcomes and formulas, and its bounds."""
+        """The row's limits, setpoints' included, and its bounds."""
         limits = {
             name: OrderLimit(*given)
             for name, ends in self.limits.items()
-            if name not in self.bounds and (given := [finite(end[row]) for end in ends]) != [None] * 3
+            if (given := [finite(end[row]) for end in ends]) != [None] * 3
         }
         return limits, {
             name: (finite(low[row]), finite(high[row])) for name, (low, high) in self.bounds.items()

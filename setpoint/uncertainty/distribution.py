@@ -1,0 +1,106 @@
+"""The predictive distribution of the outcomes. Intervals, limits, formulas and the search all read it."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from setpoint.arrays import Floats
+from setpoint.surrogates.plant_model import PlantModel, PlantState
+from setpoint.uncertainty.error_model import ERROR_GRID, Calibration, ErrorModel
+
+# The caution's constants. docs/chance.md gives the reasons, and how they were chosen.
+ONSET, BOUND = (
+    3.0,
+    3.0,
+)  # The allowance for unlogged causes sets in steeply, up to what the scatter could hide.
+PICKED = 0.5  # Even usual practice counts as a move of this size, once a search has picked it.
+MISFIT = 0.1  # However many rows there are, a model's shape may be wrong by this share of the noise.
+
+
+class Moves(NamedTuple):
+    """How far settings lie from usual practice. Each is of shape (outcomes, points)."""
+
+    squared: Floats  # In the operators' own standard deviations.
+    unexplained: Floats  # The same, discounted as far as history shows a clear effect of the move.
+
+
+@dataclass(frozen=True)
+class Caution:
+    """What to allow for where settings are chosen, and are not the operators' own."""
+
+    moves: Callable[[PlantState, Sequence[str]], Moves]
+    unlogged: float  # The share of the operators' own variance that may answer an unlogged cause.
+    model_variance: bool = True  # False asks what a model of endless rows would say.
+
+
+class Distributions:
+    """For some outcomes of one plant model: call it on a batch of points."""
+
+    def __init__(
+        self, calibration: Calibration, model: PlantModel, outcomes: Sequence[str], caution: Caution | None
+    ) -> None:
+        self.calibration, self.outcomes, self._caution = calibration, list(outcomes), caution
+        self.measurements = [model.measurements[name] for name in outcomes]
+        chosen = [calibration.outcomes.index(name) for name in outcomes]
+        self.tables, self.rmse = calibration.normal_scores[chosen], calibration.rmse[chosen]
+        self._noise_share = calibration.noise_share[chosen, None]
+        self._errors = ErrorModel(calibration, model, outcomes)
+
+    def __call__(self, state: PlantState) -> "Predictive":
+        noise, model = self._errors(state)
+        wide = plain = noise + model
+        if self._caution:
+            moves, share = self._caution.moves(state, self.outcomes), self._caution.unlogged
+            # A cause may move a cliff, so the scatter is at least that of the whole plant.
+            scatter = np.maximum(noise, self.rmse[:, None] ** 2)
+            allowance = np.minimum(ONSET * moves.unexplained**2, BOUND * (1 + moves.squared))
+            wide = noise + scatter * allowance * share / (1 - share)
+            if self._caution.model_variance:
+                # A search is drawn to where a model errs in its favour.
+                wide += model + (model + MISFIT * noise) * (PICKED + moves.squared)
+        narrow = np.minimum(np.minimum(wide, plain), noise / self._noise_share)
+        return Predictive(self, state, np.sqrt(narrow), np.sqrt(plain), np.sqrt(wide))
+
+
+class Predictive(NamedTuple):
+    """The latent values' standard deviations, each of shape (outcomes, points).
+
+    A wider distribution would lift a hopeless chance towards 50%. So a prediction that is inside a limit is
+    judged with the `wide` one, which holds the caution, and one that is outside with the `narrow` one.
+    """
+
+    of: Distributions
+    state: PlantState
+    narrow: Floats
+    plain: Floats
+    wide: Floats
+
+    def quantiles(self, outcome: int, normal_scores: Floats, deviations: Floats) -> Floats:
+        """Latent values, with a row for each point and a column for each score."""
+        errors = np.interp(normal_scores, self.of.tables[outcome], ERROR_GRID)
+        latent = self.state.latent[self.of.outcomes[outcome]]
+        return np.asarray(latent[:, None] + np.multiply.outer(deviations[outcome], errors))
+
+    def results(self, normal_scores: Floats, deviations: Floats) -> dict[str, Floats]:
+        """Each outcome's unrounded results at its own row of scores."""
+        return {
+            name: measurement.result(self.quantiles(index, normal_scores[index], deviations))
+            for index, (name, measurement) in enumerate(
+                zip(self.of.outcomes, self.of.measurements, strict=True)
+            )
+        }
+
+    def score(self, outcome: int, threshold: Floats, sign: float) -> Floats:
+        """The normal score of staying under (`sign` 1) or over (-1) an unrounded result."""
+        latent = self.state.latent[self.of.outcomes[outcome]]
+        rmse = self.of.rmse[outcome]
+        margins = (sign * (self.of.measurements[outcome].latent(threshold) - latent)).clip(
+            -1e12 * rmse, 1e12 * rmse
+        )
+        deviations = np.where(margins > 0, self.wide[outcome], self.narrow[outcome])
+        errors = margins / deviations
+        # Past the table's ends the chance is settled, but a search still needs the slope.
+        past = (errors - errors.clip(ERROR_GRID[0], ERROR_GRID[-1])) * deviations / rmse
+        return np.asarray(sign * np.interp(sign * errors, ERROR_GRID, self.of.tables[outcome]) + past)

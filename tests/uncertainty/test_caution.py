@@ -1,0 +1,103 @@
+"""One chance through every interface, and the caution that it holds."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+
+import setpoint
+from tests import kiln
+
+
+def furnace(rows, share, seed=0, outcome=None, **keys):
+    """Operators make up for a wandering pyrometer, in `share` of their variance. Hardness is 0.5 a degree."""
+    rng = np.random.default_rng(seed)
+    wander = np.sqrt(share) * rng.normal(0, 10, rows)
+    heat = 800 + wander + np.sqrt(1 - share) * rng.normal(0, 10, rows)
+    data = pd.DataFrame({"heat": heat, "hardness": 0.5 * (heat - wander) + rng.normal(0, 3, rows)})
+    scenario = {
+        "data": {},
+        "setpoints": ["heat"],
+        "outcomes": {"hardness": {"model": "linear"} | (outcome or {})},
+        "minimize": "heat",
+        "limits": {"hardness": {"min": 389}},
+        "confidence": 0.9,
+    }
+    answer = setpoint.load(scenario | keys, data, jobs=1).run().answers[0]
+    return answer, stats.norm.cdf(0.5 * answer.setpoints["heat"], 389, np.hypot(3, 5 * np.sqrt(share)))
+
+
+@pytest.mark.parametrize("rows", [1000, 20_000])
+def test_the_allowance_does_not_vanish_as_rows_are_added(rows):
+    (cautious, true), (bold, true_if_bold) = furnace(rows, 0.5), furnace(rows, 0.5, unlogged=0)
+    assert true > 0.8
+    assert true_if_bold < 0.7
+    assert cautious.held_back == pytest.approx(cautious.setpoints["heat"] - bold.setpoints["heat"], abs=0.05)
+    assert bold.held_back is None
+
+
+def test_a_baseline_lifts_the_allowance():
+    answer, true = furnace(2000, 0.5, outcome={"baseline": "0.5 * heat"})
+    assert true == pytest.approx(0.9, abs=0.02)
+    assert not answer.held_back
+
+
+def test_a_designed_experiment_keeps_nearly_all_the_saving():
+    answer, true = furnace(2000, 0, unlogged=0)
+    assert true >= 0.9
+    assert 800 - answer.setpoints["heat"] > 0.9 * (22 - 6 * stats.norm.ppf(0.9))
+
+
+def test_caution_never_raises_a_chance():
+    rows = pd.DataFrame(
+        {"grade": "A", "size": 20, "heat": np.linspace(-200, 500, 141), "additive": 10, "idle": 5}
+    )
+    data = kiln.history(100)
+    chances = [
+        kiln.load(data, unlogged=share).predict(rows).table["pass_probability"] for share in (0, 0.5, 0.9)
+    ]
+    assert (np.diff(chances, axis=0) <= 1e-12).all()
+    assert chances[1][kiln.strength(rows) < 110].max() < 0.01
+
+
+def test_every_interface_gives_one_chance_and_one_interval():
+    data = kiln.history()
+    data["wear"] = 0.1 * data["heat"] + np.random.default_rng(1).normal(0, 1, len(data))
+    plant = kiln.load(
+        data,
+        outcomes={"strength": {"model": "linear"}, "wear": {"model": "linear"}},
+        formulas={"ratio": "strength / wear"},
+        limits={"strength": {"min": 120}, "ratio": {"min": 6.5}},
+    )
+    orders = pd.DataFrame({"grade": ["A", "B"], "size": [20, 12], "strength.min": [np.nan, 118]})
+    run = plant.run(orders)
+    typed = orders.join(run.table[["heat", "additive", "idle"]])
+    table = plant.predict(typed).table
+    for index, (answer, assessed) in enumerate(zip(run.answers, plant.assess(typed), strict=True)):
+        row = table.iloc[index]
+        assert (row["pass_probability"], assessed.pass_probability) == pytest.approx(
+            [answer.pass_probability] * 2
+        )
+        assert row["strength.low"] == pytest.approx(answer.predicted["strength"].low)
+        assert assessed.inside
+
+
+@pytest.mark.parametrize("own", [{"heat.max": 170}, {"priced.equals": 200}, {"strength.min": 140}])
+def test_predict_and_assess_obey_the_same_own_limits(own):
+    row = pd.DataFrame([{"grade": "A", "size": 20, "heat": 180, "additive": 10, "idle": 5}])
+    plant = kiln.load()
+    assert plant.predict(row).table["pass_probability"][0] > 0.9
+    assert plant.predict(row.assign(**own)).table["pass_probability"][0] < 0.01
+    assert plant.assess(row.assign(**own))[0].pass_probability < 0.01
+
+
+def test_the_interval_is_the_one_that_the_chance_uses():
+    answer = kiln.answer(limits={"strength": {"min": 100}}, confidence=0.95)
+    assert answer.held_back > 0
+    assert answer.predicted["strength"].low == pytest.approx(100, abs=0.05)
+
+
+def test_cover_is_measured_on_errors_that_the_calibration_did_not_see():
+    covers = [kiln.load(kiln.history(40, seed)).train().table["cover"][0] for seed in range(8)]
+    assert 0.8 < np.mean(covers) < 0.95
+    assert np.ptp(covers) > 0.04
