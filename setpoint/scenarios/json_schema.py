@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from setpoint.scenarios import sections, specs
+from setpoint.scenarios import data_sections, sections, specs
 from setpoint.scenarios.scenario import Scenario
 from setpoint.scenarios.values import SchemaSection
 
@@ -15,7 +15,7 @@ def scenario_schema() -> dict[str, Any]:
     del definitions["Method"]["properties"]["options"]
     definitions["Method"]["additionalProperties"] = True
     for name, definition in definitions.items():
-        section: type[SchemaSection] = getattr(sections, name, None) or getattr(specs, name)
+        section: type[SchemaSection] = (vars(sections) | vars(data_sections) | vars(specs))[name]
         short = [definition["properties"][section.shorthand]] if section.shorthand else []
         definitions[name] = {"anyOf": [definition, *short, {"type": "null"}]}
     for name, field in schema["properties"].items():

@@ -95,7 +95,7 @@ def later_table(
     """History's spelling carries over to later files. Its sheet, header row and separator don't."""
     shared = scenario.data.model_dump(include={"encoding", "decimal", "dates"})
     own = layout.model_dump(include=set(Layout.model_fields), exclude_none=True) if layout else {}
-    labels = [*labels_of(scenario), *chain.from_iterable(history.categories.values() if history else ())]
+    labels = [*labels_of(scenario), *chain.from_iterable(history.categories.values())]
     tables = read_tables(source, Layout(**shared | own), headers_of(scenario, names), key=key, labels=labels)
     if len(tables) > 1:
         raise scenario.error((key, "sheet"), "Found several sheets. Name one.")
