@@ -119,10 +119,10 @@ class Novelty:
             departures[~np.isfinite(departures)] = 0.0
             for index, outcome in enumerate(outcomes):
                 weights, offsets, unexplained = self._directions_for(kind, outcome)
-                squares = np.maximum(departures @ weights - offsets, 0) ** 2
-                moves[0, index, rows] = squares.max(axis=1, initial=0)
-                moves[1, index, rows] = (squares * unexplained).max(axis=1, initial=0)
-        return Moves(*moves)
+                # A norm of the fourth power is near the largest move, and has no kinks to slow a search.
+                powers = np.square(np.square(np.maximum(departures @ weights - offsets, 0)))
+                moves[0, index, rows], moves[1, index, rows] = powers.sum(axis=1), powers @ unexplained**2
+        return Moves(*np.sqrt(moves))
 
     def _by_kind(self, state: PlantState) -> list[tuple[tuple[float, ...], slice | Ints]]:
         codes = [state.values.get(name, np.nan) for name in self._categorical]

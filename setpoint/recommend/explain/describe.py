@@ -13,7 +13,7 @@ from setpoint.recommend.explain.rating import rate, rate_reference
 from setpoint.recommend.explain.savings import savings_at
 from setpoint.recommend.explain.sensitivity import binding, held_back, leeway
 from setpoint.recommend.problem import OrderProblem
-from setpoint.recommend.search import Found
+from setpoint.recommend.search import Found, polish
 from setpoint.region.practice import filled_in
 from setpoint.surrogates.plant_model import model_terms
 from setpoint.uncertainty.chance_constraints import rows_needed
@@ -27,7 +27,7 @@ def describe(problem: OrderProblem, found: Found, explain: bool) -> Answer:
         found.plan_kept,
         savings_at(problem, found.point),
     )
-    priced = explain and found.front is None and not kept
+    optimum = polish(problem, point) if explain and found.front is None and not kept else None
     predicted, limits, chance = rate(problem, point)
     terms = model_terms(plant.surrogates.values(), problem.model(point[None]))
     answer = replace(
@@ -40,11 +40,11 @@ def describe(problem: OrderProblem, found: Found, explain: bool) -> Answer:
         limits=limits,
         savings=savings,
         precedent=precedent(problem, point),
-        binding=binding(problem, point, priced),
+        binding=binding(problem, point, optimum),
         leeway=leeway(problem, point, explain),
         front=[] if found.front is None else _front(problem, found.front, savings),
         evaluations=found.evaluations,
-        held_back=held_back(problem, point) if priced else None,
+        held_back=held_back(problem, *optimum) if optimum else None,
     )
     return replace(answer, explanation=[*sentences.explanation(plant.scenario, answer), *_warnings(problem)])
 

@@ -18,12 +18,12 @@ MOST_PRICED = 5
 TICKS = 6
 
 
-def binding(problem: OrderProblem, point: Floats, priced: bool) -> list[Relaxation]:
-    """The limits and bounds that hold the answer back. Pricing takes a search for each."""
+def binding(problem: OrderProblem, point: Floats, optimum: tuple[Floats, float] | None) -> list[Relaxation]:
+    """The limits and bounds that hold the answer back. Given the `optimum` and its cost, each is priced."""
     trials = [*_pressing_limits(problem, point), *_pressing_bounds(problem, point)]
-    if not priced or not trials:
+    if optimum is None or not trials:
         return [relaxation for relaxation, _ in trials]
-    best, cost = polish(problem, point)
+    best, cost = optimum
     found = []
     for relaxation, eased in trials[:MOST_PRICED]:
         if eased is problem:  # Pass or fail can't be eased by a little.
@@ -38,11 +38,10 @@ def binding(problem: OrderProblem, point: Floats, priced: bool) -> list[Relaxati
     ]
 
 
-def held_back(problem: OrderProblem, point: Floats) -> float | None:
+def held_back(problem: OrderProblem, best: Floats, cost: float) -> float | None:
     """What the allowance for unlogged causes costs in the objective."""
     if not (problem.caution.unlogged and problem.chance.uncertain and problem.confidence):
         return None
-    best, cost = polish(problem, point)
     bold = polish(problem.with_caution(replace(problem.caution, unlogged=0.0)), best)[1]
     return finite(cost - bold) if cost - bold > 1e-6 * abs(cost) else 0.0
 
