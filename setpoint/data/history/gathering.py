@@ -1,13 +1,13 @@
 """History's files, read into one set of columns. Nothing is left out yet."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import cast
 
 import numpy as np
 import pandas as pd
 
-from setpoint.arrays import Bools, Floats
+from setpoint.arrays import Bools, Floats, Ints
 from setpoint.data.history.pass_fail import (
     DIGITS,
     check_wanted_results,
@@ -22,6 +22,7 @@ from setpoint.data.parsing.units import is_convertible
 from setpoint.data.readers.columns import ColumnReader, respelling_notes
 from setpoint.data.readers.conversion import may_be_in_another_unit, size_of
 from setpoint.data.readers.finding import headers_of, labels_of
+from setpoint.data.readers.tables import SourceTable
 from setpoint.data.sources import TableSource, read_tables
 from setpoint.errors import SetpointError
 from setpoint.scenarios.scenario import Scenario
@@ -42,6 +43,20 @@ class Gathered:
     pass_fail: dict[str, tuple[str, str]]
     censoring: dict[str, Floats]
     units: dict[str, str] = field(default_factory=dict)
+    tables: tuple[SourceTable, ...] = ()  # As read, for the columns that history has no use for.
+
+    def take(self, rows: Ints) -> "Gathered":
+        return replace(
+            self,
+            columns={name: values[rows] for name, values in self.columns.items()},
+            places=[self.places[row] for row in rows.tolist()],
+            ids=[self.ids[row] for row in rows.tolist()],
+            group_keys=[key[rows] for key in self.group_keys],
+            time=None if self.time is None else self.time[rows],
+            overlong=self.overlong[rows],
+            censoring={name: sides[rows] for name, sides in self.censoring.items()},
+            tables=(),
+        )
 
 
 def gather(scenario: Scenario, frame: pd.DataFrame | None) -> Gathered:
@@ -99,6 +114,7 @@ def gather(scenario: Scenario, frame: pd.DataFrame | None) -> Gathered:
         pass_fail,
         censoring,
         readers[0].units,
+        tuple(reader.table for reader in readers),
     )
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from setpoint.arrays import Bools, Floats
+from setpoint.arrays import Bools, Floats, Ints
 from setpoint.data.conditions import matching, outside
 from setpoint.data.history.bad_readings import Judge
 from setpoint.data.history.gathering import Gathered, gather
@@ -20,11 +20,16 @@ _MOST_CHOICES = 50
 
 def load_history(scenario: Scenario, data: pd.DataFrame | None = None) -> History:
     """Reads the scenario's files, or else `data`, which has the same headers."""
-    screen = _Screen(scenario, gather(scenario, data))
+    return screened(scenario, gather(scenario, data))[0]
+
+
+def screened(scenario: Scenario, gathered: Gathered) -> tuple[History, Ints]:
+    """The history, and which of the gathered rows it holds."""
+    screen = _Screen(scenario, gathered)
     screen.keep_wanted_rows()
     screen.apply_valid_ranges()
     screen.set_aside_errors()
-    return screen.history()
+    return screen.history(), np.flatnonzero(screen.kept)
 
 
 class _Screen:
