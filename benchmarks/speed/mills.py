@@ -5,6 +5,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from ruamel.yaml import YAML
 
 from setpoint.examples import plant, write_example
@@ -57,3 +58,13 @@ def wide(folder: Path, rows: int, orders: int) -> Path:
     scenario = _least_gas(("yield_mpa", "gas"), "auto")
     used = len(scenario["context"]) + len(scenario["setpoints"]) + len(scenario["outcomes"])
     return _write(folder, scenario, rows, (orders,), WIDE_COLUMNS - used)
+
+
+def timed(folder: Path, rows: int, outcomes: list[str] | None, model: str) -> Path:
+    """A row every ten minutes, and a book of one order. With no `outcomes`, the demo's scenario."""
+    scenario = _least_gas((*outcomes, "gas"), model) if outcomes else _example()
+    path = _write(folder, scenario | {"data": scenario["data"] | {"time": "rolled_at"}}, rows, (1,))
+    log = folder / "simulated-history.csv"
+    times = pd.date_range("2026-01-01", periods=rows, freq="10min")
+    pd.read_csv(log).assign(rolled_at=times).to_csv(log, index=False)
+    return path

@@ -53,13 +53,13 @@ def _figures(orders: pd.DataFrame) -> pd.Series:
             "worst": answered["true_pass"].min(),
             "within 1.7x": (1 - answered["true_pass"] <= allowed).mean(),
             # Cases save in different units, so each counts equally.
-            "saving kept": np.mean([_saving_kept(case) for _, case in orders.groupby("case")]),
+            "saving kept": np.mean([saving_kept(case) for _, case in orders.groupby("case")]),
             "CPU s an order": orders["seconds"].mean(),
         }
     )
 
 
-def _saving_kept(orders: pd.DataFrame) -> float:
+def saving_kept(orders: pd.DataFrame) -> float:
     attainable = orders.dropna(subset="attainable")
     # A refusal saves nothing. Nor does it gain where reaching the confidence costs more than usual practice.
     saved = attainable["saving"].fillna(attainable["attainable"].clip(upper=0))

@@ -1,0 +1,1 @@
+"""Measures how well, and how cheaply, Setpoint follows a plant through time."""
