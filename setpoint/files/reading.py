@@ -12,7 +12,9 @@ from setpoint.errors import SetpointError, did_you_mean
 
 UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
 WINDOWS = ("cp1252", "cp1251", "cp1250", "gb18030", "cp932", "cp949")
+_RARER = ("cp1253", "cp1254", "cp1257", "cp850", "cp852", "cp866", "cp950")
 _SAMPLE_LINES = 5000
+GARBLED_FIX = "One was read in the wrong encoding: save the scenario as UTF-8, and set data.encoding."
 _TELLING_CELL = re.compile(rb'(?<![^\r\n\t,;"])[^\r\n\t,;"\x80-\xff]*+[\x80-\xff][^\r\n\t,;"]*')
 
 
@@ -46,6 +48,16 @@ def check_size(name: str, size: int, most_bytes: int) -> None:
         raise SetpointError(
             f"{name}: The file is larger than the limit of {most_bytes // MEGABYTE:,} MB. Split or trim it."
         )
+
+
+def garbled_twin(text: str, others: Iterable[str]) -> str | None:
+    """The one among `others` that is the same bytes as `text`, read in another encoding."""
+
+    def saved(each: str) -> set[bytes]:
+        return {each.encode(page, "xmlcharrefreplace") for page in ("utf-8", *WINDOWS, *_RARER)}
+
+    own = saved(text)
+    return next((each for each in others if not each.isascii() and each != text and own & saved(each)), None)
 
 
 def decode(file: Upload, code_pages: Sequence[str] = WINDOWS, words: Iterable[str] = ()) -> tuple[str, str]:

@@ -46,7 +46,7 @@ def test_recording_errors_are_set_aside_and_their_rows_stay(column, value, rows,
 @pytest.mark.parametrize("value", [3331, 33.31, 0, 9999])
 @pytest.mark.parametrize("limits", [{}, AT_LEAST, AT_MOST])
 def test_a_lone_slip_in_a_result_is_set_aside(value, limits, mill, scenario):
-    assert_only_these_go("strength", value, [7], mill, scenario, limits=limits)
+    assert_only_these_go("strength", value, [7], mill, scenario, limits=limits, units={"strength": "MPa"})
 
 
 @pytest.mark.parametrize(("value", "limits"), [(3331, AT_LEAST), (33.3, AT_MOST), (0, AT_MOST)])
@@ -238,12 +238,12 @@ def test_real_zeros_stay(mill, scenario):
     assert not load_history(scenario(setpoints=["discharge_c", "alloy"]), mill).set_aside
 
 
-def test_a_main_charge_and_a_result_are_never_really_zero(mill, scenario):
+def test_a_main_charge_is_never_really_zero_though_a_result_may_be(mill, scenario):
     mill["hot_metal"] = mill.discharge_c[::-1].to_numpy() / 8
     mill["strength"] *= np.where(mill.grade == "S355", 6, 1)
     mill.loc[3, "hot_metal"] = mill.loc[8, "strength"] = 0
     history = load_history(scenario(setpoints={"hot_metal": {"price": 400}}), mill)
-    assert set_aside(history) == {("hot_metal", 0), ("strength", 0)}
+    assert set_aside(history) == {("hot_metal", 0)}
 
 
 def test_a_rare_grade_keeps_its_values_while_a_typo_goes(mill, scenario):

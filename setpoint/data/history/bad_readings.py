@@ -18,6 +18,8 @@ from setpoint.wording import counted, number
 
 # The most results in a column that may be set aside although they could be failures.
 _MOST_HIDDEN = 3
+_TEMPERATURES = ("degC", "degF", "kelvin")
+_NEVER_ZERO = (*_TEMPERATURES, "MPa", "ksi", "psi", "HV", "HB", "HRB", "HRC")
 # Factor and offset: Fahrenheit, kelvin, minutes, hours, inches, ksi and pounds.
 _CONVERSIONS = ((1.8, 32), (1, 273), (60, 0), (3600, 0), (25.4, 0), (6.895, 0), (2.205, 0))
 
@@ -101,6 +103,9 @@ class Judge:
             name in self.scenario.minimize or any(limit.max is not None for limit in limits),
         )
 
+    def unit(self, name: str) -> str | None:
+        return unit_expression(self.history.units.get(name) or self.scenario.unit(name))
+
     def flatters(self, cluster: Cluster) -> bool:
         return self.ends(cluster.name) == (cluster.is_high, not cluster.is_high)
 
@@ -114,13 +119,14 @@ class Judge:
         alone = cluster.is_lone and len(cluster.values) <= _MOST_HIDDEN and cluster.is_narrow
         if cluster.kind == "zero":
             few = not cluster.is_habit or (cluster.is_narrow and cluster.share <= 0.5)
-            return not has_cause and (few if flatters else alone)
+            # A scrapped slab yields 0%, but no piece has a strength or a hardness of 0.
+            return not has_cause and (few if flatters else alone and self.unit(cluster.name) in _NEVER_ZERO)
         # Some settings may cut a loss to a tenth, but none make a strength tenfold.
         plausible = has_cause and not (cluster.is_high and cluster.is_narrow)
         if flatters and cluster.is_rare and not plausible and (negative or cluster.slipped.mean() > 0.8):
             return True
         least = 10 if flatters else 1000 if has_cause else 100
-        self.refuse_two_kinds(cluster, least, any_unit=flatters and not has_cause)
+        self.refuse_two_kinds(cluster, least, any_unit=(flatters or cluster.is_run) and not has_cause)
         # Low results of one value that have a cause are a floor.
         if (
             cluster.is_repeated
@@ -134,9 +140,9 @@ class Judge:
 
     def is_no_reading(self, zeros: Cluster, moved: bool, ignored: bool, has_cause: bool) -> bool:
         """`ignored`: an outcome that follows this input didn't follow it in these rows."""
-        scenario, name, setpoint = self.scenario, zeros.name, self.scenario.setpoints.get(zeros.name)
-        unit = unit_expression(self.history.units.get(name) or scenario.unit(name))
-        if unit in ("degC", "degF", "kelvin") and zeros.usual.min() > 100:
+        name, setpoint = zeros.name, self.scenario.setpoints.get(zeros.name)
+        unit = self.unit(name)
+        if unit in _TEMPERATURES and zeros.usual.min() > 100:
             return True
         if moved:
             return False

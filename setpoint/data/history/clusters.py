@@ -43,6 +43,11 @@ class Cluster:
         return self.is_lone or self.share <= _TAIL
 
     @property
+    def is_run(self) -> bool:
+        """The rows follow one another, as those of one export do."""
+        return bool(np.ptp(np.flatnonzero(self.rows)) < 1.25 * len(self.values))
+
+    @property
     def is_habit(self) -> bool:
         """So many zeros are a way of working."""
         return self.kind == "zero" and self.share > 0.25
@@ -71,10 +76,11 @@ class Cluster:
 
     @property
     def has_usual_decimals(self) -> bool:
-        for decimals in range(7):
+        """Unrounded values were computed and not typed, so none of them has a decimal to spare."""
+        for decimals in range(6 - int(np.log10(np.abs(self.usual).max()))):
             if np.allclose(self.usual, self.usual.round(decimals), rtol=1e-7, atol=0):
                 return np.allclose(self.values, self.values.round(decimals), rtol=1e-7, atol=0)
-        return False
+        return True
 
     def is_scaled(self, factor: float, offset: float = 0) -> bool:
         """Whether this conversion gives the cluster and the rest the same level and spread."""

@@ -41,7 +41,10 @@ def pass_fail_column(
         if not kind and not wanted:
             return None
         problem = f"A pass-or-fail outcome has two values, but '{name}' has {len(found.labels)}:"
-        fix = 'Make them two, or list words that mean "no result" under data.missing.'
+        fix = (
+            "Write every failure as one word and every pass as another, "
+            'and list only words that mean "not tested" under data.missing.'
+        )
         raise scenario.error(("outcomes", name), f"{problem} {first_few(map(shown, found.labels))}. {fix}")
     asked = LabelIndex(found.labels).find(wanted[0]) if wanted else None
     one = int(has_numbers or np.nanmean(found.codes) >= 0.5) if asked is None else asked

@@ -12,6 +12,7 @@ from setpoint.data.history.repeats import find_groups
 from setpoint.data.history.table import OUTSIDE_VALID, History, Reading
 from setpoint.data.parsing.labels import LabelIndex
 from setpoint.errors import did_you_mean
+from setpoint.files.reading import GARBLED_FIX, garbled_twin
 from setpoint.scenarios.scenario import Scenario
 from setpoint.wording import counted, figure, first_few
 
@@ -85,6 +86,8 @@ class _Screen:
                 fix = (
                     did_you_mean(condition.one_of[0], labels) if labels and condition.one_of else "Widen it."
                 )
+                if any(garbled_twin(each, labels or ()) for each in condition.one_of or ()):
+                    fix += f" {GARBLED_FIX}"
                 raise self.scenario.error(keys, f"No row of history matches. {fix}")
             self.leave_out(~matches, f"not matching data.where on {name}", wanted=False)
         numeric = [name for name in self.measured if name not in self.gathered.categories] or self.measured

@@ -5,8 +5,13 @@ from collections.abc import Mapping
 from difflib import get_close_matches
 from itertools import combinations
 
+import numpy as np
+
 from setpoint.data.limits.resolution import ENDS
 from setpoint.data.parsing.spelling import header_key, is_unit, normal
+from setpoint.data.parsing.units import converted, is_convertible, split_header
+from setpoint.data.readers.columns import column_numbers
+from setpoint.data.readers.conversion import size_of
 from setpoint.data.readers.finding import headers_of
 from setpoint.data.readers.later import LaterReader
 from setpoint.errors import SetpointError, did_you_mean
@@ -23,8 +28,14 @@ _END_WORDS = {
 }
 _END_OF = {word: end for end, words in _END_WORDS.items() for word in words.split()}
 _GLUED = "min|max|minimum|maximum|lsl|usl|мин|макс|下限|上限|最小|最大"
-_RANGE = r"(?i:[<>≤≥\[]|min|max).*|[0-9.,]+ ?(?:[-–~]|\.\.+|to) ?[0-9].*"
+# Between other words, these seldom mean a limit.
+_WEAK_ENDS = {"from": "min", "von": "min", "от": "min", "to": "max", "bis": "max", "до": "max"}
+_END_OF |= _WEAK_ENDS
+_PLAIN_ENDS = frozenset([*_GLUED.split("|"), "≥", "≤"])
+_RANGE = r"(?i:.*(?:[<>≤≥±\[]|\+/-|min|max|мин|макс).*|[0-9.,]+ ?(?:\+|(?:[-–~]|\.\.+|to) ?[0-9].*))"
 _MOST_WORDS = 12
+# A limit may lie this factor beyond the results.
+_NEAR = 1.25
 _FILLERS = frozenset({"at", "of", "not", "than", "value", "order", "customer", "не", "值"})
 
 
@@ -56,27 +67,60 @@ def check_headers(reader: LaterReader) -> None:
         if (interval := {header_key(name + end) for end in ("", ".low", ".high")}) <= keys:
             named |= interval
     stems = _stems(scenario)
-    for header, cells in zip(table.headers, table.columns, strict=True):
+    for index, (header, cells) in enumerate(zip(table.headers, table.columns, strict=True)):
         if id(cells) in read or header_key(header) in named or not cells.filled.any():
             continue
-        if meant := _meant_limit(scenario, stems, header):
+        if meant := _meant_limit(scenario, stems, header) or _sized_as_limit(reader, index):
             raise SetpointError(
                 f"{table.place}: The column {shown(header)} looks like a limit, but would limit nothing. "
                 f"{meant} If it is no limit, remove it, or give it a name of its own under data.columns."
             )
 
 
+def _sized_as_limit(reader: LaterReader, index: int) -> str:
+    """`Yield min` names nothing in a scenario that says ys, but its numbers may show what it limits."""
+    scenario, (stem, unit, is_sure) = reader.scenario, split_header(reader.table.headers[index])
+    words = _words(stem if is_sure else reader.table.headers[index])
+    ends = [_END_OF[word] for word in words if word in _PLAIN_ENDS]
+    rest = "".join(word for word in words if word not in _PLAIN_ENDS)
+    inputs = {
+        "".join(_words(each)) for each in headers_of(scenario, [*scenario.context, *scenario.setpoints])
+    }
+    # Rows of history bring all sorts of columns along, such as soak_min.
+    if not ends or rest in inputs or any(map(reader.has, scenario.outcomes)):
+        return ""
+    own = column_numbers(reader.table, index).values
+    for name in scenario.outcomes:
+        if name in scenario.objectives or name in reader.past.pass_fail or reader.has(f"{name}.{ends[0]}"):
+            continue
+        target = reader.past.units.get(name)
+        values = converted(own, unit, target) if is_sure and target else own
+        low, high = np.nanquantile(reader.past.columns[name], [0.01, 0.99])
+        if values is not None and (size := size_of(values)) and low / _NEAR <= size <= high * _NEAR:
+            return f"Its numbers are the size of {name}. Did you mean '{name}.{ends[0]}'?"
+    return ""
+
+
 def check_result_columns(reader: LaterReader) -> None:
-    """An order's column of results is ignored, so it must not be one of ranges, such as ≥355 or 470-630."""
-    for name in reader.scenario.results:
-        if reader.has(name) and name not in reader.past.censoring:
-            cells = reader.cells(name)
-            if cells.filled.any() and cells.matching(_RANGE)[cells.filled].all():
-                row = int(cells.filled.argmax())
-                raise SetpointError(
-                    f"{reader.spot(name, row)}: {shown(cells[row])} looks like a limit, but would limit "
-                    f"nothing. Put the ends in columns headed '{name}.min' and '{name}.max'."
-                )
+    """An order's column of results is ignored, so it must not hold ranges, such as ≥355 or 470-630."""
+    history = reader.past
+    for name in filter(reader.has, reader.scenario.results):
+        cells = reader.cells(name)
+        ranges = cells.matching(_RANGE) & cells.matching(".*[0-9].*")
+        if is_convertible("min", history.units.get(name, "")):
+            ranges &= ~cells.matching("(?i:[0-9.,]+ ?(?:min|мин).*)")
+        if name in history.censoring and ranges.any():
+            # A lab's <0.002 is a result, if history has that bound too.
+            bounds = history.columns[name][history.censoring[name] != 0]
+            ranges &= ~(cells.matching("'?[<>≤≥].*") & np.isin(reader.numbers(name, needed=False), bounds))
+        for row in np.flatnonzero(ranges).tolist():
+            problem = (
+                f"{reader.spot(name, row)}: {shown(cells[row])} looks like a limit, but would limit "
+                f"nothing. Put the ends in columns headed '{name}.min' and '{name}.max'."
+            )
+            if ranges[cells.filled].all():
+                raise SetpointError(problem)
+            reader.problems.setdefault(row, problem)
 
 
 def _words(text: str) -> list[str]:
@@ -104,7 +148,7 @@ def _stems(scenario: Scenario) -> dict[str, str]:
 def _meant_limit(scenario: Scenario, stems: Mapping[str, str], header: str) -> str:
     """A sentence on the limit that a header may mean, or nothing."""
     words = _words(header)
-    if not _END_OF.keys() & set(words):
+    if not (_END_OF.keys() - _WEAK_ENDS.keys()) & set(words):
         words = _words(re.sub(rf"\b({_GLUED})|({_GLUED})(?=\b|值)", r" \1\2 ", " ".join(words)))
     dotted = re.fullmatch(r"(.*\w|.*[)\]])\. ?(\w+)( ?[(\[].*)?", normal(header))
     if dotted and (mistyped := get_close_matches(dotted[2].lower(), ENDS, n=1, cutoff=0.65)):
@@ -126,6 +170,7 @@ def _meant_limit(scenario: Scenario, stems: Mapping[str, str], header: str) -> s
             else []
         )
         telling = len(stem) > 3 or (len(stem) > 1 and rest[0] in _END_OF and start <= 1)
+        telling &= any(word in _END_OF and word not in _WEAK_ENDS for word in rest)
         if close and (alone or (telling and stems[close[0]] in scenario.results)):
             name, end = stems[close[0]], next(filter(None, reversed(ends)), "")
             return f"Did you mean '{name}.{end}'?" if end else f"Did you mean '{name}.min' or '{name}.max'?"

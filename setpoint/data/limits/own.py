@@ -52,6 +52,12 @@ def _read_end(reader: LaterReader, name: str, end: str) -> Floats:
         for row in np.flatnonzero(where).tolist():
             reader.problems.setdefault(row, f"{reader.spot(column, row)}: {shown(cells[row])} {problem}")
 
+    for row in reader.rows_ending_before(column):
+        reader.problems.setdefault(
+            row,
+            f"{reader.spot(column, row)}: The row ends before this limit, so a cell may have been lost. "
+            "Give it as many cells as the header, even if some are empty.",
+        )
     values = np.full(len(cells), np.nan)
     if words and end == "equals":
         index, texts = cells.distinct()

@@ -13,6 +13,7 @@ from setpoint.data.limits.resolution import ENDS
 from setpoint.data.parsing.labels import LabelIndex
 from setpoint.data.parsing.spelling import label_key
 from setpoint.data.readers.later import LaterReader
+from setpoint.files.reading import GARBLED_FIX, garbled_twin
 from setpoint.scenarios import Scenario
 from setpoint.scenarios.specs import Range
 from setpoint.scenarios.values import Keys
@@ -115,9 +116,10 @@ def _check_spelling(scenario: Scenario, keys: Keys, wanted: tuple[str, ...], kno
 
     index, by_looks = LabelIndex(known), {looks(label): label for label in known}
     found = {known[code] for label in wanted if (code := index.find(label)) is not None}
-    for label in wanted:
-        twin = by_looks.get(looks(label))
-        if twin and twin not in found and index.find(label) is None:
+    for label in (label for label in wanted if index.find(label) is None):
+        if twin := garbled_twin(label, known):
+            raise scenario.error(keys, f"History has {shown(twin)}, and not {shown(label)}. {GARBLED_FIX}")
+        if (twin := by_looks.get(looks(label))) and twin not in found:
             raise scenario.error(
                 keys,
                 f"History spells {shown(label)} as {shown(twin)}, with other spaces, dashes or letters that "

@@ -14,15 +14,16 @@ _NAMES = """
     tonne t mt tonnes т тн 吨 | lb lbs pounds | oz
     s sec secs second seconds с сек 秒 | ms | minute min min. mins minutes мин мин. 分钟
     hour h hr hrs hours std ч час 小时 | day d days сут 天
-    MPa megapascals мпа | GPa | kPa кпа | hPa | Pa па | bar бар | mbar | atm | torr | psi | ksi kpsi
-    N н | kN кн | kgf kp кгс | lbf | J дж joule joules | kJ кдж | MJ мдж | GJ гдж | kcal ккал | Gcal гкал
+    MPa megapascals мпа | GPa | kPa кпа | hPa | Pa па | bar бар | mbar | atm | torr
+    psi psig | ksi kpsi | N н | daN | kN кн | kgf kp кгс | lbf | J дж joule joules | kJ кдж | MJ мдж | GJ гдж | kcal ккал | Gcal гкал
     Btu | MMBtu | kWh квтч квт·ч квт*ч | MWh мвтч мвт·ч мвт*ч | kW квт | MW мвт | kA ка | kV кв
     ftlbf ft-lb ft-lbs ft-lbf ft·lb ft·lbf ft.lb ftlb ftlbs | liter l litre litres liters л | ml | gal
     m3 nm3 нм3 | scf | scfm cfm | gpm | mpm | tph | fpm | rpm | Hz
 """
 # Nothing converts these: hardness scales, money, and a ton, which may be short, long or metric.
 _UNCONVERTIBLE = (
-    "HRC | HRB | HRA | HV | HB hbw bhn | ddpm | EUR € | USD $ | GBP £ | yuan ¥ 元 | ton tons | deg ° degrees"
+    "HRC | HRB | HRA | HV | HB hbw bhn | ddpm | EUR € | USD $ | GBP £ | yuan ¥ 元 | ton tons | tsi"
+    " | deg ° degrees"
 )
 
 # Spreadsheet errors in any language, such as #DIV/0!, #N/A, #ДЕЛ/0!, #NV or #WERT!, and a column of #####.
@@ -43,6 +44,12 @@ STATUS = re.compile(
     r"|no (?:good data|result|sample|value|signal|reading).*|out of serv.*|(?:over|under) ?(?:range|flow)"
     r"|(?:arc )?off-?line|unit down|invalid(?: data| float)?|tag not found|questionable|err(?:or)?"
     r"|pt created|configure",
+    re.IGNORECASE,
+)
+
+# What a lab writes in place of the result of a piece that failed.
+FAILURE = re.compile(
+    r"(?:scrap|reject|fail|crack|broke|fractur|brittle|ausschuss|schrott|bruch|брак)\w*|n\.?(?:g|ok|i\.?o)\.?|不合格|报废",
     re.IGNORECASE,
 )
 

@@ -26,6 +26,7 @@ _DEFINITIONS = (
     "fpm = ft / minute",
 )
 _BRACKETED = re.compile(r"[(\[]([^()\[\]]*)[)\]]")
+_MULTIPLE = re.compile(r"(?:[x×*] ?10*|1000+|0[.,]0*1|1/10+|[x×*]? ?(?:10\^?|1e)-?\d) ?(\D.*)")
 _TRAILING = re.compile(r"(?<!\bper)(?<!\bpro)(?:(, ?)| in | |(?<=\D)(?=[°%])|(/))([^\s,()]+)$", re.IGNORECASE)
 # In a header, (T) may be the transverse test, (Mg) an element, and (min) the least.
 _DOUBTFUL = re.compile(r"[^\W\d]|Mg|(?i:min\.?|in|std|mt|ms|deg)")
@@ -66,6 +67,19 @@ def split_header(header: str) -> HeaderUnit:
         if is_unit(unit)
     ]
     return max(splits, key=lambda each: each.is_sure, default=HeaderUnit(header))
+
+
+def unit_among_words(header: str, target: str) -> str:
+    """From `Re (ksi, avg)` or `Re (avg ksi)`. A multiple, as in `(0.1 mm)`, stays part of the unit."""
+    for bracket in _BRACKETED.findall(tidy(header)):
+        multiple = _MULTIPLE.fullmatch(bracket)
+        if multiple and is_convertible(multiple[1], target):
+            return str(bracket)
+        # In `(at 20 °C)`, the unit is that of the 20.
+        for word in () if re.search(r"(?<![\w^])\d", bracket) else re.split("[ ,;]+", bracket):
+            if is_unit(word) and not _DOUBTFUL.fullmatch(word) and is_convertible(word, target):
+                return word
+    return ""
 
 
 def _is_plain_letter(header: str, match: re.Match[str]) -> bool:

@@ -1,6 +1,7 @@
 """A table's columns under the scenario's names. History, orders and rows are all read through this."""
 
 import re
+from collections import Counter
 from dataclasses import replace
 
 import numpy as np
@@ -10,6 +11,7 @@ from setpoint.data.parsing.cells import MERGED, UNSAVED, Cells, TextArray
 from setpoint.data.parsing.dates import Timestamps, read_dates, serial_dates
 from setpoint.data.parsing.labels import Labels, holds_labels, stray_words
 from setpoint.data.parsing.numbers import MINUTES, Numbers, is_nearer, is_number, read_numbers
+from setpoint.data.parsing.spelling import FAILURE
 from setpoint.data.parsing.units import converted, is_convertible, rounded, same_unit, split_header
 from setpoint.data.readers.conversion import Conversion
 from setpoint.data.readers.finding import ColumnFinder
@@ -114,12 +116,29 @@ class ColumnReader(ColumnFinder):
         if needed:
             self.refuse(name, numbers.unreadable)
         else:
-            words = stray_words(cells, numbers).total() if numbers.unreadable.any() else 0
+            strays = stray_words(cells, numbers) if numbers.unreadable.any() else Counter()
+            words = strays.total()
             no_numbers = np.isnan(numbers.values).all() or (
                 words > 0.5 * cells.filled.sum() and holds_labels([(cells, numbers)])
             )
             self._unreadable(name, numbers.unreadable, "number", wrong_column=bool(no_numbers))
+            if self.history and name in self.scenario.outcomes:
+                self._check_no_failures_among(name, strays, numbers.values)
         return self._scaled(name, self._in_unit(name, numbers, needed), typical)
+
+    def _check_no_failures_among(self, name: str, words: Counter[str], values: Floats) -> None:
+        """Without the pieces that gave no number because they failed, every setting would look safe."""
+        failed = [word for word in words if FAILURE.fullmatch(word)]
+        count = sum(words[word] for word in failed)
+        is_judged = name not in self.scenario.objectives or self.scenario.limits_on(name)
+        if is_judged and count > 1 + np.isfinite(values).sum() // 200:
+            row = int(self.cells(name).among(failed).argmax())
+            raise SetpointError(
+                f"{self.spot(name, row)}: {shown(self.cells(name)[row])} looks like a failure, and "
+                f"leaving out {counted(count, 'such cell')} would make passing look too likely. "
+                "Write a number that misses the limit in each. "
+                'If it only means "not tested", list it under data.missing.'
+            )
 
     def _in_unit(self, name: str, numbers: Numbers, needed: bool) -> Floats:
         column, cells = self._found(name)[1], self.cells(name)

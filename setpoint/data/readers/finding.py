@@ -4,9 +4,10 @@ from collections.abc import Iterable
 
 from setpoint.data.parsing.cells import Cells
 from setpoint.data.parsing.spelling import NO_NUMBER, header_key, is_unit, tidy
-from setpoint.data.parsing.units import is_convertible, same_unit, split_header
+from setpoint.data.parsing.units import is_convertible, same_unit, split_header, unit_among_words
 from setpoint.data.readers.tables import SourceTable
 from setpoint.errors import SetpointError, did_you_mean
+from setpoint.files.reading import GARBLED_FIX, garbled_twin
 from setpoint.scenarios.data_sections import Column
 from setpoint.scenarios.scenario import Scenario
 from setpoint.wording import counted, first_few, shown
@@ -70,6 +71,8 @@ class ColumnFinder:
             fix += " No header was found. Give each column's `position`, or the header's row as `header`."
         if self.table.guessed_encoding:
             fix += f" The file was read as {self.table.guessed_encoding}; if it isn't, set data.encoding."
+        elif garbled_twin(header, self.table.headers):
+            fix += f" {GARBLED_FIX}"
         problem = f"{self.table.place} {problem.strip()} {fix.strip()}".strip()
         if not self.history:
             raise SetpointError(problem)
@@ -77,6 +80,10 @@ class ColumnFinder:
 
     def cells(self, name: str) -> Cells:
         return self.table.columns[self._found(name)[0]]
+
+    def rows_ending_before(self, name: str) -> list[int]:
+        index = self._found(name)[0]
+        return [row for row, width in self.table.cut_short.items() if width <= index]
 
     def unit(self, name: str) -> str:
         """What the table itself says about a column: its header, and its cell in the row of units."""
@@ -103,6 +110,8 @@ class ColumnFinder:
         (_, in_header, is_sure), target = self._split[index], self.units.get(self.unit_key(name))
         if in_header and not is_sure and (in_row or (target and not is_convertible(in_header, target))):
             in_header = ""
+        if target and not in_header:
+            in_header = unit_among_words(header, target)
         # A header in the scenario's unit tells what `scale` makes of the cells, and not what they hold.
         if (
             column.scale != 1

@@ -15,7 +15,7 @@ _TOTAL = (
     r"(?:grand |sub-? ?)?totals?|sum|averages?|avg|mean|(?:zwischen|gesamt)?summe|gesamt|mittelwert"
     r"|durchschnitt|moyenne|promedio|итого?|всего|средн[а-я]+"
 )
-_STATISTIC = r"median|min(?:imum)?|max(?:imum)?|st\.? ?d(?:\.? ?ev)?|count"
+_STATISTIC = r"median|min(?:imum)?|max(?:imum)?|st(?:d|andard)?\.? ?dev(?:iation)?|std|count"
 # Total, Average of May, or May total. Min and max begin too many other things to count in a phrase.
 _PHRASE = rf"(?i:(?:.*[\s(])?(?:{_TOTAL})(?:[\s:.,()].*)?|.*(?:合计|总计|小计|平均).*)"
 _SUMMARY = rf"{_PHRASE}|(?i:(?:{_STATISTIC})[.: ]*)"

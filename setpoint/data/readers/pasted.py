@@ -8,13 +8,15 @@ import numpy as np
 from setpoint.arrays import Bools, Ints
 from setpoint.data.parsing.cells import Cells
 from setpoint.data.parsing.numbers import is_number
-from setpoint.data.parsing.spelling import header_key
+from setpoint.data.parsing.spelling import NO_NUMBER, STATUS, header_key
 from setpoint.data.readers.grid import Grid
 from setpoint.data.readers.headers import Header, Wanted
 from setpoint.errors import SetpointError
-from setpoint.wording import shown
+from setpoint.wording import first_few, shown
 
 _FIX = "Save each part as a file of its own."
+_SAMPLE_ROWS = 20
+_STARTS_AS_NUMBER = r"[^\pL0-9]*[0-9].*"
 
 
 def realigned(grid: Grid, header: Header, wanted: Wanted, rows: Ints) -> tuple[Grid, Header, Bools]:
@@ -67,6 +69,42 @@ def realigned(grid: Grid, header: Header, wanted: Wanted, rows: Ints) -> tuple[G
                         )
     units = header.units and header.units + [""] * (len(names) - len(header.units))
     return replace(grid, columns=aligned), replace(header, names=names, units=units), repeats
+
+
+def check_no_other_header(grid: Grid, header: Header, rows: Ints) -> None:
+    """Under a header in other words, nothing says which column is which."""
+    sample = rows[:: 1 + len(rows) // _SAMPLE_ROWS]
+    numeric = [
+        index
+        for index, column in enumerate(grid.columns)
+        if sum(map(is_number, texts := column.take(sample).texts())) > max(0, (texts != "").sum() / 3)
+    ]
+    # Such a row is as full as the next, and has words where that one has numbers.
+    worded = np.flatnonzero(grid.counts[rows[1:-1]] >= grid.counts[rows[2:]]) + 1
+    for index in numeric:
+        cells = grid.columns[index].take(rows[worded])
+        worded = worded[np.isnan(cells.numbers) & ~cells.matching(_STARTS_AS_NUMBER)]
+    above = [grid.row(row) for row in range(header.start)[-_SAMPLE_ROWS:]]
+    for at in worded[:_SAMPLE_ROWS].tolist() if numeric else ():
+        row, below = grid.row(rows[at]), grid.row(rows[at + 1])
+        words = {
+            row[index]
+            for index in numeric
+            if is_number(below[index])
+            and not (NO_NUMBER.fullmatch(row[index]) or STATUS.fullmatch(row[index]))
+        }
+        is_apart = grid.row_numbers[rows[at]] > grid.row_numbers[rows[at - 1]] + 1
+        if len(words) < 2 - is_apart or row in above:
+            continue
+        # A row of data with bad cells has a date, or a grade that other rows have too.
+        others = rows[~np.isin(np.arange(len(rows)), worded)]
+        labels = [(grid.columns[i], cell) for i, cell in enumerate(row) if cell and i not in numeric]
+        if not any(cell[0].isdigit() or column.take(others).among([cell]).any() for column, cell in labels):
+            raise SetpointError(
+                f"{grid.place}, row {grid.row_numbers[rows[at]]}: This looks like a header in other words "
+                f"({first_few(map(shown, filter(None, row)))}), so the columns below it may differ. "
+                f"{_FIX} If they don't differ, delete the row."
+            )
 
 
 def _keys(headers: list[str]) -> list[tuple[str, int]]:

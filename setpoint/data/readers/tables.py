@@ -12,7 +12,7 @@ from setpoint.data.parsing.numbers import proven_mark
 from setpoint.data.readers.footers import is_remark, is_rule, is_stray
 from setpoint.data.readers.grid import Grid
 from setpoint.data.readers.headers import Header, Wanted, find_header
-from setpoint.data.readers.pasted import realigned
+from setpoint.data.readers.pasted import check_no_other_header, realigned
 from setpoint.errors import SetpointError
 from setpoint.scenarios.data_sections import Layout
 from setpoint.wording import counted, first_few
@@ -34,6 +34,8 @@ class SourceTable:
     notes: tuple[str, ...] = ()
     separator: str | None = None
     guessed_encoding: str | None = None
+    # How many cells each row has that ends early, unless the file drops its empty last cells as a rule.
+    cut_short: dict[int, int] = field(default_factory=dict)
 
     @property
     def rows(self) -> int:
@@ -70,6 +72,7 @@ def grid_table(grid: Grid, layout: Layout, wanted: Wanted) -> SourceTable:
     skipped["with the header again"], rows = rows[found], rows[~found]
     found = is_remark(grid, header, rows)
     skipped["of totals or remarks"], rows = rows[found], rows[~found]
+    check_no_other_header(grid, header, rows)
     header = _spread(grid, header, rows)
     grid, merged = _unmerged(grid, header)
     places = {reason: numbers[found] for reason, found in skipped.items()}
@@ -99,7 +102,20 @@ def grid_table(grid: Grid, layout: Layout, wanted: Wanted) -> SourceTable:
         frozenset(np.flatnonzero(np.isin(rows, slipped)).tolist()),
         tuple(notes),
         grid.separator,
+        cut_short=_cut_short(grid, rows, short),
     )
+
+
+def _cut_short(grid: Grid, rows: Ints, short: Ints) -> dict[int, int]:
+    if grid.widths is None or not len(short):
+        return {}
+    widths = grid.widths[rows]
+    keeps_empty_cells = any(
+        ((widths == i) & ~each.filled[rows]).any() for i, each in enumerate(grid.columns, 1)
+    )
+    if len(short) > 1 and not keeps_empty_cells:
+        return {}
+    return dict(zip(np.searchsorted(rows, short).tolist(), grid.widths[short].tolist(), strict=True))
 
 
 def _uneven_rows(grid: Grid, header: Header, rows: Ints, repeats: Ints) -> tuple[Ints, Ints]:
