@@ -40,7 +40,7 @@ def test_planted_faults_are_found(role, values, kind, mill, scenario):
 
 
 def test_a_limit_in_the_wrong_unit_is_found(mill, scenario):
-    assert warnings_of(scenario(limits={"strength": {"max": 0.4}}), mill) == {("seldom met", "strength")}
+    assert warnings_of(scenario(limits={"strength": {"max": 40}}), mill) == {("seldom met", "strength")}
 
 
 def test_statistics_match_their_definitions(mill, scenario):

@@ -72,7 +72,7 @@ def test_other_columns_of_ends_are_ignored(column, book):
 @pytest.mark.parametrize(("grade", "page"), [("40Х", "cp1251"), ("钢20", "gb18030"), ("Sınıf 2", "cp1254")])
 def test_a_scenario_in_a_code_page_keeps_its_spec_or_names_the_encoding(grade, page, mill, tmp_path):
     keys = {
-        "data": {},
+        "data": "history.csv",
         "context": ["grade"],
         "setpoints": ["soak"],
         "outcomes": ["strength"],
@@ -91,7 +91,13 @@ def test_a_scenario_in_a_code_page_keeps_its_spec_or_names_the_encoding(grade, p
 
 @pytest.mark.parametrize(
     ("header", "factor"),
-    [("Re (avg ksi)", 6.894757), ("Re (daN/mm2)", 10), ("Re (at 20 °C)", 1), ("Re (L)", 1)],
+    [
+        ("Re (avg ksi)", 6.894757),
+        ("Re (daN/mm2)", 10),
+        ("Re (kN/mm2)", 1000),
+        ("Re (at 20 °C)", 1),
+        ("Re (L)", 1),
+    ],
 )
 def test_a_unit_among_other_words_is_converted(header, factor, mill, scenario):
     built = scenario(data={"columns": {"strength": header}}, units={"strength": "MPa"})

@@ -15,7 +15,8 @@ _NAMES = """
     s sec secs second seconds с сек 秒 | ms | minute min min. mins minutes мин мин. 分钟
     hour h hr hrs hours std ч час 小时 | day d days сут 天
     MPa megapascals мпа | GPa | kPa кпа | hPa | Pa па | bar бар | mbar | atm | torr
-    psi psig | ksi kpsi | N н | daN | kN кн | kgf kp кгс | lbf | J дж joule joules | kJ кдж | MJ мдж | GJ гдж | kcal ккал | Gcal гкал
+    psi psig | ksi kpsi
+    N н | daN | kN кн | kgf kp кгс | lbf | J дж joule joules | kJ кдж | MJ мдж | GJ гдж | kcal ккал | Gcal гкал
     Btu | MMBtu | kWh квтч квт·ч квт*ч | MWh мвтч мвт·ч мвт*ч | kW квт | MW мвт | kA ка | kV кв
     ftlbf ft-lb ft-lbs ft-lbf ft·lb ft·lbf ft.lb ftlb ftlbs | liter l litre litres liters л | ml | gal
     m3 nm3 нм3 | scf | scfm cfm | gpm | mpm | tph | fpm | rpm | Hz
@@ -106,7 +107,7 @@ def _term(text: str) -> str | None:
 def unit_expression(text: str) -> str | None:
     """The unit in Pint's terms, if it is a known one."""
     terms = [_term(part) for part in unit_key(text).strip("()[]").split("/")]
-    expression = "/".join(filter(None, terms)).replace("N/mm**2", "MPa")
+    expression = re.sub(r"\bN/mm\*\*2", "MPa", "/".join(filter(None, terms)))
     # A weight on so small an area is a stress.
     expression = re.sub(r"^(kg|lb)(?=/(?:mm|cm|inch)\*\*2$)", r"\1f", expression)
     return re.sub(r"\bm\*\*3", "m3", expression) if all(terms) else None

@@ -27,7 +27,9 @@ _DEFINITIONS = (
 )
 _BRACKETED = re.compile(r"[(\[]([^()\[\]]*)[)\]]")
 _MULTIPLE = re.compile(r"(?:[x×*] ?10*|1000+|0[.,]0*1|1/10+|[x×*]? ?(?:10\^?|1e)-?\d) ?(\D.*)")
-_TRAILING = re.compile(r"(?<!\bper)(?<!\bpro)(?:(, ?)| in | |(?<=\D)(?=[°%])|(/))([^\s,()]+)$", re.IGNORECASE)
+_TRAILING = re.compile(
+    r"(?<!\bper)(?<!\bpro)(?:(, ?)| in | |(?<=\D)(?=[°%])|(/))([^\s,()\[\]]+)$", re.IGNORECASE
+)
 # In a header, (T) may be the transverse test, (Mg) an element, and (min) the least.
 _DOUBTFUL = re.compile(r"[^\W\d]|Mg|(?i:min\.?|in|std|mt|ms|deg)")
 # After a slash, these more often mean per tonne or per hour.
