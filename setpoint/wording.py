@@ -67,3 +67,11 @@ def no_skill(name: str) -> str:
 def decimals_for(size: float) -> int:
     """The decimals that give a number of this size four figures."""
     return max(0, 3 - math.floor(math.log10(size))) if math.isfinite(size) and size > 0 else 0
+
+
+def in_streaks(name: str) -> str:
+    return (
+        f"The errors of {name} run in streaks down the file, so the plant may be drifting, and its pass "
+        "probability is lowered. Name the column that dates each row under `data.time`, and the "
+        "models will follow it."
+    )

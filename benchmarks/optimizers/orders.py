@@ -10,8 +10,8 @@ from benchmarks.plants import split_plant
 from setpoint.data import Order, read_orders
 from setpoint.optim import solve
 from setpoint.recommend.fitted_plant import FittedPlant
+from setpoint.recommend.fitting import fit_plant
 from setpoint.recommend.problem import OrderProblem, formulate
-from setpoint.surrogates import fit_surrogates
 from setpoint.workers import Workers
 
 MEASURED = ("plate-mill", "alloying", "concrete")
@@ -32,9 +32,7 @@ def measured(name: str, data_folder: Path) -> list[Instance]:
     """Held-out rows are the orders, without their plans."""
     split = split_plant(name, data_folder)
     scenario, history = split.scenario, split.training
-    fitted = FittedPlant.of(
-        scenario, history, fit_surrogates(scenario, history, store=None, workers=Workers(1))
-    )
+    fitted = fit_plant(scenario, history, None, Workers(1), {})
     table = split.orders.drop(columns=list(scenario.setpoints)).drop_duplicates(list(scenario.context))
     return _solvable(fitted, read_orders(scenario, history, table).orders)
 

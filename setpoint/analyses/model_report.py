@@ -85,7 +85,11 @@ class Training:
                 calibration = calibrate(self.scenario, history, {name: surrogate}, held_out.fold != fold)
                 values: Values = {each: column[rows] for each, column in history.columns.items()}
                 state = PlantState(
-                    len(rows), values, {name: held_out.latent[rows]}, {name: held_out.spread[rows]}
+                    len(rows),
+                    values,
+                    {name: held_out.latent[rows]},
+                    {name: held_out.spread[rows]},
+                    {name: held_out.inflation[rows]},
                 )
                 low[rows], high[rows] = intervals(calibration, self._model, state, [name])[name]
                 if measurement.pass_fail:

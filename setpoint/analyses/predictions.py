@@ -8,6 +8,7 @@ import pandas as pd
 
 from setpoint.arrays import Columns, Floats, Ints, stack_rows
 from setpoint.data import Rows
+from setpoint.data.history.clock import CLOCK, as_numbers
 from setpoint.data.limits.resolution import OrderLimit
 from setpoint.recommend.explain.attribution import Attribution, attribute_breaches
 from setpoint.recommend.fitted_plant import FittedPlant
@@ -37,7 +38,12 @@ class Predictions:
 
 def predicted_columns(plant: FittedPlant, rows: Rows) -> dict[str, Floats]:
     """Each outcome with its interval, each formula, for rows that were run; NaN for a bad row."""
+    rows = _with_clock(rows)
     return _columns(plant, rows, _model_and_ranges(plant, rows)[0], {})
+
+
+def _with_clock(rows: Rows) -> Rows:
+    return rows if rows.time is None else replace(rows, columns=rows.columns | {CLOCK: as_numbers(rows.time)})
 
 
 def _columns(plant: FittedPlant, rows: Rows, model: PlantModel, ranges: Ranges) -> dict[str, Floats]:
@@ -81,7 +87,7 @@ def _batches(rows: Rows) -> Iterator[Ints]:
 
 def _model_and_ranges(plant: FittedPlant, rows: Rows) -> tuple[PlantModel, Ranges]:
     """What these rows can predict, and each row's limits on that."""
-    model = plant.model({}, plant.scenario.graph.roots(rows.columns))
+    model = plant.model({}, plant.scenario.graph.roots(rows.columns) + [CLOCK] * (CLOCK in rows.columns))
     ranges = {}
     for name, ends in rows.limits.limits.items():
         low, high = as_range(ends.equals)
@@ -97,6 +103,7 @@ def _model_and_ranges(plant: FittedPlant, rows: Rows) -> tuple[PlantModel, Range
 
 
 def predict(plant: FittedPlant, rows: Rows, earlier_notes: tuple[str, ...]) -> Predictions:
+    rows = _with_clock(rows)
     model, ranges = _model_and_ranges(plant, rows)
     table = _columns(plant, rows, model, ranges)
     notes = [

@@ -17,11 +17,12 @@ from setpoint.errors import SetpointError
 from setpoint.optim import check_optimizer, find_optimizer
 from setpoint.recommend.book import Run, with_faults
 from setpoint.recommend.fitted_plant import FittedPlant
+from setpoint.recommend.fitting import fit_plant, stored_plant
 from setpoint.recommend.order import answer_or_fault
 from setpoint.recommend.search import Search
 from setpoint.scenarios import Scenario
 from setpoint.scenarios.loader import parse_scenario
-from setpoint.surrogates import Store, fit_surrogates, leaderboard, model_columns, stored_surrogates
+from setpoint.surrogates import Store, leaderboard, model_columns
 from setpoint.workers import Workers
 
 if TYPE_CHECKING:
@@ -52,14 +53,10 @@ class Plant:
     @cached_property
     def fitted(self) -> FittedPlant:
         """Trains whatever the store lacks."""
-        surrogates = fit_surrogates(
-            self.scenario, self.history, store=self._store, workers=self._workers, custom=self._models
-        )
-        store = None if self._models else self._store
-        fitted = FittedPlant.of(self.scenario, self.history, surrogates, store)
+        fitted = fit_plant(self.scenario, self.history, self._store, self._workers, self._models)
         if self._store:
             self._store.prune(self.scenario.source)
-        self._store_notes = store.take_notes() if store else ()
+        self._store_notes = self._store.take_notes() if self._store else ()
         return fitted
 
     def model_names(self) -> dict[str, str]:
@@ -148,7 +145,7 @@ class Plant:
         """Hold newly measured rows against the models. It never trains."""
         read = read_rows(self.scenario, self.history, rows, measured=True)
         if "fitted" not in vars(self) and (
-            self._store is None or stored_surrogates(self.scenario, self.history, self._store) is None
+            self._store is None or stored_plant(self.scenario, self.history, self._store) is None
         ):
             damage = " ".join(self._store.take_notes()) if self._store else ""
             raise SetpointError(

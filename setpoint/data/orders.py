@@ -5,6 +5,7 @@ from collections import Counter
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from setpoint.data.history.table import History
@@ -15,6 +16,7 @@ from setpoint.data.limits.resolution import ENDS, Bounds, OrderLimit, resolve_li
 from setpoint.data.parsing.labels import Labels
 from setpoint.data.readers.later import LaterReader, later_table
 from setpoint.data.readers.tables import SourceTable
+from setpoint.data.rows import own_times
 from setpoint.data.sources import TableSource, frame_table
 from setpoint.errors import SetpointError, did_you_mean
 from setpoint.scenarios.data_sections import Layout, OrderFile
@@ -35,6 +37,7 @@ class Order:
     own_limits: dict[str, float | str]  # By header, such as yield.min.
     problem: str | None = None
     setpoint_limits: dict[str, OrderLimit] = field(default_factory=dict)  # `bounds` already keep to them.
+    time: np.datetime64 | float | None = None  # When it will be made, if it says.
 
 
 @dataclass(frozen=True)
@@ -98,6 +101,7 @@ class _OrderColumns:
             name: self.labels[name].codes if name in self.known else reader.readings(name) for name in given
         }
         refuse_invalid(reader, self.values)
+        self.times = own_times(reader)
         # A context that far off is outside history, and is refused as that.
         refuse_slips(reader, {name: self.values[name] for name in given if name in scenario.setpoints})
         check_headers(reader)
@@ -144,6 +148,7 @@ class _OrderColumns:
             own_cells(self.reader.past, self.own, row),
             self.reader.problems.get(row),
             {name: limit for name, limit in limits.items() if name in bounds},
+            None if self.times is None or np.isnan(self.times[row]) else self.times[row],
         )
 
     def plan(self, row: int) -> dict[str, float]:

@@ -72,11 +72,24 @@ def read_rows(scenario: Scenario, history: History, source: TableSource, *, meas
                 f"without it are less sure than they look: row {first_few(reader.table.row_numbers[blank])}."
             )
     limits = _row_limits(reader, columns, labels)
-    time = scenario.data.time
-    times = reader.times(time) if measured and time and reader.has(time) else None
+    times = own_times(reader)
     return Rows(
         reader.row_ids(), columns, limits, times, tuple(reader.notes), dict(sorted(reader.problems.items()))
     )
+
+
+def own_times(reader: LaterReader) -> Timestamps | Floats | None:
+    """The table's `data.time` column, if it has one with anything in it."""
+    name, past = reader.scenario.data.time, reader.past.time
+    if not name or past is None or not reader.has(name) or not reader.cells(name).filled.any():
+        return None
+    times = reader.times(name)
+    if times.dtype.kind != past.dtype.kind:
+        kind = "dates" if past.dtype.kind == "M" else "plain numbers"
+        raise SetpointError(
+            f"{reader.table.place}: In history, {name} holds {kind}. Write it so here too, or remove it."
+        )
+    return times
 
 
 def _row_limits(reader: LaterReader, columns: dict[str, Floats], labels: dict[str, Labels]) -> RowLimits:

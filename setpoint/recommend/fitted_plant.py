@@ -1,29 +1,21 @@
 """Everything that is known of a plant before any order comes."""
 
-import hashlib
-import json
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 from threadpoolctl import threadpool_limits
 
 from setpoint.data import History
-from setpoint.data.design import DesignMatrix
-from setpoint.region.additive_fit import OperatorModel
 from setpoint.region.novelty import Novelty
-from setpoint.region.practice import Practice, PracticeFit
+from setpoint.region.practice import Practice
 from setpoint.region.settings import LoggedSettings
 from setpoint.region.unmeasured import missing_by_setting
 from setpoint.scenarios import Scenario
-from setpoint.surrogates import Store, Surrogate
+from setpoint.surrogates import Surrogate
 from setpoint.surrogates.plant_model import PlantModel
 from setpoint.uncertainty.error_model import Calibration
-from setpoint.wording import no_skill
-
-# Raise this when the same history would give another calibration or practice: stored ones are then refitted.
-METHOD = 3
+from setpoint.wording import in_streaks, no_skill
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,33 +25,6 @@ class FittedPlant:
     surrogates: dict[str, Surrogate]
     practice: Practice
     calibration: Calibration
-
-    @classmethod
-    def of(
-        cls,
-        scenario: Scenario,
-        history: History,
-        surrogates: dict[str, Surrogate],
-        store: Store | None = None,
-    ) -> "FittedPlant":
-        """Learns the practice and the calibration, unless the store has them."""
-        models = [
-            (name, surrogate.key, repr(surrogate.measurement)) for name, surrogate in surrogates.items()
-        ]
-        subject = [METHOD, history.digest, scenario.context, list(scenario.setpoints), models]
-        key = hashlib.sha256(json.dumps(subject).encode()).hexdigest()
-        if store and (stored := store.load_as(key, _restored)):
-            return cls(scenario, history, surrogates, Practice(scenario, history, stored[0]), stored[1])
-        # SciPy is slow to import, and stored models skip it.
-        from setpoint.uncertainty.fitting import calibrate
-
-        with threadpool_limits(1):  # Sums on several threads differ in their last digits.
-            practice = Practice(scenario, history, fit := PracticeFit.of(scenario, history))
-            calibration = calibrate(scenario, history, surrogates)
-        if store:
-            parts = {"calibration": asdict(calibration), "practice": asdict(fit.operators)}
-            store.save(key, parts | {"context_influence": fit.influence, "usual_gap": fit.usual_gap})
-        return cls(scenario, history, surrogates, practice, calibration)
 
     @property
     def settings(self) -> LoggedSettings:
@@ -74,7 +39,11 @@ class FittedPlant:
     def warnings(self) -> dict[str, list[str]]:
         """For each outcome, what anyone who relies on it must know."""
         return {
-            name: [*[no_skill(name)] * (not surrogate.skilled), *missing_by_setting(self.practice, name)]
+            name: [
+                *[no_skill(name)] * (not surrogate.skilled),
+                *missing_by_setting(self.practice, name),
+                *[in_streaks(name)] * (surrogate.streaks > 1),
+            ]
             for name, surrogate in self.surrogates.items()
         }
 
@@ -90,12 +59,3 @@ class FittedPlant:
         return PlantModel(
             self.scenario.graph, self.surrogates, fixed, self.settings.names if free is None else free
         )
-
-
-def _restored(stored: dict[str, Any]) -> tuple[PracticeFit, Calibration]:
-    def with_designs(part: dict[str, Any], *keys: str) -> dict[str, Any]:
-        return part | {key: DesignMatrix(**part[key]) for key in keys}
-
-    operators = OperatorModel(**with_designs(stored["practice"], "context", "setpoints"))
-    calibration = Calibration(**with_designs(stored["calibration"], "design"))
-    return PracticeFit(operators, stored["context_influence"], stored["usual_gap"]), calibration

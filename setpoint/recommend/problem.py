@@ -10,6 +10,7 @@ import numpy as np
 
 from setpoint.arrays import Bools, Floats, Ints
 from setpoint.data import Order
+from setpoint.data.history.clock import CLOCK, as_numbers
 from setpoint.data.limits.resolution import OrderLimit
 from setpoint.optim import Problem, Space
 from setpoint.recommend.admission import region_or_refusal
@@ -123,7 +124,7 @@ class OrderProblem:
 
 def formulate(plant: FittedPlant, order: Order, seed: int, *, holding: bool = True) -> OrderProblem | Answer:
     """The order's problem, or else its refusal. `holding` keeps at usual practice what history can't show."""
-    practice, model, asked = plant.practice, plant.model(order.context), plant.scenario.confidence
+    practice, model, asked = plant.practice, plant.model(_given(order)), plant.scenario.confidence
     unskilled = [] if asked == "none" else plant.unskilled(order.limits)
     region = region_or_refusal(practice, order, model, unskilled)
     if isinstance(region, Answer):
@@ -146,6 +147,10 @@ def formulate(plant: FittedPlant, order: Order, seed: int, *, holding: bool = Tr
     return OrderProblem(
         plant, order, model, region, usual, shown, caution, chance, confidence, starts, _seed(order, seed)
     )
+
+
+def _given(order: Order) -> dict[str, float]:
+    return order.context | ({} if order.time is None else {CLOCK: float(as_numbers(np.array(order.time)))})
 
 
 def _starts(settings: LoggedSettings, region: FeasibleRegion, usual: Floats) -> Floats:
@@ -179,7 +184,7 @@ def _usual_confidence(plant: FittedPlant, order: Order, like: Ints, chance: Chan
     if not chance.uncertain:
         return least
     if not plant.settings.is_logged.all():
-        model = plant.model(order.context, plant.settings.columns)
+        model = plant.model(_given(order), plant.settings.columns)
         chance = ChanceConstraints(model, plant.calibration, order.limits, plant.novelty.caution(model))
     state = chance.model(plant.settings.of(like[:: -(-len(like) // SAMPLE)]))
     usual = float(chance.probabilities(state).joint.mean())

@@ -9,6 +9,7 @@ from setpoint.arrays import Bools, Floats, Ints
 from setpoint.data import History, Order
 from setpoint.data.design import centre_and_scale
 from setpoint.data.history.table import Value
+from setpoint.region.recency import ages
 from setpoint.scenarios import Scenario
 from setpoint.wording import number
 
@@ -37,7 +38,7 @@ class NeighbourIndex:
     """Categories must match. Numbers are standardised, then weighed by how much each matters."""
 
     def __init__(self, scenario: Scenario, history: History, influence: Floats) -> None:
-        self._scenario, self._history = scenario, history
+        self._scenario, self._history, self._ages = scenario, history, ages(history)
         self.categorical = [name for name in scenario.context if name in history.categories]
         self.numeric = [name for name in scenario.context if name not in history.categories]
         weights = influence[[scenario.context.index(name) for name in self.numeric]]
@@ -71,9 +72,9 @@ class NeighbourIndex:
         return rows, (lengths - 2 * (places @ place) + place @ place).clip(0)
 
     def nearest(self, context: Mapping[str, float], usable: Bools, count: int) -> Ints:
-        """The `count` nearest usable rows and all that tie with them, nearest first."""
+        """The `count` nearest usable rows and all that tie, nearest first. Older ones seem further."""
         rows, distances = self._squared_distances(context)
-        rows, distances = rows[usable[rows]], distances[usable[rows]].round(9)
+        rows, distances = rows[usable[rows]], (distances * (1 + self._ages[rows]))[usable[rows]].round(9)
         if len(rows) > count:
             near = distances <= np.partition(distances, count - 1)[count - 1] + 2e-9
             rows, distances = rows[near], distances[near]

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from setpoint.arrays import Bools, Floats, Ints
+from setpoint.arrays import Bools, Floats, Ints, stack_rows
 from setpoint.region.additive_fit import ridge
 from setpoint.region.practice import Practice
 from setpoint.surrogates import Surrogate
@@ -59,6 +59,8 @@ class Novelty:
         rows = np.random.default_rng(0).permutation(history.rows)[:MOST_ROWS]
         logged = {name: history.columns[name][rows] for name in (*scenario.context, *self._names)}
         values = history.matrix(self._names, rows)
+        if practice.trend:
+            values -= stack_rows(practice.trend, self._names, rows)
         self._inputs, expected = self._in_context(logged, len(rows))
         self._centre = np.nanmean(values - expected, axis=0)
         self._departures = np.nan_to_num(values - expected - self._centre)

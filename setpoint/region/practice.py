@@ -12,6 +12,7 @@ from setpoint.optim import Space
 from setpoint.region.additive_fit import OperatorModel, context_influence
 from setpoint.region.isolation import isolated
 from setpoint.region.neighbours import NeighbourIndex
+from setpoint.region.recency import practice_trend
 from setpoint.region.settings import LoggedSettings
 from setpoint.scenarios import Scenario
 
@@ -64,6 +65,12 @@ class Practice:
         self.scenario, self.history, self.fit = scenario, history, fit
         self.settings = LoggedSettings(scenario, history)
         self.neighbours = NeighbourIndex(scenario, history, fit.influence)
+        self.trend = practice_trend(history, fit.operators)
+
+    def _shifts(self, context: Mapping[str, float], rows: Ints) -> dict[str, Floats]:
+        """What these rows' operators would add to each numeric setting, now and in this context."""
+        shifts = self.fit.operators.shift_to(context, self.history, rows)
+        return shifts | {name: shifts[name] - trend[rows] for name, trend in self.trend.items()}
 
     def like(self, context: Mapping[str, float], usable: Bools | None = None) -> Ints:
         """The rows most like this context, nearest first, without those whose settings lie alone."""
@@ -81,7 +88,7 @@ class Practice:
         A thin strip is like a thick one in much, but it does not vouch for its own speed there. So a row that
         was set otherwise for its context stays only within the range of the rows that were set alike.
         """
-        shifts = self.fit.operators.shift_to(context, self.history, rows)
+        shifts = self._shifts(context, rows)
         if not shifts or not len(rows):
             return rows
         logged, shift = self.history.matrix(list(shifts), rows), np.column_stack(list(shifts.values()))
@@ -106,7 +113,7 @@ class Practice:
         combinations, combination = settings.combinations(like)
         commonest = np.argmax(np.bincount(combination))
         point = settings.point(dict(zip(settings.categorical, combinations[commonest], strict=True)))
-        shifts, same = self.fit.operators.shift_to(context, self.history, like), combination == commonest
+        shifts, same = self._shifts(context, like), combination == commonest
         departures = np.zeros((same.sum(), len(point)))
         for name in (name for name in settings.names if name in shifts):
             shift = shifts[name]

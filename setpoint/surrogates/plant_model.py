@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from setpoint.arrays import Floats
+from setpoint.data.history.clock import CLOCK
 from setpoint.scenarios.graph import DependencyGraph, Values
 from setpoint.surrogates import Surrogate
 
@@ -18,6 +19,7 @@ class PlantState(NamedTuple):
     values: Values
     latent: dict[str, Floats]
     spreads: dict[str, Floats]
+    inflation: Values  # The factor that drift puts on the variance of each outcome's errors.
 
     def column(self, name: str) -> Floats:
         return np.broadcast_to(self.values[name], self.size)
@@ -43,7 +45,7 @@ class PlantModel:
         fixed: Mapping[str, float],
         free: Sequence[str],
     ) -> None:
-        self._graph, self.free = graph, tuple(free)
+        self._graph, self._surrogates, self.free = graph, surrogates, tuple(free)
         constants: Values = dict(fixed)
         graph.evaluate(
             [n for n in graph.computable(fixed, {}) if n not in free], constants, lambda _, value: value
@@ -69,14 +71,24 @@ class PlantModel:
         return part
 
     def __call__(self, points: Floats) -> PlantState:
-        state = PlantState(len(points), {**self.fixed, **dict(zip(self.free, points.T, strict=True))}, {}, {})
+        state = PlantState(
+            len(points), {**self.fixed, **dict(zip(self.free, points.T, strict=True))}, {}, {}, {}
+        )
 
         def with_model(name: str, value: Floats | float) -> Floats | float:
             if (model := self._models.get(name)) is None:
                 return value
-            mean, state.spreads[name] = model(
-                points if model.inputs == self.free else state.matrix(model.inputs)
+            x, surrogate = (
+                points if model.inputs == self.free else state.matrix(model.inputs),
+                self._surrogates[name],
             )
+            if drift := surrogate.drift:
+                shifted, times = model.shifted(x, drift.setpoints), state.values.get(CLOCK, np.nan)
+                mean, state.spreads[name], state.inflation[name] = drift(
+                    shifted, state.matrix(drift.setpoints), times
+                )
+            else:
+                (mean, state.spreads[name]), state.inflation[name] = model(x), surrogate.streaks
             state.latent[name] = latent = value + mean
             return self.measurements[name].mean(latent)
 

@@ -1,12 +1,13 @@
 """A fitted model of one outcome, by column name, with the record of how it did on unseen rows."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from setpoint.arrays import Columns, Floats, Ints
+from setpoint.surrogates.drift import Drift, Shifted
 from setpoint.surrogates.outcomes.measurement import Measurement
 from setpoint.surrogates.predictors import Explained, Predictor
 
@@ -21,6 +22,12 @@ class HeldOut:
     fold: Ints
     latent: Floats  # The prediction on the scale of `spread` and `span`.
     span: tuple[Floats, Floats]  # The latent values that each measurement stands for.
+    correction: Floats  # The part of `latent` that follows drift, from earlier rows only.
+    inflation: Floats  # The factor on each error's variance that those rows gave reason for.
+
+    def take(self, rows: Ints) -> "HeldOut":
+        parts = {key: value[rows] for key, value in vars(self).items() if key != "span"}
+        return HeldOut(**parts, span=(self.span[0][rows], self.span[1][rows]))
 
 
 @dataclass(frozen=True)
@@ -36,6 +43,13 @@ class BoundSurrogate:
             raise ValueError(f"Expected {len(self.inputs)} columns, not {x.shape[1]}.")
         mean, variance = self.predictor.predict(x)
         return mean, np.sqrt(variance)
+
+    def shifted(self, x: Floats, names: Sequence[str]) -> Shifted:
+        """The model at these rows, as a function of what is added to the named inputs."""
+        places = np.array([[name == each for each in self.inputs] for name in names]).reshape(
+            len(names), x.shape[1]
+        )
+        return lambda shift: self(x + shift @ places)
 
 
 @dataclass(frozen=True)
@@ -54,6 +68,8 @@ class Surrogate:
     in_memory: bool  # It is, or learns from, a user's own model: its key never comes again.
     measurement: Measurement
     skilled: bool  # Whether it beat the mean. If not, the mean stands in for it.
+    drift: Drift | None = None
+    streaks: float = 1.0  # The factor on the errors' variance for drift that can't be followed.
 
     def predict(self, columns: Columns) -> tuple[Floats, Floats]:
         return BoundSurrogate(self.inputs, self.predictor)(stack(columns, self.inputs))

@@ -9,6 +9,7 @@ import numpy as np
 
 from setpoint.arrays import Columns, Floats
 from setpoint.data import History
+from setpoint.data.history.clock import CLOCK
 from setpoint.errors import SetpointError, did_you_mean
 from setpoint.scenarios import Scenario
 from setpoint.surrogates.outcomes.measurement import Measurement
@@ -34,7 +35,10 @@ def fit_surrogates(
     workers: Workers,
     custom: Mapping[str, object] = MappingProxyType({}),
 ) -> dict[str, Surrogate]:
-    """Load what the store has and fit the rest. `custom` gives outcomes a regressor or a function."""
+    """Load what the store has and fit the rest. `custom` gives outcomes a regressor or a function.
+
+    If history has a CLOCK column, it is in time order, and the models are those of its latest moment.
+    """
     for name in custom:
         if name not in scenario.outcomes:
             raise SetpointError(f"models: '{name}' is no outcome. {did_you_mean(name, scenario.outcomes)}")
@@ -83,23 +87,28 @@ def _job(
     specs: Mapping[str, TrainingSpec],
     done: Mapping[str, Validated],
 ) -> Job:
-    def validation(latent: Mapping[str, Floats]) -> ValidationSet:
+    def validation(latent: Mapping[str, Floats], moment: float = 1.0) -> ValidationSet:
         predicted = {
             name: _measurement(history, specs[name], done[name]).mean(latent[name]) for name in latent
         }
-        columns = _with_predictions(scenario, history, predicted)
+        columns = with_predictions(scenario, history, predicted)
+        # Every row is predicted as at the latest moment, so that drift shows in its error, to be followed.
+        columns[CLOCK] = np.full(history.rows, moment)
         return ValidationSet(stack(columns, spec.inputs), baseline_values(scenario, spec.outcome, columns))
 
     by_fold = by_time = validation({name: done[name].mean for name in spec.upstream})
-    if spec.upstream and spec.latest.any():
+    if spec.latest.any():
         results = {name: done[name] for name in spec.upstream}
         by_time = validation(
-            {name: np.where(np.isnan(r.latest), r.mean, r.latest) for name, r in results.items()}
+            {name: np.where(np.isnan(r.latest), r.mean, r.latest) for name, r in results.items()},
+            spec.earlier.mean(),
         )
     x = by_fold.x
     if spec.upstream and not spec.estimator.learns_from_predictions:
         measured = stack(history.columns, spec.inputs)
         x = np.where(np.isnan(measured), x, measured)
+    if CLOCK in spec.inputs:
+        x = np.column_stack([x[:, :-1], history.columns[CLOCK]])
     sample = usable_sample(scenario, history, spec, x)
     return Job(
         spec.estimator,
@@ -116,7 +125,7 @@ def _job(
     )
 
 
-def _with_predictions(scenario: Scenario, history: History, predicted: Columns) -> dict[str, Floats]:
+def with_predictions(scenario: Scenario, history: History, predicted: Columns) -> dict[str, Floats]:
     """History's columns with these outcomes as predicted, and the formulas that follow from them likewise."""
     graph = scenario.graph
     stale = graph.computed_from(predicted) & {*graph.computable(history.columns, {})}
@@ -165,8 +174,15 @@ def _surrogate(
             for name, predicted in {**result.rivals, "model": mean}.items()
         }
         notes.append(spec.estimator.describe(details["comparison"]))
-    predictor = result.predictor
-    skilled = bool(declared.baseline) or beats_the_mean(measured, mean, spec.folds, history.groups)
+    predictor, free = result.predictor, np.array([name != CLOCK for name in spec.inputs], dtype=bool)
+    if not free.all():
+        predictor = predictor.bind(np.ones(len(free)), free)
+    judged = [measured[scored], mean[scored]]
+    if CLOCK in history.columns:  # From one row to the next, drift cancels.
+        judged = [np.diff(each, prepend=each[0]) for each in judged]
+    skilled = bool(declared.baseline) or beats_the_mean(
+        judged[0], judged[1], spec.folds[scored], history.groups[scored]
+    )
     if not skilled:
         level = float((spec.target if spec.sides is None else latent)[scored].mean())
         predictor, (latent, spread) = constant(level), np.where(scored, [[level], [0.0]], np.nan)
@@ -178,10 +194,19 @@ def _surrogate(
     return Surrogate(
         spec.outcome,
         spec.model,
-        spec.inputs,
+        tuple(name for name in spec.inputs if name != CLOCK),
         spec.key,
         predictor,
-        HeldOut(measured, mean, spread, np.where(scored, spec.folds, -1), latent, span),
+        HeldOut(
+            measured,
+            mean,
+            spread,
+            np.where(scored, spec.folds, -1),
+            latent,
+            span,
+            np.zeros(history.rows),
+            np.ones(history.rows),
+        ),
         metrics,
         details,
         (*(f"{spec.outcome}: {note}" for note in notes), *mishaps),

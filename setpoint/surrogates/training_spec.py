@@ -10,6 +10,7 @@ import numpy as np
 
 from setpoint.arrays import Bools, Columns, Floats, Ints
 from setpoint.data import History
+from setpoint.data.history.clock import CLOCK
 from setpoint.scenarios import Scenario
 from setpoint.surrogates.estimators.base import Estimator, Sample
 from setpoint.surrogates.estimators.custom import custom_estimator
@@ -70,6 +71,8 @@ def training_specs(
         sides = (1.0 * np.isposinf(high) - np.isneginf(low)) * general
         latent = np.select([sides > 0, sides < 0], [low, high], measurement.latent(results))
         target, censored = latent - baselines[outcome], [sides] if sides.any() else []
+        if CLOCK in history.columns and estimator.nonparametric:
+            inputs += (CLOCK,)
         if in_memory:
             key = secrets.token_hex(16)
         else:

@@ -50,6 +50,11 @@ class Distributions:
 
     def __call__(self, state: PlantState) -> "Predictive":
         noise, model = self._errors(state)
+        ordinary, inflation = (
+            noise / self._noise_share,
+            state._replace(values=state.inflation).matrix(self.outcomes).T,
+        )
+        noise, model = noise * inflation, model * inflation
         wide = plain = noise + model
         if self._caution:
             moves, share = self._caution.moves(state, self.outcomes), self._caution.unlogged
@@ -60,7 +65,7 @@ class Distributions:
             if self._caution.model_variance:
                 # A search is drawn to where a model errs in its favour.
                 wide += model + (model + MISFIT * noise) * (PICKED + moves.squared)
-        narrow = np.minimum(np.minimum(wide, plain), noise / self._noise_share)
+        narrow = np.minimum(np.minimum(wide, plain), ordinary)
         return Predictive(self, state, np.sqrt(narrow), np.sqrt(plain), np.sqrt(wide))
 
 

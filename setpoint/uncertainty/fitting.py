@@ -1,6 +1,7 @@
 """Fits the calibration to the surrogates' out-of-fold errors."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -37,7 +38,8 @@ def calibrate(
     columns = {name: history.columns[name][sample] for name in design.names}
     matrix = design.matrix(columns, len(sample))
     reach = np.where(np.isnan(design.level), np.quantile(matrix, [0.005, 0.995], axis=0), [[-1.0], [1.0]])
-    fitted = PlantModel(scenario.graph, surrogates, {}, design.names)(history.matrix(design.names, sample))
+    frozen_models = {name: replace(surrogate, drift=None) for name, surrogate in surrogates.items()}
+    fitted = PlantModel(scenario.graph, frozen_models, {}, design.names)(history.matrix(design.names, sample))
 
     fits, scores = [], np.full((len(sample), len(outcomes)), np.nan)
     for index, (name, surrogate) in enumerate(surrogates.items()):
@@ -49,7 +51,8 @@ def calibrate(
         rows = _first_of_each(
             np.column_stack([matrix[:, slots], measured, coarse * sample]), np.isfinite(measured - latent)
         )
-        gain = np.nan_to_num(fitted.latent.get(name, latent) - latent)[rows]
+        frozen = latent - held_out.correction[sample]
+        gain = np.nan_to_num(fitted.latent.get(name, frozen) - frozen)[rows]
         fit, scores[rows, index] = _fit_outcome(
             matrix[rows], slots, reach, surrogate, sample[rows], gain, coarse.any()
         )
@@ -87,7 +90,8 @@ def _fit_outcome(
     held_out, measurement, inputs = surrogate.held_out, surrogate.measurement, matrix[:, slots]
     latent, spread = held_out.latent[rows], np.nan_to_num(held_out.spread[rows])
     measured = measurement.latent(held_out.measured[rows])
-    errors = measured - latent
+    expected = np.sqrt(held_out.inflation[rows])
+    errors = (measured - latent) / expected
     # An exact model still needs a scale: that of rounding.
     least = (1e-9 * (float(np.abs(measured).max()) or 1.0)) ** 2
 
@@ -101,7 +105,7 @@ def _fit_outcome(
     terms = np.column_stack([inputs.clip(*reach[:, slots]), level.clip(*level_reach)])
     terms = np.hstack([terms, terms**2])
 
-    rng, (low, high) = np.random.default_rng(0), (end[rows] - latent for end in held_out.span)
+    rng, (low, high) = np.random.default_rng(0), ((end[rows] - latent) / expected for end in held_out.span)
     variances = (measurement.scatter**2 + spread**2 if measurement.scatter else np.mean(errors**2)) + least
     noise_part = measurement.scatter / np.sqrt(variances) if measurement.scatter else 1.0
     for _ in range(REDRAWS if coarse and not measurement.pass_fail else 1):

@@ -7,8 +7,7 @@ from setpoint.api import load_scenario
 from setpoint.data import load_history, read_orders
 from setpoint.errors import SetpointError
 from setpoint.optim import Optimizer
-from setpoint.recommend.fitted_plant import FittedPlant
-from setpoint.surrogates import fit_surrogates
+from setpoint.recommend.fitting import fit_plant
 from setpoint.workers import Workers
 
 
@@ -30,9 +29,7 @@ def compare(optimizers, *, seeds=8, evaluations=150, orders=({"size": 0.5},), **
     }
     scenario = load_scenario({key: value for key, value in (settings | changes).items() if value is not None})
     history = load_history(scenario, data)
-    fitted = FittedPlant.of(
-        scenario, history, fit_surrogates(scenario, history, store=None, workers=Workers(1))
-    )
+    fitted = fit_plant(scenario, history, None, Workers(1), {})
     book = read_orders(scenario, history, pd.DataFrame(orders)).orders
     return compare_optimizers(fitted, book, optimizers, seeds, evaluations, Workers(1))
 

@@ -7,7 +7,7 @@ import pytest
 
 from setpoint.api import load_scenario
 from setpoint.data import load_history
-from setpoint.recommend.fitted_plant import FittedPlant
+from setpoint.recommend.fitting import stored_plant
 from setpoint.surrogates import fit_surrogates
 from setpoint.surrogates.store import KEPT_DAYS, KEPT_FITS, Store
 from setpoint.workers import Workers
@@ -77,8 +77,8 @@ def test_a_history_that_changes_each_shift_does_not_fill_the_store(tmp_path):
         heat = rng.uniform(1, 2, 40)
         history = load_history(scenario, pd.DataFrame({"heat": heat, "gas": heat + rng.normal(0, 0.1, 40)}))
         store = Store(tmp_path / "store")
-        surrogates = fit_surrogates(scenario, history, store=store, workers=Workers(1, None), custom={})
-        FittedPlant.of(scenario, history, surrogates, store)
+        fit_surrogates(scenario, history, store=store, workers=Workers(1, None), custom={})
+        stored_plant(scenario, history, store)
         store.prune(path)
         counts.append(len(list(store.folder.glob("*.npz"))))
     assert counts[-1] == KEPT_FITS * counts[0]

@@ -1,0 +1,107 @@
+"""From a scenario and its history to a fitted plant, through the store where it can be."""
+
+import hashlib
+import json
+from collections.abc import Mapping
+from dataclasses import asdict, replace
+from typing import Any
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from setpoint.data import History
+from setpoint.data.design import DesignMatrix
+from setpoint.data.history.clock import CLOCK, in_time_order
+from setpoint.recommend.fitted_plant import FittedPlant
+from setpoint.region.additive_fit import OperatorModel
+from setpoint.region.practice import Practice, PracticeFit
+from setpoint.scenarios import Scenario
+from setpoint.surrogates import Store, Surrogate, fit_surrogates, stored_surrogates
+from setpoint.uncertainty.drift.checkpoint import checkpoint
+from setpoint.uncertainty.drift.following import follow
+from setpoint.uncertainty.drift.streaks import widened_for_streaks
+from setpoint.uncertainty.error_model import Calibration
+from setpoint.workers import Workers
+
+# Raise this when the same history would give another calibration or practice: stored ones are then refitted.
+METHOD = 4
+
+
+def fit_plant(
+    scenario: Scenario, history: History, store: Store | None, workers: Workers, models: Mapping[str, object]
+) -> FittedPlant:
+    """Trains whatever the store lacks."""
+    learned = _learned_rows(scenario, history)
+    surrogates = fit_surrogates(scenario, learned, store=store, workers=workers, custom=models)
+    return _assembled(scenario, history, learned, surrogates, None if models else store)
+
+
+def stored_plant(scenario: Scenario, history: History, store: Store) -> FittedPlant | None:
+    """The same plant, if the store has all its models."""
+    learned = _learned_rows(scenario, history)
+    surrogates = stored_surrogates(scenario, learned, store)
+    return None if surrogates is None else _assembled(scenario, history, learned, surrogates, store)
+
+
+def _learned_rows(scenario: Scenario, history: History) -> History:
+    """With `data.time`, the rows up to the checkpoint. Each gets its place among them, from 0 to 1."""
+    if history.time is None:
+        return history
+    order, times = in_time_order(history.time)
+    count = checkpoint(scenario, history.take(order))
+    learned, places = history.take(order[:count]), np.searchsorted(times, times[:count])
+    return replace(
+        learned, columns=learned.columns | {CLOCK: places / places[-1] if places[-1] else np.ones(count)}
+    )
+
+
+def _assembled(
+    scenario: Scenario,
+    history: History,
+    learned: History,
+    surrogates: dict[str, Surrogate],
+    store: Store | None,
+) -> FittedPlant:
+    with threadpool_limits(1):  # Sums on several threads differ in their last digits.
+        if history.time is None:
+            fit, calibration = _practice_and_calibration(scenario, history, surrogates, store)
+            surrogates = {
+                name: widened_for_streaks(each, history.groups) for name, each in surrogates.items()
+            }
+        else:
+            order, times = in_time_order(history.time)
+            followed = follow(scenario, history.take(order), times, learned.rows, surrogates)
+            early, surrogates = (
+                {name: replace(each, held_out=each.held_out.take(rows)) for name, each in followed.items()}
+                for rows in (np.arange(learned.rows), np.argsort(order))
+            )
+            fit, calibration = _practice_and_calibration(scenario, learned, early, store)
+    return FittedPlant(scenario, history, surrogates, Practice(scenario, history, fit), calibration)
+
+
+def _practice_and_calibration(
+    scenario: Scenario, history: History, surrogates: dict[str, Surrogate], store: Store | None
+) -> tuple[PracticeFit, Calibration]:
+    models = [(name, surrogate.key, repr(surrogate.measurement)) for name, surrogate in surrogates.items()]
+    subject = [METHOD, history.digest, scenario.context, list(scenario.setpoints), models]
+    key = hashlib.sha256(json.dumps(subject).encode()).hexdigest()
+    if store and (stored := store.load_as(key, _restored)):
+        return stored
+    # SciPy is slow to import, and stored models skip it.
+    from setpoint.uncertainty.fitting import calibrate
+
+    with threadpool_limits(1):
+        fit, calibration = PracticeFit.of(scenario, history), calibrate(scenario, history, surrogates)
+    if store:
+        parts = {"calibration": asdict(calibration), "practice": asdict(fit.operators)}
+        store.save(key, parts | {"context_influence": fit.influence, "usual_gap": fit.usual_gap})
+    return fit, calibration
+
+
+def _restored(stored: dict[str, Any]) -> tuple[PracticeFit, Calibration]:
+    def with_designs(part: dict[str, Any], *keys: str) -> dict[str, Any]:
+        return part | {key: DesignMatrix(**part[key]) for key in keys}
+
+    operators = OperatorModel(**with_designs(stored["practice"], "context", "setpoints"))
+    calibration = Calibration(**with_designs(stored["calibration"], "design"))
+    return PracticeFit(operators, stored["context_influence"], stored["usual_gap"]), calibration

@@ -1,0 +1,1 @@
+"""Following a plant through time."""

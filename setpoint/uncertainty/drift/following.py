@@ -1,0 +1,164 @@
+"""From models of history's earlier rows to models of now, with a forward prediction of every row."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from setpoint.arrays import Floats, Ints
+from setpoint.data import History
+from setpoint.data.design import centre_and_scale
+from setpoint.scenarios import Scenario
+from setpoint.surrogates import Surrogate
+from setpoint.surrogates.drift import LONGEST_GAP, Drift, gradient
+from setpoint.surrogates.folds import FOLDS
+from setpoint.surrogates.scoring import scores
+from setpoint.surrogates.surrogate import HeldOut, stack
+from setpoint.surrogates.training import with_predictions
+from setpoint.surrogates.training_spec import baseline_values
+from setpoint.uncertainty.drift.kalman import block_starts, follow_scale, run_filters
+
+RECENT_ROWS = 3000  # Before these, only the level is followed.
+MOST_SETPOINTS = 10
+COMING_ROWS = 5  # An order with no time is taken to be made this many rows after history's latest.
+
+
+def follow(
+    scenario: Scenario, history: History, times: Floats, learned: int, surrogates: Mapping[str, Surrogate]
+) -> dict[str, Surrogate]:
+    """`history` is in time order, and the surrogates know its first `learned` rows.
+
+    Nothing here lets a later row change what was predicted of those, so their calibration can be stored.
+    """
+    now = times[-1] + COMING_ROWS * usual_gap(times[:learned])
+    followed: dict[str, Surrogate] = {}
+    for name in (name for name in scenario.graph.formulas if name in surrogates):
+        upstream = {each: followed[each] for each in followed if each in scenario.graph.behind([name])}
+        columns = with_predictions(scenario, history, {n: _filled(s) for n, s in upstream.items()})
+        latent, spread = np.full((2, history.rows), np.nan)
+        surrogate, later = surrogates[name], slice(0 if upstream else learned, None)
+        latent[later], spread[later] = _predicted(scenario, surrogate, columns, later)
+        moved = 0.0
+        if upstream:  # Its errors out of fold rest on its parents as they were before they were followed.
+            before = {n: _filled(surrogates[n], history.rows) for n in upstream}
+            frozen = _predicted(
+                scenario, surrogate, with_predictions(scenario, history, before), slice(learned)
+            )
+            moved = np.nan_to_num(latent[:learned] - frozen[0])
+        latent[:learned], spread[:learned] = surrogate.held_out.latent + moved, surrogate.held_out.spread
+        followed[name] = _follow(scenario, history, times, now, learned, surrogate, columns, latent, spread)
+    return {name: followed[name] for name in surrogates}
+
+
+def usual_gap(times: Floats) -> float:
+    """The mean time between rows, shutdowns aside."""
+    gaps = np.diff(times)
+    return float(np.minimum(gaps, np.quantile(gaps[gaps > 0], 0.95)).mean()) if gaps.any() else np.inf
+
+
+def noise_size(errors: Floats) -> float:
+    """From the differences between neighbours, which hold little drift."""
+    differences = np.diff(errors[np.isfinite(errors)])
+    return float(np.sqrt(np.mean(differences**2) / 2)) if differences.any() else 1e-9
+
+
+def _filled(surrogate: Surrogate, rows: int = 0) -> Floats:
+    mean = surrogate.held_out.mean
+    return np.pad(mean, (0, max(rows - len(mean), 0)), constant_values=np.nan)
+
+
+def _predicted(
+    scenario: Scenario, surrogate: Surrogate, columns: dict[str, Floats], rows: slice
+) -> tuple[Floats, Floats]:
+    part = {name: column[rows] for name, column in columns.items()}
+    mean, spread = surrogate.predict(part)
+    return mean + baseline_values(scenario, surrogate.outcome, part), spread
+
+
+def _follow(
+    scenario: Scenario,
+    history: History,
+    times: Floats,
+    now: float,
+    learned: int,
+    surrogate: Surrogate,
+    columns: dict[str, Floats],
+    latent: Floats,
+    spread: Floats,
+) -> Surrogate:
+    name, measurement = surrogate.outcome, surrogate.measurement
+    measured = np.where(np.isfinite(latent), history.columns[name], np.nan)
+    span = low, high = measurement.span(measured, history.censoring.get(name))
+    rows = np.flatnonzero(np.isfinite(measured))
+    sides = (1.0 * np.isposinf(high) - np.isneginf(low)) * (measurement.scatter > 0)
+    errors = (np.select([sides > 0, sides < 0], [low, high], measurement.latent(measured)) - latent)[rows]
+    known = int(np.searchsorted(rows, learned))
+    size, gap = measurement.scatter or noise_size(errors[:known]), usual_gap(times[rows[:known]])
+    # One lab result that is copied to several rows is one piece of evidence.
+    errors[
+        (np.diff(history.groups[rows], prepend=-1) == 0) & (np.diff(measured[rows], prepend=np.nan) == 0)
+    ] = np.nan
+    steps = (np.diff(times[rows], prepend=times[rows[0]]) / gap).clip(max=LONGEST_GAP)
+    starts, split = block_starts(times[rows], history.groups[rows]), max(known - RECENT_ROWS, 0)
+    starts[split] = True
+
+    setpoints = tuple(n for n in surrogate.inputs if n in scenario.setpoints and n not in history.categories)
+    # Pass or fail says too little to follow more than a level.
+    setpoints = setpoints[:MOST_SETPOINTS] if surrogate.skilled and not measurement.pass_fail else ()
+    centre, scale = np.reshape([centre_and_scale(columns[n][:learned]) for n in setpoints], (-1, 2)).T
+    slopes = np.nan_to_num((history.matrix(setpoints, rows[split:]) - centre) / scale)
+    shifts = _gradient(surrogate, columns, rows[split:], setpoints, scale) / size
+    none = np.empty((split, 0))
+    older, recent = (
+        run_filters(
+            errors[part] / size,
+            sides[rows[part]],
+            steps[part],
+            starts[part],
+            terms[0],
+            terms[1],
+            not measurement.scatter,
+        )
+        for part, terms in ((slice(split), (none, none)), (slice(split, None), (slopes, shifts)))
+    )
+    predicted, variance = (np.append(old, new) for old, new in zip(older[:2], recent[:2], strict=True))
+    surprises = (errors / size - predicted) ** 2 / variance
+    scales = follow_scale(surprises * (np.nan if measurement.scatter else 1.0), starts)
+    typical = float(np.median((variance * scales[:-1])[:known]))
+
+    # A row with no result is corrected as the last row that has one, so that other outcomes can learn from
+    # it.
+    nearest = np.searchsorted(rows, np.arange(history.rows), side="right").clip(1) - 1
+    correction, inflation = size * predicted[nearest], (variance * scales[:-1] / typical)[nearest]
+    mean = measurement.mean(latent + correction).clip(*measurement.detected)
+    folds = np.append(
+        surrogate.held_out.fold, np.where(np.isfinite(measured), history.groups % FOLDS, -1)[learned:]
+    )
+    drift = Drift(
+        setpoints,
+        centre,
+        scale,
+        shifts[: known - split].mean(axis=0),
+        size,
+        recent.mean,
+        recent.covariance,
+        recent.rates,
+        recent.noise,
+        scales[-1] / typical,
+        times[rows[-1]],
+        gap,
+        now if np.isfinite(now) else times[-1],
+    )
+    return replace(
+        surrogate,
+        held_out=HeldOut(measured, mean, spread, folds, latent + correction, span, correction, inflation),
+        metrics=surrogate.metrics | scores(measured, mean, scenario.outcomes[name].tolerance),
+        drift=drift,
+    )
+
+
+def _gradient(
+    surrogate: Surrogate, columns: dict[str, Floats], rows: Ints, setpoints: tuple[str, ...], scale: Floats
+) -> Floats:
+    model = surrogate.bind({}).shifted(stack(columns, surrogate.inputs)[rows], setpoints)
+    return gradient(model, np.zeros(len(scale)), model(np.zeros(len(scale)))[0], scale)
