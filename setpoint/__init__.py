@@ -6,13 +6,27 @@ from typing import TYPE_CHECKING, Any
 from setpoint.errors import SetpointError
 
 if TYPE_CHECKING:
-    from setpoint.api import Plant, check, compare, demo, example, init, load, predict, run, track, train
+    from setpoint.api import (
+        Plant,
+        backtest,
+        check,
+        compare,
+        demo,
+        example,
+        init,
+        load,
+        predict,
+        run,
+        track,
+        train,
+    )
     from setpoint.optim import register_optimizer
     from setpoint.recommend.record import read_result
 
 __all__ = [
     "Plant",
     "SetpointError",
+    "backtest",
     "check",
     "compare",
     "demo",

@@ -2,11 +2,12 @@
 
 from setpoint.api.drafting import init
 from setpoint.api.plant import Plant, load, load_scenario
-from setpoint.api.verbs import check, compare, demo, example, inputs_of, predict, run, track, train
+from setpoint.api.verbs import backtest, check, compare, demo, example, inputs_of, predict, run, track, train
 from setpoint.recommend.side_by_side import side_by_side
 
 __all__ = [
     "Plant",
+    "backtest",
     "check",
     "compare",
     "demo",

@@ -26,6 +26,7 @@ from setpoint.surrogates import Store, leaderboard, model_columns
 from setpoint.workers import Workers
 
 if TYPE_CHECKING:
+    from setpoint.analyses.backtest import Backtest, DelaySource
     from setpoint.analyses.comparison import Comparison
     from setpoint.analyses.data_check import Check
 
@@ -45,7 +46,9 @@ class Plant:
         models: Mapping[str, object],
         store: Store | None,
         workers: Workers,
+        data: pd.DataFrame | None = None,
     ) -> None:
+        self._data = None if data is None else data.copy(deep=False)
         self.scenario, self.history = scenario, history
         self._models, self._store, self._workers = models, store, workers
         self._store_notes: tuple[str, ...] = ()
@@ -154,6 +157,17 @@ class Plant:
             )
         return track(self.fitted, read)
 
+    def backtest(
+        self, last: int | None = None, *, delay: "DelaySource" = None, every: int | None = None
+    ) -> "Backtest":
+        """Replay history's last rows as orders. It is read again, since each row's past is cleaned anew."""
+        from setpoint.analyses.backtest import backtest
+
+        search = self._search(None, None, None, explain=False)
+        return backtest(
+            self.scenario, self._data, last, delay, every, search, self._models, self._store, self._workers
+        )
+
     def check(self, orders: TableSource | None = None) -> "Check":
         """Audit the data and the orders. It never trains."""
         from setpoint.analyses.data_check import check
@@ -215,4 +229,4 @@ def load(
         kept = Store(read.folder / STORE_FOLDER) if store and read.source else None
     else:
         kept = Store(store)
-    return Plant(read, load_history(read, data), models or {}, kept, workers)
+    return Plant(read, load_history(read, data), models or {}, kept, workers, data)

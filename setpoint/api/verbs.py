@@ -15,6 +15,7 @@ from setpoint.data import TableSource
 from setpoint.recommend.side_by_side import side_by_side
 
 if TYPE_CHECKING:
+    from setpoint.analyses.backtest import DelaySource
     from setpoint.reports import Result
 
 Folder = str | Path | None
@@ -97,6 +98,20 @@ def track(scenario: ScenarioSource, rows: TableSource, *, out: Folder = None, **
     """The stored models' scores on newly measured rows, and whether to retrain."""
     plant = load(scenario, **loading)
     return _table(plant.track(rows), out, [plant], rows)
+
+
+def backtest(
+    scenario: ScenarioSource,
+    last: int | None = None,
+    *,
+    delay: "DelaySource" = None,
+    every: int | None = None,
+    out: Folder = None,
+    **loading: Any,
+) -> pd.DataFrame:
+    """History's last rows, each with the advice that earlier rows give, and with what was really run."""
+    plant = load(scenario, **loading)
+    return _table(plant.backtest(last, delay=delay, every=every), out, [plant])
 
 
 def check(

@@ -225,6 +225,35 @@ def track(scenario: Path, rows: Path, out: Path | None) -> None:
 
 @main.command()
 @scenario_argument
+@click.option("--last", type=COUNT, metavar="N", help="Rows to replay. [default: a fifth, up to 200]")
+@click.option(
+    "--delay",
+    metavar="DELAY",
+    multiple=True,
+    help="Hold results back as a lab does: 10 (rows), 2h, or for one outcome, sulphur=45min.",
+)
+@click.option(
+    "--every", type=COUNT, metavar="N", help="Take in earlier rows N at a time. [default: by history's size]"
+)
+@out_option
+@worker_options
+def backtest(
+    scenario: Path, out: Path | None, jobs: int | None, scheduler: str | None, **replay: Any
+) -> None:
+    """Replay the last rows, to see what advice would have saved.
+
+    Example: setpoint backtest mill/scenario.yaml --last 200 --delay 10
+    """
+    from setpoint import api
+    from setpoint.analyses.backtest import Backtest
+    from setpoint.cli.delivery import deliver
+
+    plant = api.load(scenario, jobs=jobs, scheduler=scheduler)
+    deliver(Backtest, lambda: plant.backtest(**replay), out, api.inputs_of([plant]))
+
+
+@main.command()
+@scenario_argument
 @click.option(
     "--port", type=click.IntRange(0, 65535), default=8000, show_default=True, help="0 picks a free one."
 )

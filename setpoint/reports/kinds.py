@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from setpoint.analyses.backtest import Backtest
 from setpoint.analyses.comparison import Comparison
 from setpoint.analyses.data_check import Check
 from setpoint.analyses.model_report import Training
@@ -11,13 +12,22 @@ from setpoint.analyses.monitoring import Tracking
 from setpoint.analyses.predictions import Predictions
 from setpoint.recommend.book import Run
 from setpoint.recommend.side_by_side import SideBySide
-from setpoint.reports.content import check, comparison, predictions, run, side_by_side, tracking, training
+from setpoint.reports.content import (
+    backtest,
+    check,
+    comparison,
+    predictions,
+    run,
+    side_by_side,
+    tracking,
+    training,
+)
 from setpoint.reports.csv_file import csv_bytes
 from setpoint.reports.document import Report, Section
 from setpoint.reports.html_file import report_bytes
 from setpoint.reports.workbook import workbook_bytes
 
-Result = Run | SideBySide | Training | Predictions | Tracking | Comparison | Check
+Result = Run | SideBySide | Training | Predictions | Tracking | Comparison | Check | Backtest
 # A file's content, or None where this result has no such file.
 Writer = Callable[[Any], bytes | None]
 
@@ -54,5 +64,6 @@ KINDS: dict[type[Result], Kind] = {
     Predictions: Kind(predictions.summary, {"predictions.csv": _table}),
     Tracking: Kind(tracking.summary, {"metrics.csv": _table, **_html(tracking.report)}),
     Comparison: Kind(comparison.summary, {"compare.csv": _table, **_html(comparison.report)}),
+    Backtest: Kind(backtest.summary, {"backtest.csv": _table, **_html(backtest.report)}),
     Check: Kind(check.summary, _html(check.report)),
 }
