@@ -42,7 +42,7 @@ def test_a_second_header_in_other_words_is_an_error(book, history_of, mill):
 
 
 def test_an_order_full_of_words_spoils_only_itself(book):
-    orders = book(f"{TOP}strength.min\nA,S355,20,340\nB,S355,thick,ask\nC,S355,20,340\n")
+    orders = book(f"{TOP}strength.min\nA,S355,20,340\nB7,Plain,thick,ask\nC,S355,20,340\n")
     assert problems(orders) == [False, True, False]
 
 
@@ -62,6 +62,23 @@ def test_only_a_labs_own_bound_passes_for_a_censored_result(book, mill):
 def test_a_limit_under_another_name_is_an_error(header, cell, book):
     with pytest.raises(SetpointError, match=r"Did you mean 'strength\.min'"):
         book(f"{TOP}{header}\nA,S355,20,{cell}\n", minimize="soak")
+
+
+def test_a_size_that_agrees_by_chance_is_no_limit(book):
+    orders = book(f"{TOP}Weight max\nA,S355,20,340\n", minimize="soak", limits=AT_LEAST)
+    assert problems(orders) == [False]
+
+
+def test_a_plain_limit_that_fits_only_in_ksi_is_refused(book):
+    orders = book(f"{TOP}strength.min\nA,S355,20,50\nB,S355,20,185\nC,S355,20,50 MPa\n")
+    assert problems(orders) == [True, False, False]
+    assert problems(book(f"{TOP}strength.min (MPa)\nA,S355,20,50\n")) == [False]
+
+
+def test_a_plan_that_history_has_run_is_no_slip(book, mill):
+    mill.loc[7, "soak"] = 1.5
+    orders = book(f"{TOP}soak\nA,S355,20,1.5\nB,S355,20,1.2\n", data={"trust": "soak"})
+    assert problems(orders) == [False, True]
 
 
 @pytest.mark.parametrize("column", [("Width min", 1800), ("Width max (mm)", 340), ("Ship to", 340)])

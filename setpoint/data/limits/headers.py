@@ -89,15 +89,23 @@ def _sized_as_limit(reader: LaterReader, index: int) -> str:
     # Rows of history bring all sorts of columns along, such as soak_min.
     if not ends or rest in inputs or any(map(reader.has, scenario.outcomes)):
         return ""
-    own = column_numbers(reader.table, index).values
+    end, own = ends[0], column_numbers(reader.table, index).values
     for name in scenario.outcomes:
-        if name in scenario.objectives or name in reader.past.pass_fail or reader.has(f"{name}.{ends[0]}"):
+        if name in scenario.objectives or name in reader.past.pass_fail or reader.has(f"{name}.{end}"):
             continue
-        target = reader.past.units.get(name)
-        values = converted(own, unit, target) if is_sure and target else own
+        target = reader.past.units.get(name, "")
+        # A size may agree by chance, so a unit must agree too, or the scenario must expect such a limit.
+        is_expected = any(getattr(limit, end) is not None for _, limit in scenario.limits_on(name))
+        if is_sure and target:
+            values = converted(own, unit, target)
+        elif is_expected or not rest or not (scenario.limits or scenario.specs):
+            values = own
+        else:
+            continue
         low, high = np.nanquantile(reader.past.columns[name], [0.01, 0.99])
-        if values is not None and (size := size_of(values)) and low / _NEAR <= size <= high * _NEAR:
-            return f"Its numbers are the size of {name}. Did you mean '{name}.{ends[0]}'?"
+        low, high = (low / _NEAR, high) if end == "min" else (low, high * _NEAR)
+        if values is not None and (size := size_of(values)) and low <= size <= high:
+            return f"Its numbers are the size of {name}. Did you mean '{name}.{end}'?"
     return ""
 
 

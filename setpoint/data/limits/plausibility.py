@@ -11,7 +11,7 @@ from setpoint.data.history.pass_fail import code_of
 from setpoint.data.history.table import History
 from setpoint.data.limits.resolution import ENDS
 from setpoint.data.parsing.labels import LabelIndex
-from setpoint.data.parsing.spelling import label_key
+from setpoint.data.parsing.spelling import label_key, unit_expression
 from setpoint.data.readers.later import LaterReader
 from setpoint.files.reading import GARBLED_FIX, garbled_twin
 from setpoint.scenarios import Scenario
@@ -24,6 +24,8 @@ from setpoint.wording import figure, number, shown
 _SLIPS = (2, 3, 4)
 # A value within this factor of the sizes that history holds is no slip, however far from the usual size.
 _NEAR = 5.0
+# A strength limit this far from every result is nearer to them in another unit, seven or ten times off.
+_STRESS_GAPS = (3.5, 15)
 _WITH_UNIT = r".*[0-9][\s\pZ]?[\pL\pS%‰](?:[^0-9+-].*)?"
 _TWO_WAYS = r"[^0-9]*[1-9][0-9]{0,2}[.,][0-9]{3}[^0-9].*"
 _LOOKALIKES = str.maketrans("авекмнорстух", "abekmhopctyx")
@@ -132,6 +134,8 @@ def refuse_slipped_limits(reader: LaterReader, name: str, end: str, values: Floa
     scenario, history = reader.scenario, reader.past
     past = _past(scenario, history, name)
     slipped = _slipped_limits(history, name, end, values, past)
+    if not reader.stated_unit(f"{name}.{end}"):
+        slipped |= _is_other_stress(history, name, end, values)
     for _, given in _declared(scenario, name):
         if size := abs(_ends(given).get(end, 0)):
             slipped &= (
@@ -144,6 +148,17 @@ def refuse_slipped_limits(reader: LaterReader, name: str, end: str, values: Floa
     _refuse_off_scale(reader, name, f"{name}.{end}", slipped, past)
 
 
+def _is_other_stress(history: History, name: str, end: str, values: Floats) -> Bools:
+    """A min of 52 ksi or 36 kgf/mm² lets anything through if taken as MPa, as does a max in MPa as ksi."""
+    unit = unit_expression(history.units.get(name, ""))
+    if (unit, end) not in (("MPa", "min"), ("ksi", "max")) or name not in history.columns:
+        return np.zeros(len(values), dtype=bool)
+    low, high = np.nanquantile(history.columns[name], [0.01, 0.99])
+    gap = low / np.where(values > 0, values, np.nan) if end == "min" else values / high
+    # Further off still, it is a way to write "no limit".
+    return np.asarray((gap > _STRESS_GAPS[0]) & (gap < _STRESS_GAPS[1]))
+
+
 def _is_clear_of_zero(history: History, name: str) -> bool:
     past = history.columns.get(name, np.zeros(1))
     return bool(np.isfinite(past).any() and np.nanquantile(past, 0.01) * 2 > abs(np.nanmedian(past)))
@@ -153,7 +168,7 @@ def refuse_slips(reader: LaterReader, columns: Columns) -> None:
     for name, values in columns.items():
         if name not in reader.past.categories:
             past = _past(reader.scenario, reader.past, name)
-            _refuse_off_scale(reader, name, name, _slipped(values, past), past)
+            _refuse_off_scale(reader, name, name, _slipped(values, past) & ~np.isin(values, past), past)
 
 
 def _refuse_off_scale(reader: LaterReader, name: str, column: str, slipped: Bools, past: Floats) -> None:

@@ -15,8 +15,8 @@ _NAMES = """
     s sec secs second seconds с сек 秒 | ms | minute min min. mins minutes мин мин. 分钟
     hour h hr hrs hours std ч час 小时 | day d days сут 天
     MPa megapascals мпа | GPa | kPa кпа | hPa | Pa па | bar бар | mbar | atm | torr
-    psi psig | ksi kpsi
-    N н | daN | kN кн | kgf kp кгс | lbf | J дж joule joules | kJ кдж | MJ мдж | GJ гдж | kcal ккал | Gcal гкал
+    psi psig | ksi kpsi | N н | daN | kN кн | kgf kp кгс | lbf
+    J дж joule joules | kJ кдж | MJ мдж | GJ гдж | kcal ккал | Gcal гкал
     Btu | MMBtu | kWh квтч квт·ч квт*ч | MWh мвтч мвт·ч мвт*ч | kW квт | MW мвт | kA ка | kV кв
     ftlbf ft-lb ft-lbs ft-lbf ft·lb ft·lbf ft.lb ftlb ftlbs | liter l litre litres liters л | ml | gal
     m3 nm3 нм3 | scf | scfm cfm | gpm | mpm | tph | fpm | rpm | Hz

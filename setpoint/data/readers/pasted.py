@@ -1,5 +1,6 @@
 """Exports that were pasted together, each under its own header."""
 
+import re
 from collections import Counter
 from dataclasses import replace
 
@@ -96,10 +97,12 @@ def check_no_other_header(grid: Grid, header: Header, rows: Ints) -> None:
         is_apart = grid.row_numbers[rows[at]] > grid.row_numbers[rows[at - 1]] + 1
         if len(words) < 2 - is_apart or row in above:
             continue
-        # A row of data with bad cells has a date, or a grade that other rows have too.
+        # A row of data with bad cells has a date or an id, or a grade that other rows have too.
         others = rows[~np.isin(np.arange(len(rows)), worded)]
         labels = [(grid.columns[i], cell) for i, cell in enumerate(row) if cell and i not in numeric]
-        if not any(cell[0].isdigit() or column.take(others).among([cell]).any() for column, cell in labels):
+        if not any(
+            re.search("[0-9]", cell) or column.take(others).among([cell]).any() for column, cell in labels
+        ):
             raise SetpointError(
                 f"{grid.place}, row {grid.row_numbers[rows[at]]}: This looks like a header in other words "
                 f"({first_few(map(shown, filter(None, row)))}), so the columns below it may differ. "
