@@ -6,6 +6,7 @@ import yaml
 
 from setpoint.api import load_scenario
 from setpoint.data import load_history, read_orders
+from setpoint.data.audit.serious import serious_warnings
 from setpoint.errors import SetpointError
 
 TOP = "id,grade,plate_mm,"
@@ -156,3 +157,13 @@ def test_a_run_of_results_in_another_unit_is_an_error(mill, scenario):
 
 def test_a_row_of_standard_deviations_is_no_data(history_of, mill):
     assert history_of(mill.to_csv(index=False) + "Std dev,0.03,15,40,35,31\n").rows == len(mill)
+
+
+@pytest.mark.parametrize(("units", "warned"), [({}, True), ({"C": "°C"}, False)])
+def test_a_lone_negative_is_warned_of_unless_its_unit_allows_for_one(units, warned, mill, scenario):
+    mill["C"] = np.random.default_rng(0).uniform(0.01, 0.4, len(mill)).round(3)
+    mill.loc[7, "C"] = -0.015
+    built = scenario(units=units)
+    assert (
+        any("C is negative" in each for each in serious_warnings(built, load_history(built, mill))) == warned
+    )

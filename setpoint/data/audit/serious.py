@@ -1,6 +1,5 @@
 """The findings that may make an answer wrong. They are cheap, so that every command can show them."""
 
-import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Literal
@@ -10,6 +9,7 @@ import numpy as np
 from setpoint.data.audit.leaks import find_leaks
 from setpoint.data.history.headers import label
 from setpoint.data.history.table import OUTSIDE_VALID, History, Reading
+from setpoint.data.parsing.spelling import unit_expression
 from setpoint.scenarios.scenario import Scenario
 from setpoint.wording import counted, first_few, number
 
@@ -18,7 +18,7 @@ _MANY_LEFT_OUT = 0.1
 _RARE_NEGATIVES = 0.05
 # Readings that end at zero outnumber the stray negatives by this much. A tail that crosses zero does not.
 _ENDS_AT_ZERO = 25
-_AMOUNT = re.compile(r"(wt\.? ?)?%|pp[mb]|[km]?g|t|lb|кг|т|s|min|h")
+_AMOUNTS = ("percent", "ppm", "ppb", "mg", "g", "kg", "tonne", "lb", "s", "minute", "hour")
 
 
 @dataclass(frozen=True)
@@ -91,7 +91,7 @@ def _left_out(scenario: Scenario, history: History) -> Iterator[Finding]:
 
 
 def _impossible(scenario: Scenario, history: History) -> Iterator[Finding]:
-    """A few negatives among amounts, or among readings that otherwise end at zero."""
+    """A few negatives among amounts or readings that otherwise end at zero, or a lone one with no unit."""
     for name, values in history.columns.items():
         negative = np.flatnonzero(values < 0)
         if (
@@ -101,9 +101,10 @@ def _impossible(scenario: Scenario, history: History) -> Iterator[Finding]:
         ):
             continue
         near_zero = ((values >= 0) & (values <= -values[negative].min())).sum()
-        is_amount = _AMOUNT.fullmatch(history.units.get(name) or scenario.unit(name))
-        rare = len(negative) <= _RARE_NEGATIVES * np.isfinite(values).sum()
-        if rare and (is_amount or near_zero >= _ENDS_AT_ZERO * len(negative)):
+        unit, readings = unit_expression(history.units.get(name, "")), np.isfinite(values).sum()
+        lone = not unit and len(negative) <= 1 + readings // 200
+        rare = len(negative) <= _RARE_NEGATIVES * readings
+        if rare and (lone or unit in _AMOUNTS or near_zero >= _ENDS_AT_ZERO * len(negative)):
             cells = examples(Reading(history.ids[row], name, values[row], "") for row in negative)
             message = (
                 f"{label(scenario, name)} is negative in {counted(len(negative), 'row')}: {cells}. If that "

@@ -25,7 +25,7 @@ _CONVERSIONS = ((1.8, 32), (1, 273), (60, 0), (3600, 0), (25.4, 0), (6.895, 0), 
 
 
 @dataclass(frozen=True)
-class Judge:
+class BadReadings:
     scenario: Scenario
     history: History
 
@@ -104,7 +104,7 @@ class Judge:
         )
 
     def unit(self, name: str) -> str | None:
-        return unit_expression(self.history.units.get(name) or self.scenario.unit(name))
+        return unit_expression(self.history.units.get(name, ""))
 
     def flatters(self, cluster: Cluster) -> bool:
         return self.ends(cluster.name) == (cluster.is_high, not cluster.is_high)
@@ -160,9 +160,7 @@ class Judge:
         terms = [n for each in scenario.outcomes.values() if each.baseline for n in each.baseline.names]
         others = scenario.setpoints.keys() & columns.keys() - {name, *self.history.categories}
         optional = sum((columns[other] == 0).mean() > 0.25 for other in others)
-        in_recipe = optional >= (1 if has_cause else 2) and not (
-            self.history.units.get(name) or scenario.unit(name)
-        )
+        in_recipe = optional >= (1 if has_cause else 2) and name not in self.history.units
         setpoint = scenario.setpoints.get(name)
         return name in scenario.graph.terms_of(terms) or bool(setpoint and (setpoint.price or in_recipe))
 

@@ -5,7 +5,7 @@ import pandas as pd
 
 from setpoint.arrays import Bools, Floats, Ints
 from setpoint.data.conditions import matching, outside
-from setpoint.data.history.bad_readings import Judge
+from setpoint.data.history.bad_readings import BadReadings
 from setpoint.data.history.gathering import Gathered, gather
 from setpoint.data.history.lab_samples import find_samples
 from setpoint.data.history.repeats import find_groups
@@ -121,7 +121,7 @@ class _Screen:
             censoring={name: sides[kept] for name, sides in gathered.censoring.items()},
             units=gathered.units,
         )
-        for cluster, wrong, in_doubt in Judge(self.scenario, table).verdicts():
+        for cluster, wrong, in_doubt in BadReadings(self.scenario, table).verdicts():
             name, rows = cluster.name, kept[cluster.rows]
             reason = "as mistyped" if cluster.kind in ("low", "high") else 'as "no reading"'
             self.blank(name, np.isin(np.arange(len(self.kept)), rows[wrong]), reason)

@@ -175,7 +175,7 @@ def _refuse_off_scale(reader: LaterReader, name: str, column: str, slipped: Bool
     if not slipped.any():
         return
     cells, fix = reader.cells(column), "Check its unit and its decimal mark."
-    if unit := reader.scenario.unit(name) or reader.past.units.get(name):
+    if unit := reader.past.units.get(name):
         # A cell that says its unit was converted, so only a mark as in 1.200 leaves its size in doubt.
         slipped = slipped & (~cells.matching(_WITH_UNIT) | cells.matching(_TWO_WAYS))
         fix += f" If it is meant, write {unit} after the number."

@@ -24,8 +24,6 @@ _MISSING = "read as blank, by data.missing"
 _OVERLONG = (
     "has more cells than the header, so its values may have slipped. Quote cells that hold the separator."
 )
-
-
 _UNEVEN = "has more or fewer cells than the header, so its values may have slipped. Write ? in empty cells."
 _MINUTES_AND_SECONDS = re.compile(r"(?<![:a-z])m+(in)?:s+(ec)?\b", re.IGNORECASE)
 _FIXES = {
