@@ -59,7 +59,7 @@ def undefined(names: Sequence[str]) -> str:
 
 def no_skill(name: str) -> str:
     return (
-        f"The model of {name} does no better than its mean, so it can't justify a move. "
+        f"The model of {name} does no better than guessing its mean, so it can't justify a move. "
         "Add history, or the columns that drive it."
     )
 

@@ -58,7 +58,7 @@ def _columns(plant: FittedPlant, rows: Rows, model: PlantModel, ranges: Ranges) 
         )
         for name, (low, high) in ranges.items()
     }
-    caution = plant.novelty.caution(model)
+    caution = plant.caution(model)
     chance = ChanceConstraints(model, plant.calibration, some, caution)
     table = {name: np.full(len(rows.ids), np.nan) for name in names + ["pass_probability"] * bool(some)}
     for batch in _batches(rows):
@@ -116,6 +116,14 @@ def predict(plant: FittedPlant, rows: Rows, earlier_notes: tuple[str, ...]) -> P
     reasons = [
         rows.problems.get(index) or rows.limits.undecided.get(index, "") for index in range(len(rows.ids))
     ]
+    for spot in plant.blind_spots:
+        if spot.column in rows.columns and any(
+            spot.outcome in model.sources.get(name, ()) for name in ranges
+        ):
+            for row in np.flatnonzero(
+                (rows.columns[spot.column] > spot.low) & (rows.columns[spot.column] < spot.high)
+            ):
+                reasons[row] = reasons[row] or spot.reason
     traces, untraced = _traces(plant, rows, model, ranges, table)
     for trace in traces:
         reasons[trace.row] = f"{reasons[trace.row]} {_in_words(plant, trace)}".strip()

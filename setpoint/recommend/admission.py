@@ -8,13 +8,15 @@ import numpy as np
 from setpoint.data import Order
 from setpoint.recommend.answers import Answer
 from setpoint.region.feasible import FeasibleRegion, feasible_region
+from setpoint.region.neighbours import Distance, Outside
 from setpoint.region.practice import Practice
 from setpoint.scenarios import Scenario
 from setpoint.surrogates.plant_model import PlantModel
+from setpoint.uncertainty.distribution import BlindSpot
 
 
 def region_or_refusal(
-    practice: Practice, order: Order, model: PlantModel, unskilled: Sequence[str] = ()
+    practice: Practice, order: Order, model: PlantModel, blind_spots: Sequence[BlindSpot] = ()
 ) -> FeasibleRegion | Answer:
     """`model` needs only the formulas, so `check` can ask this without training."""
     asked = practice.scenario.confidence
@@ -22,8 +24,12 @@ def region_or_refusal(
     if reason := order.problem or _needed_blank(practice.scenario, order):
         return replace(refused(order, reason), confidence=confidence)
     found = feasible_region(practice, order, model)
-    for name in unskilled if isinstance(found, FeasibleRegion) else ():
-        found = practice.neighbours.beyond(order, name) or found
+    for spot in blind_spots if isinstance(found, FeasibleRegion) else ():
+        if spot.low < (value := order.context.get(spot.column, np.nan)) < spot.high:
+            nearest = spot.low if np.isfinite(spot.low) else spot.high
+            found = Outside(
+                f"{spot.reason} Add history like this order.", Distance(spot.column, value, nearest)
+            )
     if isinstance(found, FeasibleRegion):
         return found
     refusal = refused(order, found.reason)

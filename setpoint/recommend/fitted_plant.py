@@ -10,10 +10,11 @@ from setpoint.data import History
 from setpoint.region.novelty import Novelty
 from setpoint.region.practice import Practice
 from setpoint.region.settings import LoggedSettings
-from setpoint.region.unmeasured import missing_by_setting
+from setpoint.region.unmeasured import blind_spots, missing_by_setting
 from setpoint.scenarios import Scenario
 from setpoint.surrogates import Surrogate
 from setpoint.surrogates.plant_model import PlantModel
+from setpoint.uncertainty.distribution import BlindSpot, Caution
 from setpoint.uncertainty.error_model import Calibration
 from setpoint.wording import in_streaks, no_skill
 
@@ -36,12 +37,24 @@ class FittedPlant:
             return Novelty(self.practice, self.surrogates, self.calibration)
 
     @cached_property
+    def blind_spots(self) -> list[BlindSpot]:
+        return [
+            spot
+            for name, each in self.surrogates.items()
+            for spot in blind_spots(self.practice, name, each.skilled)
+        ]
+
+    def caution(self, model: PlantModel) -> Caution:
+        return Caution(self.novelty.moves(model), self.scenario.unlogged, self.blind_spots)
+
+    @cached_property
     def warnings(self) -> dict[str, list[str]]:
         """For each outcome, what anyone who relies on it must know."""
         return {
             name: [
                 *[no_skill(name)] * (not surrogate.skilled),
                 *missing_by_setting(self.practice, name),
+                *(spot.reason for spot in self.blind_spots if spot.outcome == name and surrogate.skilled),
                 *[in_streaks(name)] * (surrogate.streaks > 1),
             ]
             for name, surrogate in self.surrogates.items()

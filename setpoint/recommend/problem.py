@@ -126,7 +126,9 @@ def formulate(plant: FittedPlant, order: Order, seed: int, *, holding: bool = Tr
     """The order's problem, or else its refusal. `holding` keeps at usual practice what history can't show."""
     practice, model, asked = plant.practice, plant.model(_given(order)), plant.scenario.confidence
     unskilled = [] if asked == "none" else plant.unskilled(order.limits)
-    region = region_or_refusal(practice, order, model, unskilled)
+    region = region_or_refusal(
+        practice, order, model, [spot for spot in plant.blind_spots if spot.outcome in unskilled]
+    )
     if isinstance(region, Answer):
         return region
     usual = practice.usual(order.context, region.like)
@@ -138,7 +140,7 @@ def formulate(plant: FittedPlant, order: Order, seed: int, *, holding: bool = Tr
     if holding and asked != "none":
         region = replace(region, space=hold(shown, usual, region.space))
     starts = _starts(plant.settings, region, usual.point)
-    caution = plant.novelty.caution(model)
+    caution = plant.caution(model)
     scales = _scales(plant, order, model, region.space, starts)
     chance = ChanceConstraints(model, plant.calibration, order.limits, caution, scales)
     confidence = None if asked == "none" else asked
@@ -185,7 +187,7 @@ def _usual_confidence(plant: FittedPlant, order: Order, like: Ints, chance: Chan
         return least
     if not plant.settings.is_logged.all():
         model = plant.model(_given(order), plant.settings.columns)
-        chance = ChanceConstraints(model, plant.calibration, order.limits, plant.novelty.caution(model))
+        chance = ChanceConstraints(model, plant.calibration, order.limits, plant.caution(model))
     state = chance.model(plant.settings.of(like[:: -(-len(like) // SAMPLE)]))
     usual = float(chance.probabilities(state).joint.mean())
     supported = math.floor(1000 * 0.1 ** (1 / chance.rows)) / 1000

@@ -120,22 +120,6 @@ class NeighbourIndex:
         seen = f"the most alike row, {self._history.ids[row]}, had {number(theirs[column])}"
         return self._far(column, values[column], theirs[column], seen)
 
-    def beyond(self, order: Order, outcome: str) -> Outside | None:
-        """For an outcome whose model has no skill: a context that none of its results was measured in."""
-        rows = self.nearest(order.context, np.isfinite(self._history.columns[outcome]), self._history.rows)
-        for name in (name for name in self.numeric if name in self._scenario.graph.behind([outcome])):
-            value, seen = order.context[name], self._history.columns[name][rows]
-            low, high = np.fmin.reduce(seen, initial=np.inf), np.fmax.reduce(seen, initial=-np.inf)
-            if low <= high and (value < low or value > high):
-                reason = (
-                    f"{name} is {number(value, self._scenario.unit(name))}, but {outcome} was "
-                    "measured only from "
-                    f"{number(low)} to {number(high)}, and its model does no better than its mean. "
-                    "Add history like this order."
-                )
-                return Outside(reason, Distance(name, value, float(np.clip(value, low, high))))
-        return None
-
     def _far(self, column: int, value: float, nearest: float, seen: str) -> Outside:
         name = self.numeric[column]
         reason = (

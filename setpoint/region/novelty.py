@@ -4,18 +4,19 @@ It rests on one fit of all history, not on an order's like rows, so that a whole
 gets the very figures that one order does.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from statistics import NormalDist
 from typing import NamedTuple
 
 import numpy as np
 
 from setpoint.arrays import Bools, Floats, Ints, stack_rows
+from setpoint.data.design import DesignMatrix
 from setpoint.region.additive_fit import ridge
 from setpoint.region.practice import Practice
 from setpoint.surrogates import Surrogate
 from setpoint.surrogates.plant_model import PlantModel, PlantState
-from setpoint.uncertainty.distribution import Caution, Moves
+from setpoint.uncertainty.distribution import Moves
 from setpoint.uncertainty.error_model import Calibration
 
 # Of many settings, one is unusual by chance. So each counts only beyond what this share of rows keep within.
@@ -55,7 +56,6 @@ class Novelty:
         self._context = self._operators.context.part(
             self._operators.context.slots(practice.neighbours.numeric)
         )
-        self._learned = {name: self._learned_columns(name) for name in scenario.outcomes}
         rows = np.random.default_rng(0).permutation(history.rows)[:MOST_ROWS]
         logged = {name: history.columns[name][rows] for name in (*scenario.context, *self._names)}
         values = history.matrix(self._names, rows)
@@ -72,38 +72,46 @@ class Novelty:
         )
         self._pooled = self._departures.T @ self._departures / len(rows)
         context = self._operators.context.matrix(logged, len(rows))
-        terms = np.column_stack([self._departures / self._spread, context, np.ones(len(rows))])
+        choices = DesignMatrix.of(history, settings.categorical)
+        self._flags = choices.matrix({name: history.columns[name][rows] for name in choices.names}, len(rows))
+        self._owners, self._context_kinds = (
+            [choices.names[owner] for owner in choices.owner],
+            len(practice.neighbours.categorical),
+        )
+        scale = np.append(self._spread, choices.scale)
+        terms = np.column_stack([self._departures / self._spread, self._flags, context, np.ones(len(rows))])
 
         def gradient(column: Floats | None) -> Floats:
-            """How a column changes with each setting, in the same context."""
+            """How a column changes with each setting and then each choice, in the same context."""
             if column is None or not (known := np.isfinite(column[rows])).any():
-                return np.zeros(len(self._names))
+                return np.zeros(len(scale))
             slopes = np.linalg.lstsq(terms[known], column[rows][known], rcond=1e-4)[0]
-            return np.asarray(slopes[: len(self._names)] / self._spread)
+            return np.asarray(slopes[: len(scale)] / scale)
 
         gains = [
             gradient(history.columns.get(n)) * (1 if n in scenario.maximize else -1)
             for n in scenario.objectives
         ]
-        self._gains = np.reshape(gains, (len(gains), len(self._names))).T
+        self._gains = np.reshape(gains, (len(gains), len(scale))).T
         errors = dict(zip(calibration.outcomes, calibration.rmse, strict=True))
         self._effects = {
             name: gradient(each.held_out.latent) / errors[name] for name, each in surrogates.items()
         }
+        self._learned = {name: self._learned_columns(name) for name in scenario.outcomes}
         self._habits: dict[tuple[float, ...], _Habit] = {}
         self._directions: dict[tuple[tuple[float, ...], str], _Directions] = {}
 
-    def caution(self, model: PlantModel) -> Caution:
+    def moves(self, model: PlantModel) -> Callable[[PlantState, Sequence[str]], Moves]:
         fixed = model.fixed.keys() >= set(self._scenario.context)
         known = self._in_context(model.fixed, 1) if fixed else None
-        return Caution(lambda state, outcomes: self._moves(state, outcomes, known), self._scenario.unlogged)
+        return lambda state, outcomes: self._moves(state, outcomes, known)
 
     def _learned_columns(self, outcome: str) -> Bools:
         """The settings whose effect on the outcome is learned from history, not stated by a baseline."""
         graph = self._scenario.graph
         models = graph.behind([outcome]) & graph.inputs.keys()
         inputs = graph.terms_of(name for model in models for name in graph.inputs[model])
-        return np.array([name in inputs for name in self._names], dtype=bool)
+        return np.array([name in inputs for name in (*self._names, *self._owners)], dtype=bool)
 
     def _in_context(self, values: Mapping[str, Floats | float], size: int) -> tuple[Floats, Floats]:
         context = {name: values.get(name, np.nan) for name in self._scenario.context}
@@ -151,19 +159,38 @@ class Novelty:
 
     def _directions_for(self, kind: tuple[float, ...], outcome: str) -> _Directions:
         if (kind, outcome) not in self._directions:
-            (*_, departures, covariance), learned = self._habit(kind), self._learned[outcome]
-            savings, alone = self._gains * learned[:, None], np.eye(len(learned))[:, learned]
-            weights = np.hstack([savings, alone, -alone])
-            variances, whole = (np.sum(each * (covariance @ each), axis=0) for each in (weights, self._gains))
-            variances[: len(whole)] = np.maximum(variances[: len(whole)], SLIGHT_SAVING * whole)
-            weights /= np.sqrt(variances.clip(1e-300))
-            ordinary = ORDINARY ** (0.5 / max(learned.sum(), 1))
-            offsets = (
-                np.quantile(departures @ weights, ordinary, axis=0).clip(NormalDist().inv_cdf(ordinary)) - 1
+            (*_, departures, own), learned, count = (
+                self._habit(kind),
+                self._learned[outcome],
+                len(self._names),
             )
-            offsets[: len(whole)] = 0.0
+            chosen, among_choices = self._choice(kind)
+            covariance = np.pad(own, (0, len(chosen))) + np.pad(among_choices, (count, 0))
+            numeric = np.arange(len(learned)) < count
+            alone = np.eye(len(learned))[:, learned & numeric]
+            savings = [self._gains * (learned & part)[:, None] for part in (numeric, ~numeric) if part.any()]
+            weights = np.hstack([alone, -alone, *savings])
+            variances, whole = (np.sum(each * (covariance @ each), axis=0) for each in (weights, self._gains))
+            singles = 2 * alone.shape[1]
+            variances[singles:] = np.maximum(
+                variances[singles:], SLIGHT_SAVING * np.tile(whole, len(savings))
+            )
+            weights /= np.sqrt(variances.clip(1e-300))
+            ordinary, offsets = ORDINARY ** (1 / max(singles, 1)), -chosen @ weights[count:]
+            reached = np.quantile(departures @ weights[:count, :singles], ordinary, axis=0)
+            offsets[:singles] = reached.clip(NormalDist().inv_cdf(ordinary)) - 1
             effects = self._effects[outcome] @ covariance @ weights
             self._directions[kind, outcome] = _Directions(
-                weights, offsets, 1 / (1 + EFFECT_WEIGHT * effects**2)
+                weights[:count], offsets, 1 / (1 + EFFECT_WEIGHT * effects**2)
             )
         return self._directions[kind, outcome]
+
+    def _choice(self, kind: tuple[float, ...]) -> tuple[Floats, Floats]:
+        """How this kind's choices depart from those made in its context, and how those vary."""
+        same = self._kinds == kind
+        alike, chosen = same[:, : self._context_kinds].all(axis=1), same[:, self._context_kinds :].all(axis=1)
+        alike |= not alike.any()
+        flags = self._flags - self._flags[alike].mean(axis=0)
+        # One imagined row of every kind keeps a choice that this context never had at a finite distance.
+        covariance = (flags[alike].T @ flags[alike] + flags.T @ flags / len(flags)) / (alike.sum() + 1)
+        return flags[chosen][:1].sum(axis=0), covariance

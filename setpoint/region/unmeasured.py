@@ -1,14 +1,17 @@
 """Rows without a result. A batch that was too bad to test does not vouch for its settings."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 
 import numpy as np
 
 from setpoint.arrays import Bools, Ints
 from setpoint.region.practice import Practice
+from setpoint.uncertainty.distribution import BlindSpot
 from setpoint.wording import number
 
 FEWEST_ROWS = 20
+BY_CHANCE = 1e-3  # The chance of so long a run of missing results.
+MARGIN = 1e-3  # Of a column's standard deviation.
 BEYOND_CHANCE = 4.0  # In standard errors.
 
 
@@ -50,11 +53,40 @@ def missing_by_setting(practice: Practice, outcome: str) -> list[str]:
     scores = (missing - missing.mean()) @ departures / missing.std() * np.sqrt(groups) / len(rows)
     if abs(scores[worst := int(np.abs(scores).argmax())]) < BEYOND_CHANCE:
         return []
-    name, seen = names[worst], logged[~missing, worst]
     return [
-        f"{outcome} is missing mostly where {name} was {'high' if scores[worst] > 0 else 'low'}. "
-        f"Under a limit on it, answers keep to settings where it was measured ({name} "
-        f"{number(seen.min())} to "
-        f"{number(seen.max(), practice.scenario.unit(name))}). If the missing ones failed, enter "
-        "them as failures."
+        f"{outcome} is missing mostly where {names[worst]} was {'high' if scores[worst] > 0 else 'low'}. "
+        "Answers keep to settings where it was measured. If the missing ones failed, enter them as failures."
     ]
+
+
+def blind_spots(practice: Practice, outcome: str, skilled: bool) -> Iterator[BlindSpot]:
+    """Ranges of a setting that were run too often for the lack of any result to be chance.
+
+    A model with no skill is also blind beyond the range of each input in which the outcome was measured.
+    """
+    history, behind = practice.history, practice.scenario.graph.behind([outcome])
+    measured = np.isfinite(history.columns[outcome])
+    groups = len(np.unique(history.groups))
+    share = len(np.unique(history.groups[measured])) / groups
+    settings = list(practice.fit.operators.numeric)
+    for name in (*settings, *([] if skilled else practice.neighbours.numeric)):
+        values = history.columns[name]
+        if name not in behind or not len(seen := np.unique(values[measured & np.isfinite(values)])):
+            continue
+        lost = ~measured & np.isfinite(values) & ~np.isin(values, seen)
+        gaps = np.unique(np.column_stack([np.searchsorted(seen, values[lost]), history.groups[lost]]), axis=0)
+        blind = groups * (1 - share) ** np.bincount(gaps[:, 0], minlength=len(seen) + 1) < BY_CHANCE
+        ends, margin = [-np.inf, *seen.tolist(), np.inf], MARGIN * (float(np.nanstd(values)) or 1.0)
+        for gap in np.flatnonzero(blind & (name in settings)).tolist() + [0, len(seen)] * (not skilled):
+            low, high = ends[gap : gap + 2]
+            where = (
+                f"under {number(high)}"
+                if not gap
+                else f"over {number(low)}"
+                if high == np.inf
+                else f"between {number(low)} and {number(high)}"
+            )
+            cause = "" if skilled else ", and its model does no better than guessing its mean"
+            yield BlindSpot(
+                outcome, name, low, high, margin, f"{outcome} has no result with {name} {where}{cause}."
+            )

@@ -56,6 +56,7 @@ def _order_sheets(run: Run) -> dict[str, list[SheetColumn]]:
         ]
         for rows in ([answer.usual for answer in answers], [answer.setpoints for answer in answers])
     )
+    words = run.history.pass_fail
     estimates = {name: [answer.predicted.get(name) for answer in answers] for name in scenario.results}
     return {
         "Setpoints": [
@@ -72,7 +73,8 @@ def _order_sheets(run: Run) -> dict[str, list[SheetColumn]]:
             order,
             *(
                 SheetColumn(
-                    labelled(scenario, name), [estimate.value if estimate else None for estimate in column]
+                    f"{name} (chance of {words[name][1]})" if name in words else labelled(scenario, name),
+                    [estimate.value if estimate else None for estimate in column],
                 )
                 for name, column in estimates.items()
             ),

@@ -6,7 +6,7 @@ import numpy as np
 
 from setpoint.arrays import Floats, Ints
 
-SKILL_EVIDENCE = 1.0  # In standard errors.
+SKILL_EVIDENCE = 1.645  # In standard errors.
 
 
 def scores(measured: Floats, predicted: Floats, tolerance: float | None = None) -> dict[str, float]:

@@ -104,7 +104,8 @@ def _job(
             spec.earlier.mean(),
         )
     x = by_fold.x
-    if spec.upstream and not spec.estimator.learns_from_predictions:
+    # A censored fit's own scatter is believed, so it must include its parents' errors.
+    if spec.upstream and not spec.estimator.learns_from_predictions and spec.sides is None:
         measured = stack(history.columns, spec.inputs)
         x = np.where(np.isnan(measured), x, measured)
     if CLOCK in spec.inputs:

@@ -15,7 +15,8 @@ ONSET, BOUND = (
     3.0,
     3.0,
 )  # The allowance for unlogged causes sets in steeply, up to what the scatter could hide.
-PICKED = 0.5  # Even usual practice counts as a move of this size, once a search has picked it.
+PICKED = 0.5  # The caution at usual practice itself, as a squared move.
+SAFE_SCORE = 6.0
 MISFIT = 0.1  # However many rows there are, a model's shape may be wrong by this share of the noise.
 
 
@@ -26,13 +27,33 @@ class Moves(NamedTuple):
     unexplained: Floats  # The same, discounted as far as history shows a clear effect of the move.
 
 
+class BlindSpot(NamedTuple):
+    """A range of one column in which history says nothing of an outcome. No pass is claimed there."""
+
+    outcome: str
+    column: str
+    low: float
+    high: float
+    margin: float  # A small distance in the column's units.
+    reason: str
+
+    def depth(self, state: PlantState) -> Floats:
+        """In margins, and above 0 inside."""
+        values = state.matrix([self.column])[:, 0]
+        # The rows at its ends were measured, and so keep their chance.
+        return np.nan_to_num(
+            np.minimum(values - self.low, self.high - values) / self.margin - SAFE_SCORE, nan=-np.inf
+        )
+
+
 @dataclass(frozen=True)
 class Caution:
     """What to allow for where settings are chosen, and are not the operators' own."""
 
     moves: Callable[[PlantState, Sequence[str]], Moves]
     unlogged: float  # The share of the operators' own variance that may answer an unlogged cause.
-    model_variance: bool = True  # False asks what a model of endless rows would say.
+    blind_spots: Sequence[BlindSpot] = ()
+    model_variance: bool = True  # False takes the models as exact.
 
 
 class Distributions:

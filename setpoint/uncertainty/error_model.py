@@ -10,6 +10,7 @@ from setpoint.arrays import Floats
 from setpoint.data.design import DesignMatrix
 from setpoint.surrogates.plant_model import PlantModel, PlantState
 
+COARSE = 0.5  # A result that stands for a range of over this many errors is treated as that range.
 # Errors, in standard deviations, at which each outcome's distribution is tabulated.
 ERROR_GRID = np.sinh(np.linspace(-4.8, 4.8, 241))
 

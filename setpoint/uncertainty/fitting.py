@@ -13,11 +13,10 @@ from setpoint.data.design import DesignMatrix, centre_and_scale
 from setpoint.scenarios import Scenario
 from setpoint.surrogates import Surrogate
 from setpoint.surrogates.plant_model import PlantModel
-from setpoint.uncertainty.error_model import ERROR_GRID, Calibration, outcome_shapes
+from setpoint.uncertainty.error_model import COARSE, ERROR_GRID, Calibration, outcome_shapes
 from setpoint.uncertainty.error_shape import drawn_within, normal_scores
 
 MOST_ROWS = 30_000  # More add time but no precision.
-COARSE = 0.5  # A result that stands for a range of over this many errors is treated as that range.
 REDRAWS = 3
 MOST_MODEL_SHARE = 0.6
 # The prior on what moves the scatter: few columns do, each by about this much in log terms per SD.

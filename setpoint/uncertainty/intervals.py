@@ -14,7 +14,7 @@ from setpoint.uncertainty.joint import normal_score
 COVER = 0.9
 ENDS = np.array([(1 - COVER) / 2, (1 + COVER) / 2])
 DRAWS = 400
-FLATTERY = (
+SELECTION = (
     3.0  # A search picks the change that a model flatters most, so its variance counts this many times.
 )
 
@@ -78,7 +78,7 @@ def change_margins(
     Only the model variance widens it: noise averages out over a campaign.
     """
     outcomes = [name for name in calibration.outcomes if name in state.spreads]
-    errors = np.sqrt(FLATTERY * ErrorModel(calibration, model, outcomes).variance_of_change(state)[:, 1])
+    errors = np.sqrt(SELECTION * ErrorModel(calibration, model, outcomes).variance_of_change(state)[:, 1])
     mixing = calibration.mixing(outcomes) * errors
     means = {
         name: model.measurements[name].mean(state.latent[name][:, None] + np.append(shifts, -shifts))

@@ -24,7 +24,7 @@ def test_only_measured_settings_are_in_the_region(region):
     data.loc[data["heat"] < 130, "strength"] = np.nan
     run = kiln.load(data, limits={"strength": {"min": 60}}, region=region).run()
     assert 130 <= run.answers[0].setpoints["heat"] < 135
-    assert "missing mostly where heat was low" in run.warnings[-1]
+    assert any("missing mostly where heat was low" in line for line in run.warnings)
     assert run.warnings[-1] in run.answers[0].explanation
 
 
@@ -80,8 +80,8 @@ def test_a_model_with_no_skill_justifies_no_move(model):
     run = kiln.load(noise(), outcomes={"strength": {"model": model}}).run()
     (found,) = run.answers
     assert found.setpoints == found.usual
-    assert "no better than its mean" in found.reason
-    assert "no better than its mean" in run.warnings[0]
+    assert "no better than guessing" in found.reason
+    assert "no better than guessing" in run.warnings[0]
 
 
 def test_a_model_with_no_skill_promises_no_gain():
@@ -95,4 +95,15 @@ def test_a_model_with_no_skill_does_not_vouch_for_a_changed_context():
     assert kiln.answer(data.assign(strength=kiln.strength(data)), {"size": 31}).status == "ok"
     found = kiln.answer(data, {"size": 31})
     assert found.status == "outside_history"
-    assert "no better than its mean" in found.reason
+    assert "no better than guessing" in found.reason
+
+
+def test_no_pass_is_claimed_in_a_band_that_has_no_results():
+    data = kiln.history()
+    data.loc[data["heat"].between(130, 160), "strength"] = np.nan
+    plant = kiln.load(data, limits={"strength": {"min": 118}})
+    assert 159.5 < plant.run().answers[0].setpoints["heat"] < 162
+    rows = pd.DataFrame({"grade": "B", "size": 10, "heat": [125, 145, 165], "additive": 14, "idle": 5})
+    table = plant.predict(rows).table
+    assert list(table["pass_probability"] > 0.01) == [True, False, True]
+    assert "no result with heat between" in table["reason"][1]

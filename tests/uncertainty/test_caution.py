@@ -101,3 +101,26 @@ def test_cover_is_measured_on_errors_that_the_calibration_did_not_see():
     covers = [kiln.load(kiln.history(40, seed)).train().table["cover"][0] for seed in range(8)]
     assert 0.8 < np.mean(covers) < 0.95
     assert np.ptp(covers) > 0.04
+
+
+def test_a_cheaper_choice_is_a_move_too():
+    rng = np.random.default_rng(1)
+    bad, whim = rng.normal(size=(2, 1000))
+    data = pd.DataFrame(
+        {"route": np.where(bad + whim > -0.7, "dear", "cheap"), "size": rng.normal(size=1000)}
+    )
+    dear = data["route"] == "dear"
+    data = data.assign(y=5 * data["size"] + 6 * dear - 5 * bad, cost=10 * dear + rng.normal(size=1000))
+    scenario = {
+        "data": {},
+        "context": ["size"],
+        "setpoints": ["route"],
+        "outcomes": {"y": {"model": "linear"}, "cost": {"model": "linear"}},
+        "minimize": "cost",
+        "limits": {"y": {"min": -3.5}},
+        "confidence": 0.9,
+        "orders": [{"size": 0}],
+    }
+    # The cheap route truly passes 76% of the time, but 94% in the log.
+    routes = [setpoint.run(scenario | keys, data=data, jobs=1)["route"][0] for keys in ({"unlogged": 0}, {})]
+    assert routes == ["cheap", "dear"]

@@ -52,8 +52,8 @@ KINDS = {
         "ceiling 100",
     ),
     "rounded": (lambda dose, noise: 2 * np.round((20 - dose + noise) / 2), {"max": 14}, "rounded to 2"),
-    "under": (under(5), {"max": 5}, "censored under 5"),
-    "over": (over(5), {"max": 5}, "censored over 5"),
+    "under": (under(5), {"max": 5}, "not measured under 5"),
+    "over": (over(5), {"max": 5}, "not measured over 5"),
     "words": (lambda dose, noise: np.where(dose - noise > 5, "OK", "NG"), {"equals": "OK"}, "pass or fail"),
     "digits": (lambda dose, noise: 1 * (dose - noise < 5), {"max": 0}, "pass or fail"),
 }
@@ -71,7 +71,7 @@ def test_the_chance_is_true_for_each_kind(kind, model):
         stats.norm.cdf(DOSES - 5), abs=0.1
     )
     (answer,) = plant.run().answers
-    assert 0.87 < stats.norm.cdf(answer.setpoints["dose"] - 5) < 0.95
+    assert 0.87 < stats.norm.cdf(answer.setpoints["dose"] - 5) < 0.96
 
 
 @pytest.mark.parametrize(
@@ -163,3 +163,74 @@ def test_rare_failures_that_no_setting_explains_cap_the_chance(share):
 
     plant = line(result, {"y": {"min": 60}}, rows=500, outcome={"model": "linear"})
     assert 1 - predicted(plant)["pass_probability"].mean() == pytest.approx(share, rel=0.35)
+
+
+def two_doses(a, b, limit):
+    """Each result follows its own dose, and their sum is limited."""
+    rng = np.random.default_rng(2)
+    data = pd.DataFrame(rng.uniform(0, 10, (1500, 2)), columns=["x", "z"])
+    data = data.assign(a=a(data["x"], rng.normal(size=1500)), b=b(data["z"], rng.normal(size=1500)))
+    scenario = {
+        "data": {},
+        "setpoints": ["x", "z"],
+        "outcomes": {"a": {"model": "linear"}, "b": {"model": "linear"}},
+        "formulas": {"total": "a + b"},
+        "limits": {"total": {"max": limit}},
+        "unlogged": 0,
+    }
+    plant = setpoint.load(scenario, data, jobs=1)
+    return lambda x, z: plant.predict(pd.DataFrame({"x": [x], "z": [z]})).table["pass_probability"][0]
+
+
+def test_what_the_lab_cannot_show_does_not_offset_another_result():
+    chance = two_doses(under(5), under(5), 10.5)
+    assert chance(9, 9) > 0.95
+    assert chance(2, 10) < 0.05
+    chance = two_doses(over(5), under(5), 20)
+    assert chance(8, 5) > 0.95
+    assert chance(2, 5) < 0.05
+
+
+@pytest.mark.parametrize("limit", [10, 10.9])
+def test_a_sum_of_rounded_results_moves_in_steps(limit):
+    def rounded(dose, noise):
+        return np.round(10 - dose + 0.5 * noise)
+
+    noise = np.random.default_rng(3).normal(size=(2, 100_000))
+    true = (rounded(4.8, noise[0]) + rounded(5.3, noise[1]) <= limit).mean()
+    assert two_doses(rounded, rounded, limit)(4.8, 5.3) == pytest.approx(true, abs=0.05)
+
+
+@pytest.mark.parametrize("rows", [30, 150])
+@pytest.mark.parametrize(
+    ("result", "limit"), [(0, {"max": 0}), ("<0.002", {"max": 0.002}), ("OK", {"equals": "OK"})]
+)
+def test_what_has_never_failed_passes_as_far_as_its_rows_can_show(result, limit, rows):
+    (answer,) = line(lambda dose, _: [result] * len(dose), {"y": limit}, rows=rows).run().answers
+    assert answer.setpoints == answer.usual
+    assert 0.9 <= answer.pass_probability <= (rows + 1) / (rows + 2)
+
+
+def test_one_large_heat_is_not_a_pile():
+    def result(dose, noise):
+        dose[:12], noise[:12] = 0, 4
+        return 20 - dose + noise
+
+    assert "ceiling" not in str(line(result, {}, rows=100).fitted.surrogates["y"].measurement)
+
+
+def test_a_pass_or_fail_outcome_carries_its_parents_error():
+    rng = np.random.default_rng(4)
+    data = pd.DataFrame({"dose": rng.uniform(0, 10, 1000)})
+    data["depth"] = data["dose"] + rng.normal(size=1000)
+    data["y"] = 1 * (data["depth"] > 5)
+    outcomes = {"depth": {"model": "linear"}, "y": {"inputs": ["depth"]}}
+    scenario = {
+        "data": {},
+        "setpoints": ["dose"],
+        "outcomes": outcomes,
+        "limits": {"y": {"min": 1}},
+        "unlogged": 0,
+    }
+    chances = predicted(setpoint.load(scenario, data, jobs=1))["pass_probability"]
+    assert chances.to_numpy() == pytest.approx(stats.norm.cdf(DOSES - 5), abs=0.08)

@@ -37,6 +37,18 @@ def pass_fail_column(
     if statuses and len(found.labels) - len(statuses) != 1:
         is_status = np.isin(found.codes, [found.labels.index(label) for label in statuses])
         found = encode_labels(np.where(is_status, "", texts))
+    if (
+        len(found.labels) == 1
+        and (kind or wanted)
+        and (has_numbers or code_of(wanted[0] if wanted else "", found.labels) == 0)
+    ):
+        # Nothing has failed yet.
+        (label,) = found.labels
+        return (
+            (found.codes + int(label), DIGITS)
+            if label in DIGITS
+            else (found.codes + 1, (f"not {label}", label))
+        )
     if len(found.labels) != 2:
         if not kind and not wanted:
             return None

@@ -17,7 +17,7 @@ from setpoint.recommend.search import Found, polish
 from setpoint.region.practice import filled_in
 from setpoint.surrogates.plant_model import model_terms
 from setpoint.uncertainty.chance_constraints import rows_needed
-from setpoint.wording import no_skill, undefined
+from setpoint.wording import figure, no_skill, undefined
 
 
 def describe(problem: OrderProblem, found: Found, explain: bool) -> Answer:
@@ -58,10 +58,26 @@ def describe_unreachable(problem: OrderProblem, found: Found, explain: bool) -> 
     else:
         shortfall = shortfall_at(problem, found.point, explain)
         certain = not problem.model.sources.keys() & set(shortfall.conflicts)
-        reason = sentences.refusal(scenario, shortfall, None if certain else problem.confidence)
+        reason = _beyond_the_lab(problem) or sentences.refusal(
+            scenario, shortfall, None if certain else problem.confidence
+        )
     return replace(
         _answer(problem, "unreachable", reason), shortfall=shortfall, evaluations=found.evaluations
     )
+
+
+def _beyond_the_lab(problem: OrderProblem) -> str | None:
+    for side in problem.chance.uncertain:
+        if measurement := problem.model.measurements.get(side.name):
+            end, mark = (
+                (measurement.detected[0], "<") if side.end == "max" else (measurement.detected[1], ">")
+            )
+            if side.sign * (end - side.value) > 0:
+                return (
+                    f"History reports {side.name} only as {mark}{figure(end)} there, which can't show that a "
+                    f"{side.end} of {figure(side.value)} is met. Ease the limit, or measure more finely."
+                )
+    return None
 
 
 def describe_short_history(problem: OrderProblem, confidence: float) -> Answer:

@@ -3,9 +3,11 @@
 import numpy as np
 
 from setpoint.arrays import Floats
+from setpoint.data.history.table import History, Value
 from setpoint.recommend.answers import Precedent
 from setpoint.recommend.problem import OrderProblem
 from setpoint.uncertainty.chance_constraints import meets
+from setpoint.wording import figure
 
 NEAREST = 5
 TRACE = 1e-4  # A smaller weight is rounding.
@@ -32,11 +34,18 @@ def precedent(problem: OrderProblem, point: Floats) -> list[Precedent]:
         Precedent(
             history.ids[row],
             weight,
-            {n: plant.history.shown(n, history.columns[n][row]) for n in names},
+            {n: _as_written(history, n, row) for n in names},
             _missed(problem, row),
         )
         for row, weight in chosen
     ]
+
+
+def _as_written(history: History, name: str, row: int) -> Value:
+    value = history.columns[name][row]
+    if name in history.censoring and (side := history.censoring[name][row]) and np.isfinite(value):
+        return f"{'>' if side > 0 else '<'}{figure(value)}"
+    return history.shown(name, value)
 
 
 def _missed(problem: OrderProblem, row: int) -> list[str]:

@@ -2,7 +2,7 @@
 
 from setpoint.recommend.answers import Answer, Leeway, Relaxation, Saving, Shortfall
 from setpoint.scenarios import Scenario
-from setpoint.wording import listed, number, percent
+from setpoint.wording import figure, listed, number, percent
 
 PRECEDENTS_NAMED = 3
 
@@ -17,7 +17,8 @@ def explanation(scenario: Scenario, answer: Answer) -> list[str]:
     sentences += [_binding(scenario, relaxation) for relaxation in answer.binding]
     if not answer.binding and not answer.plan_kept and answer.limits:
         caps = [key for key in ("max_used", "max_changes") if getattr(scenario, key) is not None]
-        rules = listed(["region", "bounds", "steps", *caps])
+        held = ["setpoints kept at usual practice"] * any(each.held for each in answer.leeway.values())
+        rules = listed(["region", "bounds", "steps", *caps, *held])
         sentences.append(f"No limit holds this answer back: its {rules} do.")
     return sentences + _leeway(scenario, answer)
 
@@ -25,8 +26,8 @@ def explanation(scenario: Scenario, answer: Answer) -> list[str]:
 def _references(answer: Answer) -> list[str]:
     ratings = (("The plan", answer.plan_rating), ("Usual practice", answer.usual_rating))
     return [
-        f"{label} would pass only {percent(rating.pass_probability)} of the time: it breaks the "
-        f"limit{'s' * (len(rating.breaks) > 1)} on {listed(rating.breaks)}."
+        f"{label} has a pass probability of only {percent(rating.pass_probability)}, "
+        f"because of {listed(rating.breaks)}."
         for label, rating in ratings
         if rating and rating.breaks
     ]
@@ -50,13 +51,14 @@ def _saving(scenario: Scenario, saving: Saving, answer: Answer) -> str:
     against = "the plan" if saving.against == "plan" else "usual practice"
     if 0 < len(answer.plan) < len(answer.setpoints):
         against += " and usual practice for the rest"
-    if saving.low == saving.high == 0:
+    if max(abs(saving.low), abs(saving.high)) <= 1e-7 * abs(saving.reference):
         return f"{name} is the same as with {against} ({number(saving.reference, unit)})."
     direction = "higher" if (saving.value >= 0) == (name in scenario.maximize) else "lower"
     text = f"{name} is {number(abs(saving.value), unit)} {direction} than with {against}"
     text += f" ({number(saving.reference, unit)})"
     if saving.low < saving.high:
-        text += f"; the gain's 90% interval is {number(saving.low)} to {number(saving.high, unit)}"
+        low, high = (saving.low, saving.high) if saving.value >= 0 else (-saving.high, -saving.low)
+        text += f"; 90% interval {number(low)} to {number(high, unit)}"
         text += ", so it is no reliable gain" if saving.low <= 0 <= saving.value else ""
     if saving.value < 0 and len(scenario.objectives) == 1:
         text += ". That is the cost of keeping to this order's limits, bounds, steps and region"
@@ -69,7 +71,7 @@ def _precedent(scenario: Scenario, answer: Answer) -> str:
     )
     named = []
     for row in answer.precedent[:PRECEDENTS_NAMED]:
-        facts = [f"{row.weight:.0%} of the blend"] if row.weight is not None else []
+        facts = [f"{row.weight:.0%} of its weight"] if row.weight is not None else []
         differing = [name for name, value in answer.context.items() if row.values[name] != value]
         facts += [
             f"{name} {number(row.values[name], scenario.unit(name))}"
@@ -80,7 +82,7 @@ def _precedent(scenario: Scenario, answer: Answer) -> str:
         named.append(f"{row.id} ({', '.join(facts)})" if facts else row.id)
     if more := len(answer.precedent) - len(named):
         named.append(f"{more} more")
-    verb = "blends" if answer.precedent[0].weight is not None else "lies nearest"
+    verb = "lies among" if answer.precedent[0].weight is not None else "lies nearest"
     return f"Precedent in history: it {verb} {listed(named)}."
 
 
@@ -92,22 +94,22 @@ def _moved(scenario: Scenario, relaxation: Relaxation) -> str:
 
 def _binding(scenario: Scenario, relaxation: Relaxation) -> str:
     if relaxation.relaxed == relaxation.limit:
-        return f"The chance of a wrong {relaxation.name} binds."
+        return f"The risk of a failed {relaxation.name} holds the answer back."
     if relaxation.saving is None:
         limit = number(relaxation.limit, scenario.unit(relaxation.name))
-        return f"{relaxation.name}'s {relaxation.side} of {limit} binds."
+        return f"{relaxation.name}'s {relaxation.side} of {limit} holds the answer back."
     objective = scenario.objectives[0]
     gain = f"{number(relaxation.saving, scenario.unit(objective))} of {objective}"
     verb = "gain" if objective in scenario.maximize else "save"
     worth = f"would {verb} {gain}" if relaxation.saving else f"is too little to {verb} anything"
-    return f"{relaxation.name} binds: relaxing {_moved(scenario, relaxation)} {worth}."
+    return f"{relaxation.name} holds the answer back: relaxing {_moved(scenario, relaxation)} {worth}."
 
 
 def _leeway(scenario: Scenario, answer: Answer) -> list[str]:
     drifts = [
-        f"{name} {number(leeway.low)} to {number(leeway.high, scenario.unit(name))}"
+        f"{name} {figure(leeway.low)} to {figure(leeway.high)} {scenario.unit(name)}".strip()
         for name, leeway in answer.leeway.items()
-        if leeway.low is not None and leeway.low != leeway.high
+        if leeway.low is not None and leeway.high is not None and leeway.low != leeway.high
     ]
     exact = [
         name for name, leeway in answer.leeway.items() if leeway.low is not None and leeway.low == leeway.high
@@ -125,16 +127,14 @@ def _leeway(scenario: Scenario, answer: Answer) -> list[str]:
 
 def _remark(leeway: Leeway) -> str | None:
     if leeway.evidence == "unshown":
-        kept = ": kept at usual practice" if leeway.held else ""
+        kept = ": kept as near to usual practice as this order allows" if leeway.held else ""
         return "History can't show the effect of {}" + kept + "."
     if leeway.held:
         return (
             "Operators traded {} against each other, so history can't show the effect of their total: "
             "it is kept at usual practice. A `baseline` would free it."
         )
-    return (
-        "History moved {}, and shows no clear effect on any outcome." if leeway.evidence == "flat" else None
-    )
+    return "Operators varied {}, with no clear effect on any outcome." if leeway.evidence == "flat" else None
 
 
 def refusal(scenario: Scenario, shortfall: Shortfall, confidence: float | None) -> str:
@@ -145,7 +145,7 @@ def refusal(scenario: Scenario, shortfall: Shortfall, confidence: float | None) 
     text = f"No setting meets the limits on {listed(shortfall.conflicts)}{together}"
     if confidence is not None and shortfall.best_confidence is not None:
         best = percent(shortfall.best_confidence)
-        text += f" with {percent(confidence)} confidence; the best within reach is {best}"
+        text += f" with {percent(confidence)} confidence; the best within reach for the whole order is {best}"
     text += "."
     if shortfall.relaxations:
         moves = listed([_moved(scenario, relaxation) for relaxation in shortfall.relaxations])

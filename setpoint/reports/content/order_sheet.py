@@ -111,7 +111,7 @@ class OrderSheets:
             (
                 f"Pass probability of {REFERENCES[key]}",
                 chance(rating.pass_probability).text
-                + (f" (breaks {listed(rating.breaks)})" if rating.breaks else ""),
+                + (f" (held back by {listed(rating.breaks)})" if rating.breaks else ""),
             )
             for key, rating in ratings
             if rating
@@ -182,6 +182,7 @@ class OrderSheets:
         if not rows:
             return []
         ours = {**answer.context, **results_of(answer)}
+        ours |= {check.name: check.wanted for check in answer.limits if check.wanted}
 
         def lines(names: Sequence[str]) -> Iterator[list[Cell]]:
             for name in (name for name in names if name in rows[0].values):
@@ -191,13 +192,13 @@ class OrderSheets:
                 yield [Cell(labelled(scenario, name)), own, *(fixed(value, decimals) for value in values)]
 
         header = ["", "This order", *(row.id for row in rows)]
-        shares = [[Cell("Share of the blend"), BLANK, *(cells.percent(row.weight) for row in rows)]]
+        shares = [[Cell("Weight in the advice"), BLANK, *(cells.percent(row.weight) for row in rows)]]
         made = [
             *shares * (rows[0].weight is not None),
             *lines([*scenario.setpoints, *scenario.results]),
             *[[Cell("This order's limits"), BLANK, *map(_standing, rows)]] * any(row.missed for row in rows),
         ]
-        caption = "Rows of history that the recommendation blends or lies nearest, as they were measured."
+        caption = "Rows of history that the recommendation lies among or nearest to, as they were measured."
         if len(answer.precedent) > len(rows):
             caption += f" The first {len(rows)} of {len(answer.precedent)}; result.json has them all."
         return [

@@ -109,6 +109,10 @@ def varies(values: Floats) -> bool:
     return len(values) > 0 and bool(np.ptp(values) > 1e-12 * np.abs(values).max())
 
 
+def typical_size(values: Floats) -> float:
+    return float(values.std()) if varies(values) else 1.0
+
+
 def nothing_to_learn(sample: Sample) -> bool:
     blank = np.isnan(sample.x)
     informative = (

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from setpoint.arrays import Bools, Floats, Ints
-from setpoint.surrogates.estimators.base import Fitted, Sample, nothing_to_learn
+from setpoint.surrogates.estimators.base import Fitted, Sample, nothing_to_learn, typical_size
 from setpoint.surrogates.predictors import Sum, constant
 
 FitSubsets = Callable[[Sample, Sequence[Bools], Ints, int], Iterator[Fitted]]
@@ -24,7 +24,7 @@ def fit_censored(
     from setpoint.surrogates.estimators.smooth.censored_gp import fit_censored_gp
 
     for rows in subsets:
-        own, size = sample.take(rows), float(sample.y.std()) or 1.0
+        own, size = sample.take(rows), typical_size(sample.y)
         nudged = replace(own, y=own.y + ONE_SIDED * size * sides[rows])
         if nothing_to_learn(nudged):
             yield Fitted(constant(float(nudged.y.mean())), {"scatter": size})

@@ -31,7 +31,9 @@ def measurement_of(scenario: Scenario, history: History, name: str, may_log: boo
     present = np.isfinite(column)
     sides = np.zeros(present.sum()) if censoring is None else censoring[present]
     results = column[present]
-    exact, counts = np.unique(results[sides == 0], return_counts=True)
+    # One heat's result is one result, on however many rows it stands.
+    distinct = np.unique(np.column_stack([results, history.groups[present]])[sides == 0], axis=0)
+    exact, counts = np.unique(distinct[:, 0], return_counts=True)
     low, high = float(results.min()), float(results.max())
     detected = (
         low if (sides[results == low] < 0).any() else -math.inf,
@@ -55,7 +57,7 @@ def measurement_of(scenario: Scenario, history: History, name: str, may_log: boo
                 )
                 raise scenario.error(("outcomes", name, key), f"{problem} A requirement goes under `limits`.")
             return given, given
-        if math.isinf(detected[index]) and _piled(counts[::-sign]):
+        if math.isinf(detected[index]) and (_piled(counts[::-sign]) or (low == high and not sides.any())):
             return extreme, extreme
         return sign * math.inf, likely[index]
 

@@ -12,7 +12,7 @@ import numpy as np
 from setpoint.arrays import Floats
 from setpoint.wording import figure, listed
 
-ON_STEP = 1e-6
+ON_STEP, FAR = 1e-6, 1e12
 _SCORES = np.linspace(-8.0, 8.0, 1601)
 _BELOW = np.array([math.erfc(-score / math.sqrt(2)) / 2 for score in _SCORES])
 _EXCESS = _SCORES * _BELOW + np.exp(-(_SCORES**2) / 2) / math.sqrt(
@@ -36,7 +36,7 @@ class Measurement:
     @property
     def plain(self) -> bool:
         """Whether the result is the latent value itself, apart from rounding."""
-        return not self.log and self.bounds == OPEN
+        return not self.log and self.bounds == self.detected == OPEN
 
     def latent(self, results: Floats | float) -> Floats:
         return np.log(np.maximum(results, 1e-300)) if self.log else np.asarray(results)
@@ -84,6 +84,15 @@ class Measurement:
         unmet = limit < max(floor, lowest) - ON_STEP * self.resolution
         return sign * np.where(limit >= ceiling, np.inf, np.where(unmet, -np.inf, edge))
 
+    def extremes(self, results: Floats) -> tuple[Floats, Floats]:
+        """The least and the most that these results may truly be, given what the lab can't show."""
+        held, (lowest, highest) = results.clip(*self.plausible), self.detected
+        least, most = np.minimum(results, held), np.maximum(results, held)
+        least = np.where(results < lowest, np.maximum(self.plausible[0], -FAR), np.minimum(least, highest))
+        return least, np.where(
+            results > highest, np.minimum(self.plausible[1], FAR), np.maximum(most, lowest)
+        )
+
     def span(self, results: Floats, censoring: Floats | None) -> tuple[Floats, Floats]:
         """The latent values that each result stands for."""
         censoring = np.zeros(len(results)) if censoring is None else censoring
@@ -98,7 +107,7 @@ class Measurement:
         traits = ["skewed"] * self.log
         for words, ends in (
             (("floor", "ceiling"), self.bounds),
-            (("censored under", "censored over"), self.detected),
+            (("not measured under", "not measured over"), self.detected),
         ):
             traits += [
                 f"{word} {figure(end)}" for word, end in zip(words, ends, strict=True) if math.isfinite(end)

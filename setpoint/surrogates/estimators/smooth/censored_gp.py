@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import log_ndtr, ndtri_exp
 
 from setpoint.arrays import Floats, Ints
-from setpoint.surrogates.estimators.base import Sample
+from setpoint.surrogates.estimators.base import Sample, typical_size
 from setpoint.surrogates.estimators.smooth.algebra import cholesky, inverse, inverse_root, solve_signed
 from setpoint.surrogates.estimators.smooth.likelihood import closeness
 from setpoint.surrogates.estimators.smooth.sparse_gp import (
@@ -34,7 +34,7 @@ class CensoredGP:
 
 def fit_censored_gp(sample: Sample, sides: Floats, rng: np.random.Generator) -> CensoredGP:
     """Length scales are learned twice: from the results as they stand, then from values drawn for them."""
-    targets = sample.y + sides * (float(sample.y.std()) or 1.0) / 2
+    targets = sample.y + sides * typical_size(sample.y) / 2
     for _ in range(2):
         process = _fit(sample, sides, learn_kernel(replace(sample, y=targets), rng), rng)
         targets = process.drawn
@@ -43,7 +43,7 @@ def fit_censored_gp(sample: Sample, sides: Floats, rng: np.random.Generator) -> 
 
 def _fit(sample: Sample, sides: Floats, learned: LearnedKernel, rng: np.random.Generator) -> CensoredGP:
     values, settings = learned.encoding(sample.x), learned.settings
-    level, size = float(sample.y.mean()), float(sample.y.std()) or 1.0
+    level, size = float(sample.y.mean()), typical_size(sample.y)
     centres = choose_centres(values, settings, CENTRES, rng)
     table = np.column_stack(
         [closeness(values * settings.reach, centres), values, np.ones(len(values)), (level - sample.y) / size]
