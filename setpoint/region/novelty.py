@@ -98,6 +98,8 @@ class Novelty:
             name: gradient(each.held_out.latent) / errors[name] for name, each in surrogates.items()
         }
         self._learned = {name: self._learned_columns(name) for name in scenario.outcomes}
+        owners = np.array([*self._names, *self._owners])
+        self._counts = {name: max(len(set(owners[used])), 1.0) for name, used in self._learned.items()}
         self._habits: dict[tuple[float, ...], _Habit] = {}
         self._directions: dict[tuple[tuple[float, ...], str], _Directions] = {}
 
@@ -132,7 +134,8 @@ class Novelty:
                 # A norm of the fourth power is near the largest move, and has no kinks to slow a search.
                 powers = np.square(np.square(np.maximum(departures @ weights - offsets, 0)))
                 moves[0, index, rows], moves[1, index, rows] = powers.sum(axis=1), powers @ unexplained**2
-        return Moves(*np.sqrt(moves))
+        counts = np.reshape([self._counts[outcome] for outcome in outcomes], (-1, 1))
+        return Moves(np.sqrt(moves[0]), np.sqrt(moves[1]), counts)
 
     def _by_kind(self, state: PlantState) -> list[tuple[tuple[float, ...], slice | Ints]]:
         codes = [state.values.get(name, np.nan) for name in self._categorical]
