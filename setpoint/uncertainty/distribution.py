@@ -13,12 +13,8 @@ from setpoint.uncertainty.error_model import ERROR_GRID, Calibration, ErrorModel
 # The caution's constants. docs/chance.md gives the reasons, and how they were chosen.
 # The allowance for unlogged causes sets in steeply. It is bounded by the scatter, which the settings share.
 ONSET, SHARED_BOUND, LEAST_BOUND = 3.0, 12.0, 2.0
-    3.0,
-    3.0,
-# The allowance for unlogged causes sets in steeply, up to what the scatter could hide.
-)
 PICKED = 0.5  # The caution at usual practice itself, as a squared move.
-SAFE_SCORE = 6.0
+SAFE_SCORE = 6.0  # The normal score that a point at the end of a blind spot may still have.
 MISFIT = 0.1  # However many rows there are, a model's shape may be wrong by this share of the noise.
 
 
@@ -84,7 +80,9 @@ class Distributions:
             moves, share = self._caution.moves(state, self.outcomes), self._caution.unlogged
             # A cause may move a cliff, so the scatter is at least that of the whole plant.
             scatter = np.maximum(noise, self.rmse[:, None] ** 2)
-            allowance = np.minimum(ONSET * moves.unexplained**2, np.maximum(SHARED_BOUND / moves.settings, LEAST_BOUND))
+            allowance = np.minimum(
+                ONSET * moves.unexplained**2, np.maximum(SHARED_BOUND / moves.settings, LEAST_BOUND)
+            )
             wide = noise + scatter * allowance * share / (1 - share)
             if self._caution.model_variance:
                 # A search is drawn to where a model errs in its favour.
