@@ -8,6 +8,7 @@ from typing import Literal
 
 from fastapi import APIRouter, Request, Response, UploadFile
 from fastapi.responses import FileResponse
+from pydantic import BaseModel, PositiveInt
 
 from setpoint import reports
 from setpoint.analyses.predictions import Predictions
@@ -15,7 +16,8 @@ from setpoint.api import Plant
 from setpoint.files.reading import Upload
 from setpoint.recommend.book import Run
 from setpoint.reports import fragments
-from setpoint.reports.html_file import ASSETS, plotly_path
+from setpoint.reports.content.backtest import page_sections
+from setpoint.reports.html_file import ASSETS, plotly_path, section_html
 from setpoint.web.bodies import Row, upload_of
 from setpoint.web.form import as_filed, form_of
 from setpoint.web.jobs import Lanes
@@ -30,6 +32,15 @@ STATIC_FILES = {
     "/static/plotly.js": plotly_path(),
 }
 MEDIA_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript"}
+
+
+class Replay(BaseModel):
+    last: PositiveInt | None = None
+    delay: str = ""
+
+
+def _downloads(result: reports.Result) -> dict[str, str]:
+    return {name: base64.b64encode(content).decode() for name, content in reports.files(result).items()}
 
 
 async def _static(request: Request) -> FileResponse:
@@ -77,10 +88,16 @@ def page_routes(plant: Plant, row: type[Row], lanes: Lanes) -> APIRouter:
 
         def work() -> Response:
             result = verbs[verb](table)
-            files = {
-                name: base64.b64encode(content).decode() for name, content in reports.files(result).items()
-            }
-            return json_response({"html": fragments.summary(result), "files": files})
+            return json_response({"html": fragments.summary(result), "files": _downloads(result)})
+
+        return await lanes.books.do(work)
+
+    @router.post("/page/backtest")
+    async def backtest(replay: Replay) -> Response:
+        def work() -> Response:
+            result = plant.backtest(replay.last, delay=replay.delay)
+            html = "".join(map(section_html, page_sections(result)))
+            return json_response({"html": html, "files": _downloads(result)})
 
         return await lanes.books.do(work)
 

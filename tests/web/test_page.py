@@ -104,6 +104,21 @@ def test_trends_plot_history(page):
     assert plotted == pytest.approx(list(kiln.history()["strength"]), abs=0.01)
 
 
+def test_history_is_replayed_and_its_table_downloaded(page):
+    page.click("[data-tab=backtest]")
+    page.fill("[name=last]", "2")
+    page.fill("[name=delay]", "soon")
+    page.click("#run-backtest")
+    assert "'soon'" in page.wait_for_selector("#error").inner_text()
+    page.fill("[name=delay]", "5")
+    page.click("#run-backtest")
+    with page.expect_download() as download:
+        page.click("text=Download backtest.csv")
+    assert list(pd.read_csv(download.value.path())["id"]) == list(kiln.history()["id"][-2:])
+    assert "held back by 5 rows" in page.inner_text("#backtest-report")
+    page.wait_for_selector("#backtest-report .js-plotly-plot")
+
+
 def test_sign_in_and_pick_a_point_on_the_front(browser):
     with opened(browser, kiln.front_plant(), token="secret") as page:
         page.fill("#token", "wrong")

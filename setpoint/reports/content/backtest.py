@@ -24,12 +24,19 @@ def summary(test: Backtest) -> list[Section]:
     return [_evidence(test), _claims(test), _verdict(test, warned=False)]
 
 
-def sections(test: Backtest) -> list[Section]:
+def _sections(test: Backtest) -> list[Section]:
     return [_verdict(test, warned=True), _evidence(test), _claims(test), _changes(test), _method(test)]
 
 
+def page_sections(test: Backtest) -> list[Section]:
+    """For the web page, which has its own title and no footer."""
+    answer, *rest, method = _sections(test)
+    notes = Points("Notes", test.notes[len(test.warnings) :])
+    return [replace(answer, title=""), *rest, replace(method, blocks=[*method.blocks, notes])]
+
+
 def report(test: Backtest) -> Report:
-    answer, *rest = sections(test)
+    answer, *rest = _sections(test)
     notes = test.notes[len(test.warnings) :]
     return Report("Back-test", answer, rest, notes, provenance(test.scenario, test.history))
 
@@ -185,10 +192,10 @@ def _band(test: Backtest, band: Band) -> dict[str, Cell]:
     return {
         "Rows": cells.fixed(len(band.rows), 0),
         "Distance from the advice": cells.fixed(band.distance, 2),
-        "Off-spec (measured)": replace(percent(rate and 1 - rate.rate), strong=True),
+        "Off-spec (measured)": replace(percent(1 - rate.rate if rate else None), strong=True),
         "Its 90% interval": between(percent(1 - rate.high), percent(1 - rate.low)) if rate else BLANK,
-        "Off-spec expected as run (estimated)": percent(rate and 1 - rate.claimed),
-        "Off-spec as advised (estimated)": percent(rate and 1 - band.advised_passing),
+        "Off-spec expected as run (estimated)": percent(1 - rate.claimed if rate else None),
+        "Off-spec as advised (estimated)": percent(1 - band.advised_passing if rate else None),
         f"Mean {objective} (measured)": cells.fixed(band.as_run, decimals, strong=True),
         f"Mean {objective} as advised (estimated)": cells.fixed(band.as_advised, decimals),
     }

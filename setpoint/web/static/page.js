@@ -18,15 +18,26 @@ function downloadLink([name, encoded]) {
   return element("a", { href: URL.createObjectURL(new Blob([bytes])), download: name }, `Download ${name}`);
 }
 
-async function upload(verb) {
-  for (const link of byId("downloads").children) URL.revokeObjectURL(link.href);
-  byId("downloads").replaceChildren();
-  showHtml(byId("file-summary"), "");
+// Ask for a result, and show it with links to its files in place of the last one.
+async function showResult(address, body, downloads, summary) {
+  for (const link of downloads.children) URL.revokeObjectURL(link.href);
+  downloads.replaceChildren();
+  showHtml(summary, "");
+  const { html, files } = await ask(address, body);
+  downloads.replaceChildren(...Object.entries(files).map(downloadLink));
+  showHtml(summary, html);
+}
+
+function upload(verb) {
   const body = new FormData();
   body.append("file", byId("file").files[0]);
-  const { html, files } = await ask(`page/upload/${verb}`, body);
-  byId("downloads").replaceChildren(...Object.entries(files).map(downloadLink));
-  showHtml(byId("file-summary"), html);
+  return showResult(`page/upload/${verb}`, body, byId("downloads"), byId("file-summary"));
+}
+
+function backtest() {
+  const { last, delay } = byId("replay").elements;
+  const body = { last: last.value ? last.valueAsNumber : null, delay: delay.value };
+  return showResult("page/backtest", body, byId("backtest-downloads"), byId("backtest-report"));
 }
 
 async function start() {
@@ -37,6 +48,7 @@ async function start() {
     byId("sign-in").hidden = true;
     byId("tabs").hidden = false;
     byId("run-file").hidden = !form.objective;
+    document.querySelector("[data-tab=backtest]").hidden = !form.objective;
     openTab("what-if");
     startWhatIf(form);
   } catch (error) {
@@ -54,6 +66,10 @@ for (const verb of ["predict", "run"]) {
   button.onclick = () => whileBusy(button, () => upload(verb));
   byId("file").addEventListener("change", () => (button.disabled = !byId("file").files.length));
 }
+byId("replay").onsubmit = (event) => {
+  event.preventDefault();
+  whileBusy(byId("run-backtest"), backtest);
+};
 byId("sign-in").onsubmit = (event) => {
   event.preventDefault();
   sessionStorage.setItem("token", byId("token").value.replace(/[^!-~]/g, ""));
