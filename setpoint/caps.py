@@ -9,6 +9,13 @@ COLUMNS = 2_000
 CELLS = 100_000_000
 SHEET_CELLS = 30_000_000
 
+# A table that feeds a query holds events, and may be far longer than history.
+EVENT_ROWS = 50_000_000
+EVENT_FILE_BYTES = 2000 * MEGABYTE
+# A scenario may raise these two.
+QUERY_SECONDS = 30.0
+QUERY_MEGABYTES = 1000
+
 SCENARIO_BYTES = 1 * MEGABYTE
 SCENARIO_VALUES = 200_000
 SCENARIO_DEPTH = 30

@@ -23,12 +23,13 @@ from setpoint.data.readers.text import text_grid
 from setpoint.data.readers.workbooks.opening import workbook_grids
 from setpoint.errors import SetpointError
 from setpoint.files.reading import UNICODE, WINDOWS, Upload, check_size, decode, read_file
-from setpoint.scenarios.data_sections import Layout
+from setpoint.scenarios.data_sections import DATABASE_FIX, Layout, is_url
 from setpoint.wording import first_few, shown
 
 TableSource = str | Path | pd.DataFrame | Upload
 
 ENCODING_FIX = "If letters look wrong, set data.encoding."
+SQLITE_START = b"SQLite format 3\0"
 _WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
@@ -51,8 +52,14 @@ def read_tables(
         raise SetpointError(
             f"Found a {type(source).__name__} where a table is needed. Give a path or a DataFrame."
         )
+    if isinstance(source, str) and is_url(source):
+        raise SetpointError(f"Found a URL, where a file is needed. {DATABASE_FIX}")
     file = source if isinstance(source, Upload) else read_file(Path(source), caps.FILE_BYTES)
     check_size(file.name, len(file.content), caps.FILE_BYTES)
+    if file.content.startswith(SQLITE_START):
+        raise SetpointError(
+            f"{file.name}: This is a SQLite database. {DATABASE_FIX} Its URL is sqlite:///{Path(file.name).name}."
+        )
     if file.content.startswith(b"PAR1") and file.content.endswith(b"PAR1"):
         return [frame_table(file.name, _parquet_frame(file), layout, wanted)]
     if not file.content.startswith(_WORKBOOK_STARTS):

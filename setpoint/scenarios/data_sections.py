@@ -1,9 +1,13 @@
 """Where a scenario's tables are, and how to read them."""
 
-from typing import Annotated, Literal, Self
+import re
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, Self
+from zoneinfo import ZoneInfo
 
 from pydantic import Field, PlainValidator, field_validator, model_validator
 
+from setpoint import caps
 from setpoint.scenarios.specs import Condition, Range
 from setpoint.scenarios.values import (
     Misfit,
@@ -15,6 +19,17 @@ from setpoint.scenarios.values import (
     Texts,
     found,
 )
+
+DATABASE_FIX = (
+    "Give a database under `tables`, as in "
+    '`tables: {heats: {url: "${PLANT_DB}", query: select * from heats}}`.'
+)
+_SQLITE_FILE = re.compile(r"sqlite(?:\+\w+)?:///([^?$]+)(?:\?.*)?")
+
+
+def is_url(text: str) -> bool:
+    """A database's address, or the variable that holds one."""
+    return bool(re.match(r"[A-Za-z][\w+]+://|\$\{\w+\}$", text))
 
 
 class Column(SchemaSection):
@@ -95,12 +110,97 @@ class Layout(SchemaSection):
         return encoding
 
 
-class Data(Layout):
-    """The plant's history."""
+class Files(Layout):
+    """Files of one shape, and how they were saved."""
 
     shorthand = "path"
     path: Texts = ()
-    """A file or a list of files, relative to the scenario: csv, tsv, xlsx, xls, ods or parquet."""
+    """Files or patterns, relative to the scenario: csv, tsv, xlsx, xls, ods or parquet."""
+    timezone: Text | None = None
+    """For a query: the zone of times that state none, such as Europe/Berlin."""
+
+    @field_validator("path")
+    @classmethod
+    def _no_url(cls, paths: tuple[str, ...]) -> tuple[str, ...]:
+        if any(map(is_url, paths)):
+            raise Misfit(f"Found a URL, where a file is needed. {DATABASE_FIX}")
+        return paths
+
+    @field_validator("timezone")
+    @classmethod
+    def _known_zone(cls, zone: str) -> str:
+        try:
+            ZoneInfo(zone)
+        except (LookupError, ValueError, OSError):
+            raise Misfit(f"Found '{zone}'. Name a time zone such as Europe/Berlin or UTC.") from None
+        return zone
+
+
+class Table(Files):
+    """A table for a query: files, or what a database answers."""
+
+    url: Annotated[Text | None, Field(repr=False)] = None
+    """A SQLAlchemy URL. ${NAME} is taken from the environment, and sqlite:///plant.db is beside this file."""
+    query: Text | None = None
+    """A SELECT in the database's own SQL. Without one, the table of this name is read whole."""
+
+    @model_validator(mode="after")
+    def _one_source(self) -> Self:
+        if bool(self.path) == bool(self.url):
+            raise Misfit("A table needs either `path` or `url`. Give one of the two.")
+        if self.path and self.query:
+            raise Misfit("Only a database has a query of its own. Move it out, beside `tables`.", "query")
+        return self
+
+    @property
+    def files(self) -> tuple[str, ...]:
+        found = _SQLITE_FILE.fullmatch(self.url or "")
+        return (found[1],) if found else self.path
+
+
+class Source(Files):
+    """Rows from files, or from a query on tables."""
+
+    tables: dict[str, Table] = Field(default={})
+    """In place of `path`: files, patterns and databases, under the names that `query` uses."""
+    query: Text | None = None
+    """One SELECT, in DuckDB's SQL, that makes a row for each heat. A lone table needs none."""
+    timeout: Annotated[Positive, Field(le=86_400)] = caps.QUERY_SECONDS
+    """The seconds that each query may take."""
+    memory_mb: Annotated[Ordinal, Field(le=10**7)] = caps.QUERY_MEGABYTES
+    """The working memory that `query` may take."""
+
+    @classmethod
+    def arranged(cls, given: Mapping[str, Any]) -> Mapping[str, Any]:
+        if "url" in given:
+            raise Misfit(DATABASE_FIX, "url")
+        return given
+
+    @model_validator(mode="after")
+    def _one_way(self) -> Self:
+        if self.path and self.is_query:
+            raise Misfit("Found `path` beside `tables` or `query`. Name the file under `tables`.", "path")
+        if len(self.tables) > 1 and not self.query:
+            raise Misfit(
+                "Several tables need a `query` that joins them. `setpoint init` drafts one.", "tables"
+            )
+        if len({name.lower() for name in self.tables}) < len(self.tables):
+            raise Misfit("Two tables' names differ only in case, which SQL ignores. Rename one.", "tables")
+        return self
+
+    @property
+    def is_query(self) -> bool:
+        return bool(self.tables or self.query)
+
+    @property
+    def files(self) -> tuple[str, ...]:
+        """Every file or pattern that is named."""
+        return (*self.path, *(path for table in self.tables.values() for path in table.files))
+
+
+class Data(Source):
+    """The plant's history."""
+
     columns: dict[str, Column] = Field(default={})
     """Name used here -> header in the file."""
     id: Text | None = None
@@ -122,8 +222,11 @@ class Data(Layout):
     clean: Clean = Clean()
 
 
-class OrderFile(Layout):
-    """A file of orders."""
+class OrderFile(Source):
+    """A file of orders, or a query for them, which may also use history's tables."""
 
-    shorthand = "path"
-    path: Text
+    @model_validator(mode="after")
+    def _has_rows(self) -> Self:
+        if not self.path and not self.is_query:
+            raise Misfit("The orders need a `path`, or `tables` and a `query`. Add one.")
+        return self

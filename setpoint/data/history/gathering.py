@@ -19,11 +19,13 @@ from setpoint.data.parsing.dates import Timestamps
 from setpoint.data.parsing.labels import LabelIndex, encode_labels, holds_labels
 from setpoint.data.parsing.spelling import tidy
 from setpoint.data.parsing.units import is_convertible
+from setpoint.data.queries.asking import history_table
+from setpoint.data.queries.request import Place
 from setpoint.data.readers.columns import ColumnReader, respelling_notes
 from setpoint.data.readers.conversion import may_be_in_another_unit, size_of
 from setpoint.data.readers.finding import headers_of, labels_of
 from setpoint.data.readers.tables import SourceTable
-from setpoint.data.sources import TableSource, read_tables
+from setpoint.data.sources import read_tables
 from setpoint.errors import SetpointError
 from setpoint.scenarios.scenario import Scenario
 from setpoint.wording import counted, first_few, number, shown
@@ -96,7 +98,7 @@ def gather(scenario: Scenario, frame: pd.DataFrame | None) -> Gathered:
         for name in data.group
     ]
     time = _times(scenario, readers, data.time) if data.time else None
-    places = [_places(reader, len(readers) > 1) for reader in readers]
+    places = [_places(reader, prefix) for reader, prefix in zip(readers, _prefixes(readers), strict=True)]
     ids = [
         own or place
         for reader, its_places in zip(readers, places, strict=True)
@@ -179,23 +181,33 @@ def _two_words(
     return pass_fail_column(scenario, name, np.concatenate(texts), has_numbers)
 
 
-def _open(scenario: Scenario, frame: pd.DataFrame | None) -> list[ColumnReader]:
+def _tables(scenario: Scenario, frame: pd.DataFrame | None) -> list[SourceTable]:
     data = scenario.data
-    sources: list[TableSource] = [scenario.locate(path) for path in data.path] if frame is None else [frame]
-    if not sources:
-        raise scenario.error(("data",), "There is no history. Give data.path, or pass a DataFrame.")
     names = [*scenario.names, *data.group, *data.where, *filter(None, [data.id, data.time])]
     placed = {name for name, column in data.columns.items() if column.position}
     wanted = headers_of(scenario, [name for name in names if name not in placed])
-    readers = []
-    for index, source in enumerate(sources):
+    if frame is not None:
+        return read_tables(frame, data, wanted, labels=labels_of(scenario))
+    if data.is_query:
+        return [history_table(scenario, [*wanted, *data.valid])]
+    if not data.path:
+        raise scenario.error(("data",), "There is no history. Give data.path, or pass a DataFrame.")
+    tables = []
+    for file in Place(scenario.origin, ("data",)).files(data.path):
         try:
-            tables = read_tables(source, data, wanted, labels=labels_of(scenario))
+            tables += read_tables(file, data, wanted, labels=labels_of(scenario))
         except SetpointError as error:
-            if isinstance(source, Path) and not source.is_file():
-                raise scenario.error(("data", "path", index)[: 2 + (len(sources) > 1)], str(error)) from None
+            if not file.is_file():
+                index = list(map(scenario.locate, data.path)).index(file)
+                raise scenario.error(
+                    ("data", "path", index)[: 2 + (len(data.path) > 1)], str(error)
+                ) from None
             raise
-        readers += [ColumnReader(scenario, table, history=True) for table in tables]
+    return tables
+
+
+def _open(scenario: Scenario, frame: pd.DataFrame | None) -> list[ColumnReader]:
+    readers = [ColumnReader(scenario, table, history=True) for table in _tables(scenario, frame)]
     for reader in readers:
         reader.units = readers[0].units
         if len(reader.problems) > 0.1 * reader.table.rows:
@@ -294,6 +306,15 @@ def _times(scenario: Scenario, readers: list[ColumnReader], name: str) -> Timest
     return cast(Timestamps | Floats, np.concatenate(times))
 
 
-def _places(reader: ColumnReader, several: bool) -> list[str]:
-    prefix = f"{Path(reader.table.place).name} " if several else ""
-    return [f"{prefix}row {row}" for row in reader.table.row_numbers.tolist()]
+def _prefixes(readers: list[ColumnReader]) -> list[str]:
+    """As much of each file's path as tells it from the others."""
+    paths = [Path(reader.table.place).parts for reader in readers]
+    depth = 1
+    while len({parts[-depth:] for parts in paths}) < len(set(paths)):
+        depth += 1
+    return ["/".join(parts[-depth:]) + " " if len(paths) > 1 else "" for parts in paths]
+
+
+def _places(reader: ColumnReader, prefix: str) -> list[str]:
+    table = reader.table
+    return list(table.row_names) or [f"{prefix}row {row}" for row in table.row_numbers.tolist()]

@@ -6,15 +6,20 @@ from importlib.metadata import version
 from setpoint.data import History
 from setpoint.recommend.book import Run
 from setpoint.scenarios import Scenario
-from setpoint.wording import counted
+from setpoint.wording import counted, first_few
+
+_MOST_FILES = 20
 
 
 def provenance(scenario: Scenario, history: History | None = None) -> list[tuple[str, str]]:
     lines = [
         ("Written", f"{datetime.now().astimezone():%Y-%m-%d %H:%M %Z}, by Setpoint {version('setpoint')}")
     ]
-    if scenario.input_files:
-        lines.append(("Files", ", ".join(path.name for path in scenario.input_files)))
+    if files := scenario.input_files:
+        lines.append(("Files", first_few((path.name for path in files), _MOST_FILES)))
+    # Never the URL, which may hold a password.
+    if queried := [name for name, table in scenario.data.tables.items() if table.url]:
+        lines.append(("From databases", ", ".join(queried)))
     if history is not None:
         lines.append(("History", f"{counted(history.rows, 'row')}, hash {history.digest[:12]}"))
     return lines

@@ -1,0 +1,131 @@
+"""DuckDB, shut in: it sees only the tables that it is handed, within a time limit and a memory cap."""
+
+import json
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from threading import Event, Timer
+from typing import Any
+
+import duckdb
+import pyarrow as pa
+
+from setpoint import caps
+from setpoint.data.queries.lineage import Node, nodes
+from setpoint.data.queries.request import Request
+from setpoint.errors import SetpointError, did_you_mean
+
+_TABLE_FUNCTIONS = ("range", "generate_series", "unnest")
+_BATCH_ROWS = 20_000
+_RUNAWAY = "Check that each join has its ON or USING"
+
+
+class Engine:
+    def __init__(self, request: Request) -> None:
+        self.request = request
+        self.connection = duckdb.connect(
+            config={
+                "enable_external_access": False,
+                "autoinstall_known_extensions": False,
+                "autoload_known_extensions": False,
+                "python_enable_replacements": False,
+                "memory_limit": f"{request.source.memory_mb}MB",
+                "temp_directory": "",
+                # Threads would add numbers up, and break ties, in a different order each time.
+                "threads": 1,
+            }
+        )
+        self.connection.execute(
+            "set TimeZone = 'UTC'; set errors_as_json = true; set enable_progress_bar = false; "
+            "set lock_configuration = true"
+        )
+
+    def close(self) -> None:
+        self.connection.close()
+
+    def parse(self) -> tuple[Node, list[str]]:
+        """The query's tree, and the tables that it reads."""
+        request = self.request
+        tree = json.loads(self.rows("select json_serialize_sql(?)", request.query)[0][0])
+        if tree["error"] and tree["error_type"] == "parser":
+            raise self._error(tree["error_message"], tree.get("position"))
+        if tree["error"] or len(tree["statements"]) != 1:
+            pivot = re.search(r"\bpivot\b", request.query, re.IGNORECASE)
+            fix = " A PIVOT must list its values, as in `on tag in ('a', 'b')`." if pivot else ""
+            raise request.error(f"Sources are only read, so the query must be one SELECT.{fix}")
+        own = {
+            entry["key"].lower() for node in nodes(tree) for entry in node.get("cte_map", {}).get("map", ())
+        }
+        read: list[str] = []
+        for node in nodes(tree):
+            name, position = node.get("table_name") or "", node.get("query_location")
+            if node.get("type") == "TABLE_FUNCTION":
+                if (name := node["function"]["function_name"]) not in _TABLE_FUNCTIONS:
+                    problem = f"A query reads only what `tables` names, so it can't call {name}."
+                    raise self._error(problem, position)
+            elif node.get("type") == "BASE_TABLE" and name.lower() in request.tables:
+                read.append(name.lower())
+            elif node.get("type") == "BASE_TABLE" and name.lower() not in own:
+                known = did_you_mean(name, [table.name for table in request.tables.values()])
+                raise self._error(f"There is no table '{name}' under `tables`. {known}", position)
+        return tree["statements"][0]["node"], list(dict.fromkeys(read))
+
+    def register(self, name: str, table: pa.Table) -> None:
+        self.connection.register(name, table)
+
+    def rows(self, query: str, *values: object) -> list[tuple[Any, ...]]:
+        with self._guarded():
+            return self.connection.execute(query, values).fetchall()
+
+    def result(self) -> pa.Table:
+        batches, rows, size = [], 0, 0
+        with self._guarded():
+            reader = self.connection.execute(self.request.query).to_arrow_reader(_BATCH_ROWS)
+            for batch in reader:
+                batches.append(batch)
+                rows, size = rows + len(batch), size + batch.nbytes
+                if rows > caps.ROWS or rows * batch.num_columns > caps.CELLS:
+                    raise self.request.error(f"The query gives over {rows - len(batch):,} rows. {_RUNAWAY}.")
+                if size > self.request.source.memory_mb * 10**6:
+                    raise MemoryError
+        return pa.Table.from_batches(batches, reader.schema)
+
+    @contextmanager
+    def _guarded(self) -> Iterator[None]:
+        source, late = self.request.source, Event()
+
+        def stop() -> None:
+            late.set()
+            self.connection.interrupt()
+
+        timer = Timer(source.timeout, stop)
+        timer.start()
+        try:
+            yield
+        except (duckdb.Error, pa.ArrowException, OSError, MemoryError) as error:
+            if late.is_set():
+                problem = f"The query was stopped after {source.timeout:g} s. {_RUNAWAY}, or raise `timeout`."
+                raise self.request.error(problem) from None
+            if isinstance(error, MemoryError) or "Out of Memory" in str(error):
+                problem = f"The query needs over {source.memory_mb:,} MB. {_RUNAWAY}, or raise `memory_mb`."
+                raise self.request.error(problem) from None
+            details = _details(str(error))
+            raise self._error(details["exception_message"], details.get("position")) from None
+        except RuntimeError as error:
+            # This is how DuckDB reports Ctrl-C.
+            raise KeyboardInterrupt if "interrupted" in str(error) else error from None
+        finally:
+            timer.cancel()
+
+    def _error(self, message: str, offset: str | int | None) -> SetpointError:
+        """DuckDB counts bytes."""
+        start = self.request.query.encode()[: int(offset or 0)].decode(errors="ignore")
+        problem = " ".join(message.split("Candidate functions")[0].split("\n\nLINE")[0].split())
+        return self.request.error(problem.rstrip(".") + ".", None if offset is None else len(start))
+
+
+def _details(message: str) -> dict[str, str]:
+    try:
+        return dict(json.JSONDecoder().raw_decode(message[message.index('{"') :])[0])
+    except ValueError:
+        return {"exception_message": message}
