@@ -2,10 +2,11 @@
 
 import io
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import reduce
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -26,7 +27,7 @@ from setpoint.files.reading import UNICODE, WINDOWS, Upload, check_size, decode,
 from setpoint.scenarios.data_sections import DATABASE_FIX, Layout, is_url
 from setpoint.wording import first_few, shown
 
-TableSource = str | Path | pd.DataFrame | Upload
+TableSource = str | Path | pd.DataFrame | Upload | Mapping[str, Any]
 
 ENCODING_FIX = "If letters look wrong, set data.encoding."
 SQLITE_START = b"SQLite format 3\0"

@@ -63,7 +63,8 @@ class Accounts:
             return
         repeats = self.engine.rows(
             f'select c{self.id_place}::varchar, count(*), count(*) over () from "the result" '
-            f"where c{self.id_place} is not null group by c{self.id_place} having count(*) > 1 order by 1 limit 1"
+            f"where c{self.id_place} is not null group by c{self.id_place} having count(*) > 1 "
+            "order by 1 limit 1"
         )
         for heat, count, heats in repeats:
             keys = dict.fromkeys([*(key for key, _ in self.pairs), *((ref,) for ref in sorted(self.id_refs))])
@@ -84,8 +85,8 @@ class Accounts:
                 )
                 if repeats := stack.rows - distinct[0][0]:
                     yield (
-                        f"{stack.table.name}: found {counted(repeats, 'repeated row')}. If the files overlap, "
-                        "sum over SELECT DISTINCT."
+                        f"{stack.table.name}: found {counted(repeats, 'repeated row')}. If the files "
+                        "overlap, sum over SELECT DISTINCT."
                     )
         for own, other in self.pairs:
             count, rows, examples = self._unpartnered(own, other)
@@ -112,7 +113,7 @@ class Accounts:
         return lost
 
     def _out(self, table: str) -> str:
-        """The rows whose key is in the result. A table joined by time has none, and counts by what it gave."""
+        """The rows whose key is in the result. A table with no key counts by the rows that it fills."""
         places: dict[Ref, int] = {}
         for place, lineage in enumerate(self.lineages):
             related = lineage.carried.union(*(each for each in self.families if each & lineage.carried))
@@ -155,7 +156,8 @@ class Accounts:
             f"select concat_ws('/', {names}), count(*) over (), sum(n) over () from {self._keys(own)} "
             f"anti join {self._keys(other)} using ({names}) order by {names} limit 4"
         )
-        return (*(found[0][1:] if found else (0, 0)), first_few((row[0] or "blank" for row in found), 3))
+        _, keys, rows = found[0] if found else ("", 0, 0)
+        return (keys, rows, first_few((row[0] or "blank" for row in found), 3))
 
     def _repeated(self, key: Key) -> str:
         names = [f"k{n}" for n in range(len(key))]

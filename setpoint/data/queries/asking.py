@@ -21,9 +21,9 @@ def history_table(scenario: Scenario, wanted: Sequence[str]) -> SourceTable:
     return _joined(replace(request, wanted=None if has_places else wanted))
 
 
-def queried_table(scenario: Scenario, source: object, key: str, layout: Layout | None) -> SourceTable | None:
+def queried_table(scenario: Scenario, source: object, key: str) -> SourceTable | None:
     """Orders or rows, unless `source` is one plain table. Their query may also use history's tables."""
-    if (found := _later_source(scenario, source, key, layout)) is None:
+    if (found := _later_source(scenario, source, key)) is None:
         return None
     section, place = found
     if section.path:
@@ -35,12 +35,10 @@ def queried_table(scenario: Scenario, source: object, key: str, layout: Layout |
     return _joined(replace(request, tables=of_history | request.tables, is_history=False))
 
 
-def _later_source(
-    scenario: Scenario, source: object, key: str, layout: Layout | None
-) -> tuple[Source, Place] | None:
-    if isinstance(layout, OrderFile):
-        is_plain = len(layout.path) == 1 and not is_pattern(scenario.folder, layout.path[0])
-        return None if is_plain else (layout, Place(scenario.origin, (key,)))
+def _later_source(scenario: Scenario, source: object, key: str) -> tuple[Source, Place] | None:
+    if isinstance(source, OrderFile):
+        is_plain = len(source.path) == 1 and not is_pattern(scenario.folder, source.path[0])
+        return None if is_plain else (source, Place(scenario.origin, (key,)))
     if isinstance(source, Mapping) and {"tables", "query"} & source.keys():
         section, origin = parse_rows_source(source, scenario.folder)
     elif isinstance(source, str | Path) and Path(source).suffix.lower() in (".yaml", ".yml"):

@@ -16,7 +16,6 @@ from setpoint.data.queries.request import Request
 from setpoint.errors import SetpointError, did_you_mean
 
 _TABLE_FUNCTIONS = ("range", "generate_series", "unnest")
-_BATCH_ROWS = 20_000
 _RUNAWAY = "Check that each join has its ON or USING"
 
 
@@ -78,17 +77,15 @@ class Engine:
             return self.connection.execute(query, values).fetchall()
 
     def result(self) -> pa.Table:
-        batches, rows, size = [], 0, 0
         with self._guarded():
-            reader = self.connection.execute(self.request.query).to_arrow_reader(_BATCH_ROWS)
-            for batch in reader:
-                batches.append(batch)
-                rows, size = rows + len(batch), size + batch.nbytes
-                if rows > caps.ROWS or rows * batch.num_columns > caps.CELLS:
-                    raise self.request.error(f"The query gives over {rows - len(batch):,} rows. {_RUNAWAY}.")
-                if size > self.request.source.memory_mb * 10**6:
-                    raise MemoryError
-        return pa.Table.from_batches(batches, reader.schema)
+            relation = self.connection.sql(self.request.query)
+            most = min(caps.ROWS, caps.CELLS // len(relation.columns))
+            # As a table of DuckDB's own, the result counts towards the memory cap.
+            relation.limit(most + 1).to_table("result_of_the_query")
+            table = self.connection.table("result_of_the_query").to_arrow_table()
+        if len(table) > most:
+            raise self.request.error(f"The query gives over {most:,} rows. {_RUNAWAY}.")
+        return table.rename_columns(relation.columns)
 
     @contextmanager
     def _guarded(self) -> Iterator[None]:

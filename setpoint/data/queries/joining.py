@@ -11,11 +11,11 @@ from setpoint.data.parsing.cells import Cells
 from setpoint.data.parsing.spelling import header_key
 from setpoint.data.parsing.units import rounded, split_header
 from setpoint.data.queries.accounts import Accounts
-from setpoint.data.queries.tables.columns import ColumnTyper, Roles, SqlColumn
 from setpoint.data.queries.engine import Engine
 from setpoint.data.queries.keys import key_families, match_keys
 from setpoint.data.queries.lineage import Lineage, Node, Ref, Usage
 from setpoint.data.queries.request import Request
+from setpoint.data.queries.tables.columns import ColumnTyper, Roles, SqlColumn
 from setpoint.data.queries.tables.stacks import Stack, as_text, read_files
 from setpoint.data.readers.headers import Wanted
 from setpoint.data.readers.tables import SourceTable
@@ -110,8 +110,8 @@ def _sql_columns(
         if {True, False} <= zones.keys():
             plain, zoned = (stacks[zones[each].table] for each in (False, True))
             raise plain.table.place.error(
-                f"{shown(plain.columns[zones[False].column].header)} states no time zone, but is held against "
-                f"times of {zoned.table.name} that do. Give its zone, as in `timezone: Europe/Berlin`."
+                f"{shown(plain.columns[zones[False].column].header)} states no time zone, but is held "
+                f"against times of {zoned.table.name} that do. Set its zone, as `timezone: Europe/Berlin`."
             )
     return columns
 
@@ -181,7 +181,8 @@ def _unit(field: pa.Field, lineage: Lineage, columns: Mapping[Ref, SqlColumn]) -
     units = {columns[ref].unit for ref in lineage.alike} - {""}
     if len(units) > 1 and lineage.carried:
         raise SetpointError(
-            f"The query's column {shown(field.name)} mixes {first_few(sorted(units))}. Convert one in the query."
+            f"The query's column {shown(field.name)} mixes {first_few(sorted(units))}. "
+            "Convert one in the query."
         )
     return units.pop() if len(units) == 1 and units != {split_header(field.name).unit} else ""
 

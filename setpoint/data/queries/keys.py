@@ -7,8 +7,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from setpoint.data.queries.tables.columns import SqlColumn
 from setpoint.data.queries.lineage import Link, Ref
+from setpoint.data.queries.tables.columns import SqlColumn
 from setpoint.data.queries.tables.stacks import Stack
 from setpoint.wording import counted, shown
 

@@ -281,7 +281,7 @@ class Usage:
         parts = ("arguments", "children", "child", "left", "right", "input", "lower", "upper")
         found = [node[key] for key in parts if node.get(key)]
         arguments = [each for part in found for each in (part if isinstance(part, list) else [part])]
-        rest = {key: each for key, each in node.items() if key not in parts}
+        rest = [{key: each} for key, each in node.items() if key not in (*parts, "class")]
         scope.narrowing |= self._compute(rest, scope, named).sources
         if name in _PICKING:
             self._ordering(arguments[1:], scope, named)

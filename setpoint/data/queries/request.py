@@ -36,14 +36,16 @@ class Place:
 
     def query_error(self, query: str, position: int | None, problem: str) -> SetpointError:
         """An error on the file's line that holds this position of the query, or else the word at fault."""
-        for word in re.findall(r"""["']([\w .]+)["'(]|(?:column|table|function):? ([\w.]+)""", problem):
+        for word in re.findall(
+            r"""["']([\w .]+)["'(]|(?:column|table|function):? (\w+(?:\.\w+)*)""", problem
+        ):
             found = re.search(rf"(?<!\w){re.escape(''.join(word))}(?!\w)", query, re.IGNORECASE)
             position = found.start() if found and position is None else position
         line = self.origin.lines.get(self.keys)
         if position is None or line is None or self.origin.file is None:
             return self.error(problem)
         # YAML may fold the query's lines, but it keeps its words in order.
-        lines = decode(read_file(self.origin.file, caps.SCENARIO_BYTES))[0].split("\n")
+        lines = re.split(r"\r\n?|\n", decode(read_file(self.origin.file, caps.SCENARIO_BYTES))[0])
         text, at = "\n".join(lines[line - 1 :]), 0
         for word in query[: position + 1].split():
             if (at := text.find(word, at)) < 0:

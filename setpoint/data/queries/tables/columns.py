@@ -172,7 +172,8 @@ class ColumnTyper:
         elif no_reading.any():
             unknown = unknown & ~no_reading
             self.notes.append(
-                f"{self._first(no_reading)} is no reading. Skipped {counted(int(no_reading.sum()), 'such cell')}."
+                f"{self._first(no_reading)} is no reading. "
+                f"Skipped {counted(int(no_reading.sum()), 'such cell')}."
             )
         self._doubt(unknown, "is not a usable number", "so what is computed from it is blank")
         if self.ref not in self.roles.keys | self.roles.labels:
@@ -202,7 +203,8 @@ class ColumnTyper:
             key.column for key in self.roles.keys | self.roles.labels if key.table == self.ref.table
         )
         heat = "".join(f", {stack.columns[key].header} {stack.cell(key, row)}" for key in keys[:2])
-        return f"{stack.spot(row)}{heat}, column {shown(self.column.header)}: {shown(stack.cell(self.ref.column, row))}"
+        cell = shown(stack.cell(self.ref.column, row))
+        return f"{stack.spot(row)}{heat}, column {shown(self.column.header)}: {cell}"
 
     def _note(self, text: str) -> None:
         self.notes.append(f"{self.stack.table.name}: {text}")

@@ -149,7 +149,9 @@ def _plain_columns(block: bytes, first: SourceTable) -> list[Cells] | None:
         table = pyarrow.csv.read_csv(
             pa.BufferReader(block),
             pyarrow.csv.ReadOptions(column_names=names, block_size=len(block) + 1, encoding=encoding),
-            pyarrow.csv.ParseOptions(first.separator, newlines_in_values=True, ignore_empty_lines=False),
+            pyarrow.csv.ParseOptions(
+                delimiter=first.separator, newlines_in_values=True, ignore_empty_lines=False
+            ),
             pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
         )
     except (pa.ArrowInvalid, UnicodeError):

@@ -12,8 +12,8 @@ from setpoint.arrays import Bools
 from setpoint.data.parsing.cells import Cells
 from setpoint.data.parsing.spelling import header_key, is_unit, tidy
 from setpoint.data.parsing.units import split_header
-from setpoint.data.queries.tables.long_files import read_parts
 from setpoint.data.queries.request import NamedTable, Request
+from setpoint.data.queries.tables.long_files import read_parts
 from setpoint.data.readers.tables import SourceTable
 from setpoint.errors import SetpointError
 from setpoint.wording import first_few
