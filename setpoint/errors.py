@@ -1,11 +1,27 @@
 """The one error that users see."""
 
+import re
 from collections.abc import Iterable
 from difflib import get_close_matches
+
+HIDDEN = "***"
+PASSWORD_OPTION = re.compile(
+    r"(?i)((?:password|passwd|pwd|secret|token)(?:=|%3D))(?!\$\{)(\{[^}]*\}|[^\s;&]+)"
+)
+# A quoted URL may be cut short before its @, and a path has only one slash.
+_URL_PASSWORD = re.compile(r"(\w\w://?[^\s:/@]*:)(?!\$\{\w+\}@)(?:\S*(?=@)|(?!\d+\b)[^\s']+)")
+
+
+def without_passwords(text: str) -> str:
+    return PASSWORD_OPTION.sub(rf"\1{HIDDEN}", _URL_PASSWORD.sub(rf"\1{HIDDEN}", text))
 
 
 class SetpointError(Exception):
     """Bad input. The message names the place, the cause and, where there is one, the fix."""
+
+    def __init__(self, message: str) -> None:
+        # A message may quote a line of the scenario, or what was typed.
+        super().__init__(without_passwords(message))
 
 
 def did_you_mean(word: str, known: Iterable[str]) -> str:

@@ -14,6 +14,7 @@ from setpoint.data.limits.own import NONE, own_cells, read_own_limits
 from setpoint.data.limits.plausibility import check_limits, refuse_invalid, refuse_slips
 from setpoint.data.limits.resolution import ENDS, Bounds, OrderLimit, resolve_limits
 from setpoint.data.parsing.labels import Labels
+from setpoint.data.queries.asking import queried_table
 from setpoint.data.readers.later import LaterReader, later_table
 from setpoint.data.readers.tables import SourceTable
 from setpoint.data.rows import own_times
@@ -67,7 +68,9 @@ def _order_table(scenario: Scenario, history: History, source: TableSource | Non
     if source is not None:
         return later_table(scenario, history, source, names, "orders")
     if isinstance(own, OrderFile):
-        path = scenario.locate(own.path)
+        if queried := queried_table(scenario, own, "orders"):
+            return queried
+        path = scenario.locate(own.path[0])
         try:
             return later_table(scenario, history, path, names, "orders", own)
         except SetpointError as error:

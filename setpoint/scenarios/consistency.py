@@ -168,7 +168,9 @@ def _data(scenario: Scenario) -> Faults:
     kind = "context, or a setpoint with choices"
     yield from _unknown(scenario, ("data", "categories"), data.categories, labelled, kind)
     yield from _unknown(scenario, ("data", "trust"), data.trust, scenario.names, "a name in this scenario")
-    if scenario.source and not data.path:
+    if data.query and not data.tables:
+        yield ("data", "query"), "A query needs `tables` to read. Name its files and databases there."
+    if scenario.source and not data.path and not data.tables:
         yield ("data",), "The history's file is missing. Add `data: {path: history.xlsx}`."
     files = [scenario.locate(path) for path in data.path]
     for index, file in enumerate(files):

@@ -12,7 +12,7 @@ from setpoint import caps
 from setpoint.errors import SetpointError, did_you_mean
 from setpoint.files.reading import decode, read_file
 from setpoint.scenarios.consistency import check_consistency
-from setpoint.scenarios.data_sections import Layout
+from setpoint.scenarios.data_sections import Layout, OrderFile
 from setpoint.scenarios.graph import ModelColumns
 from setpoint.scenarios.scenario import Origin, Scenario
 from setpoint.scenarios.values import Keys, Misfit, found
@@ -51,6 +51,18 @@ def parse_scenario(
     if isinstance(content, dict) and content.get("name") is None:
         content["name"] = path.stem
     return _validated(content, model_columns, Origin(path, Path(folder or path.parent).absolute(), lines))
+
+
+def parse_rows_source(source: Path | Mapping[str, Any], folder: Path) -> tuple[OrderFile, Origin]:
+    """A query for orders or rows, given apart from the scenario. It has the keys of `orders`."""
+    content, origin = source, Origin(folder=folder.absolute())
+    if isinstance(source, Path):
+        content, lines = parse_document(str(source), decode(read_file(source, caps.SCENARIO_BYTES))[0])
+        origin = Origin(source, origin.folder, lines)
+    try:
+        return OrderFile.model_validate(content), origin
+    except ValidationError as error:
+        raise origin.error(*_explained(error.errors()[0])) from None
 
 
 def checked_layout(**options: str | None) -> Layout:

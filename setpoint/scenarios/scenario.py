@@ -9,6 +9,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, PlainValidator, PrivateAttr, SerializeAsAny
 
 from setpoint.errors import SetpointError
+from setpoint.files.patterns import all_files, located
 from setpoint.scenarios.data_sections import Data, OrderFile
 from setpoint.scenarios.formulas import Formula, quoted
 from setpoint.scenarios.graph import DependencyGraph, ModelColumns
@@ -148,6 +149,10 @@ class Scenario(SchemaSection):
     _model_columns: Callable[["Scenario", str], ModelColumns] = PrivateAttr()
 
     @property
+    def origin(self) -> Origin:
+        return self._origin
+
+    @property
     def source(self) -> Path | None:
         return self._origin.file
 
@@ -161,12 +166,12 @@ class Scenario(SchemaSection):
 
     def locate(self, path: str) -> Path:
         """A path of the scenario, which may have been written on Windows."""
-        return self.folder / Path(path.replace("\\", "/")).expanduser()
+        return located(self.folder, path)
 
     @property
     def input_files(self) -> tuple[Path, ...]:
-        paths = [*self.data.path, *([self.orders.path] if isinstance(self.orders, OrderFile) else [])]
-        return (*([self.source] if self.source else []), *map(self.locate, paths))
+        paths = [*self.data.files, *(self.orders.files if isinstance(self.orders, OrderFile) else ())]
+        return (*([self.source] if self.source else []), *all_files(self.folder, paths))
 
     @property
     def objectives(self) -> tuple[str, ...]:

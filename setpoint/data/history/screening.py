@@ -43,7 +43,7 @@ class _Screen:
         self.notes = list(gathered.notes)
         self.set_aside: list[Reading] = []
         self.far_out: list[Reading] = []
-        self.left_out: dict[str, int] = {}
+        self.left_out = {why: count for table in gathered.tables for why, count in table.left_out.items()}
         self.gappy: set[str] = set()
         self.zero_is_blank: set[str] = set()
         self.measured = [name for name in scenario.names if name in self.columns]

@@ -196,7 +196,7 @@ def refuse_invalid(reader: LaterReader, columns: Columns) -> None:
             continue
         values = columns[name] if name in columns else reader.numbers(name, needed=False)
         for row in np.flatnonzero(outside(values, allowed)).tolist():
-            place = f"{reader.table.place}, row {reader.table.row_numbers[row]}"
+            place = f"{reader.table.place}, {reader.table.row_name(row)}"
             span = ", ".join(f"{end} {figure(value)}" for end, value in _ends(allowed).items())
             reader.problems.setdefault(
                 row,

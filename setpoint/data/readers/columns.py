@@ -277,7 +277,7 @@ class ColumnReader(ColumnFinder):
     def _converted(self, name: str, how: str, where: Bools) -> None:
         if where.any():
             row = int(where.argmax())
-            example = f"{shown(self.cells(name)[row])} in row {self.table.row_numbers[row]}"
+            example = f"{shown(self.cells(name)[row])} in {self.table.row_name(row)}"
             self._conversions.setdefault(how, []).append((name, int(where.sum()), example))
 
     def _unreadable(self, name: str, where: Bools, kind: str, *, wrong_column: bool = True) -> None:
@@ -291,7 +291,8 @@ class ColumnReader(ColumnFinder):
                 'or list words that mean "no reading" under data.missing.'
             )
         if len(rows):
-            examples = first_few(f"{shown(cells[row])} in row {self.table.row_numbers[row]}" for row in rows)
+            examples = first_few(f"{shown(cells[row])} in {self.table.row_name(row)}" for row in rows)
+            examples += self.table.origin(self._found(name)[0])
             self.note(
                 f"set aside {counted(len(rows), 'cell')} of {name} with no readable {kind}: {examples}."
             )

@@ -127,8 +127,9 @@ class ColumnFinder:
         return in_row or in_header
 
     def spot(self, name: str, row: int) -> str:
-        header = self.table.headers[self._found(name)[0]] or name
-        return f"{self.table.place}, row {self.table.row_numbers[row]}, column {shown(header)}"
+        table, index = self.table, self._found(name)[0]
+        header = table.headers[index] or name
+        return f"{table.place}, {table.row_name(row)}, column {shown(header)}{table.origin(index)}"
 
     def _place(self, name: str) -> tuple[int, Column] | None:
         if name not in self._places:

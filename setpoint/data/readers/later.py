@@ -13,6 +13,7 @@ from setpoint.data.history.table import History
 from setpoint.data.parsing.labels import Labels, encode_labels
 from setpoint.data.parsing.spelling import header_key, is_unit
 from setpoint.data.parsing.units import is_convertible
+from setpoint.data.queries.asking import queried_table
 from setpoint.data.readers.columns import ColumnReader, respelling_notes
 from setpoint.data.readers.finding import headers_of, labels_of
 from setpoint.data.readers.tables import SourceTable
@@ -93,6 +94,8 @@ def later_table(
     layout: Layout | None = None,
 ) -> SourceTable:
     """History's spelling carries over to later files. Its sheet, header row and separator don't."""
+    if layout is None and (queried := queried_table(scenario, source, key)):
+        return queried
     shared = scenario.data.model_dump(include={"encoding", "decimal", "dates"})
     own = layout.model_dump(include=set(Layout.model_fields), exclude_none=True) if layout else {}
     labels = [*labels_of(scenario), *chain.from_iterable(history.categories.values())]

@@ -1,5 +1,6 @@
 """A grid as a table: its header, and the rows that hold data."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -36,10 +37,20 @@ class SourceTable:
     guessed_encoding: str | None = None
     # How many cells each row has that ends early, unless the file drops its empty last cells as a rule.
     cut_short: dict[int, int] = field(default_factory=dict)
+    # Of a query's result: each row's heat, each column's source, and the heats that its joins dropped.
+    row_names: Sequence[str] = ()
+    origins: Sequence[str] = ()
+    left_out: dict[str, int] = field(default_factory=dict)
 
     @property
     def rows(self) -> int:
         return len(self.row_numbers)
+
+    def row_name(self, row: int) -> str:
+        return self.row_names[row] if self.row_names else f"row {self.row_numbers[row]}"
+
+    def origin(self, column: int) -> str:
+        return f" (from {self.origins[column]})" if self.origins and self.origins[column] else ""
 
     @cached_property
     def proven_decimal(self) -> str | None:
