@@ -65,6 +65,16 @@ def test_track_needs_stored_models_and_never_trains():
     assert pd.read_csv("out/metrics.csv")["rmse"][0] == pytest.approx(kiln.SCATTER, rel=0.3)
 
 
+def test_strict_tracking_tells_a_scheduler_of_a_fault_in_appended_rows():
+    setpoint("train scenario.yaml")
+    setpoint("track scenario.yaml --strict")
+    past, new = pd.read_csv("history.csv"), pd.read_csv("new.csv")
+    pd.concat([past, new.assign(strength=new["strength"] + 30)]).to_csv("history.csv", index=False)
+    setpoint("track scenario.yaml")
+    assert "Retrain" in setpoint("track scenario.yaml --strict --out out", 3).stdout
+    assert pd.read_csv("out/metrics.csv")["attention"].tolist() == [True]
+
+
 def test_demo_runs_the_example_and_leaves_only_results(monkeypatch):
     # The kiln stands in for the plate mill, whose seven models take too long to train here.
     monkeypatch.setattr("setpoint.api.example", lambda name, folder: write_kiln(Path(folder)))

@@ -1,23 +1,26 @@
 """A scenario with its history and models, kept at hand for any number of questions."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from functools import cached_property
+import hashlib
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from copy import copy
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
 from setpoint.analyses.model_report import Training
-from setpoint.analyses.monitoring import Tracking, track
+from setpoint.analyses.monitoring import Tracking, last_fit, track
 from setpoint.analyses.predictions import Predictions, predict
 from setpoint.analyses.what_if import Assessment, assess
 from setpoint.data import History, OrderBook, TableSource, load_history, read_orders, read_rows
 from setpoint.data.audit.serious import serious_warnings
+from setpoint.data.limits.plausibility import check_limits
 from setpoint.errors import SetpointError
 from setpoint.optim import check_optimizer, find_optimizer
 from setpoint.recommend.book import Run, with_faults
 from setpoint.recommend.fitted_plant import FittedPlant
-from setpoint.recommend.fitting import fit_plant, stored_plant
+from setpoint.recommend.fitting import fit_plant
 from setpoint.recommend.order import answer_or_fault
 from setpoint.recommend.search import Search
 from setpoint.scenarios import Scenario
@@ -52,6 +55,8 @@ class Plant:
         self.scenario, self.history = scenario, history
         self._models, self._store, self._workers = models, store, workers
         self._store_notes: tuple[str, ...] = ()
+        self._load: Callable[[], Plant] | None = None
+        self.problem: str | None = None
 
     @cached_property
     def fitted(self) -> FittedPlant:
@@ -59,12 +64,19 @@ class Plant:
         fitted = fit_plant(self.scenario, self.history, self._store, self._workers, self._models)
         if self._store:
             self._store.prune(self.scenario.source)
+            if not self._models:
+                last_fit.remember(fitted, self._store)
         self._store_notes = self._store.take_notes() if self._store else ()
         return fitted
 
     def model_names(self) -> dict[str, str]:
         """The model that each outcome has. Trains whatever the store lacks."""
         return {name: surrogate.model for name, surrogate in self.fitted.surrogates.items()}
+
+    def models_hash(self) -> str:
+        """It changes with the models, and with the rows that they have followed."""
+        keys = [surrogate.key for surrogate in self.fitted.surrogates.values()]
+        return hashlib.sha256(" ".join([*keys, self.history.digest]).encode()).hexdigest()
 
     @cached_property
     def _warnings(self) -> tuple[str, ...]:
@@ -144,18 +156,33 @@ class Plant:
         seeds = COMPARED_SEEDS if seeds is None else seeds
         return compare_optimizers(self.fitted, book, names, seeds, evaluations, self._workers)
 
-    def track(self, rows: TableSource) -> Tracking:
-        """Hold newly measured rows against the models. It never trains."""
-        read = read_rows(self.scenario, self.history, rows, measured=True)
-        if "fitted" not in vars(self) and (
-            self._store is None or stored_plant(self.scenario, self.history, self._store) is None
-        ):
-            damage = " ".join(self._store.take_notes()) if self._store else ""
-            raise SetpointError(
-                f"{self.scenario.source or 'The scenario'}: No stored models match this history. Run "
-                f"`setpoint train` first, and track new rows before adding them to history. {damage}".strip()
-            )
-        return track(self.fitted, read)
+    def track(self, rows: TableSource | None = None) -> Tracking:
+        """Hold measured rows, or else history's latest, against the models. It never trains."""
+        fitted = vars(self).get("fitted") or last_fit.recall(
+            self.scenario, self.history, self._store, custom=bool(self._models)
+        )
+        read = None if rows is None else read_rows(self.scenario, fitted.history, rows, measured=True)
+        return track(fitted, self.history, read)
+
+    def reloaded(self) -> "Plant":
+        """The plant as its files now stand, ready to answer: this one, if they say the same."""
+        plant = self._load() if self._load else self
+        read = [
+            (p.scenario.model_dump(), p.history.digest, p.history.ids, p.history.notes) for p in (self, plant)
+        ]
+        if repr(read[0]) == repr(read[1]):  # As text, so that the keys' order counts.
+            return self
+        check_limits(plant.scenario, plant.history)
+        if plant.scenario.objectives:
+            plant._search(None, None, None, explain=False)
+        plant._notes()
+        return plant
+
+    def outdated(self, problem: str) -> "Plant":
+        """The same plant, whose answers warn that newer files could not be used."""
+        plant = copy(self)
+        plant.problem, plant._warnings = problem, (problem, *self._warnings)
+        return plant
 
     def backtest(
         self, last: int | None = None, *, delay: "DelaySource" = None, every: int | None = None
@@ -229,4 +256,6 @@ def load(
         kept = Store(read.folder / STORE_FOLDER) if store and read.source else None
     else:
         kept = Store(store)
-    return Plant(read, load_history(read, data), models or {}, kept, workers, data)
+    plant = Plant(read, load_history(read, data), models or {}, kept, workers, data)
+    plant._load = partial(load, scenario, data, models=models, store=store, jobs=jobs, scheduler=scheduler)
+    return plant

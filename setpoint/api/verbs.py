@@ -94,8 +94,10 @@ def compare(
     )
 
 
-def track(scenario: ScenarioSource, rows: TableSource, *, out: Folder = None, **loading: Any) -> pd.DataFrame:
-    """The stored models' scores on newly measured rows, and whether to retrain."""
+def track(
+    scenario: ScenarioSource, rows: TableSource | None = None, *, out: Folder = None, **loading: Any
+) -> pd.DataFrame:
+    """The stored models' scores on measured rows, or else on history's latest, and which need a person."""
     plant = load(scenario, **loading)
     return _table(plant.track(rows), out, [plant], rows)
 

@@ -58,7 +58,8 @@ class Commands(click.Group):
 def main() -> None:
     """Learn from a plant's history, and recommend the cheapest setpoints that meet the limits.
 
-    Exit status: 0 done; 2 bad input; 3 done, but some order got no recommendation.
+    Exit status: 0 done; 2 bad input; 3 done, but some order got no recommendation, or
+    `track --strict` found something that needs a person.
 
     Example: setpoint demo
     """
@@ -208,19 +209,24 @@ def compare(
 
 @main.command()
 @scenario_argument
-@click.argument("rows", type=PATH)
+@click.argument("rows", type=PATH, required=False)
+@click.option("--strict", is_flag=True, help="Exit with status 3 if something needs a person.")
 @out_option
-def track(scenario: Path, rows: Path, out: Path | None) -> None:
-    """Hold newly measured rows against the stored models.
+def track(scenario: Path, rows: Path | None, strict: bool, out: Path | None) -> None:
+    """Hold the latest results against the stored models.
 
-    Example: setpoint track mill/scenario.yaml last-week.csv
+    They are history's own, unless a file of ROWS is given.
+
+    Example: setpoint track mill/scenario.yaml --strict
     """
     from setpoint import api
     from setpoint.analyses.monitoring import Tracking
-    from setpoint.cli.delivery import deliver
+    from setpoint.cli.delivery import NEEDS_A_PERSON, deliver
 
     plant = api.load(scenario)
-    deliver(Tracking, lambda: plant.track(rows), out, api.inputs_of([plant], rows))
+    tracking = deliver(Tracking, lambda: plant.track(rows), out, api.inputs_of([plant], rows))
+    if strict and tracking.attention:
+        raise SystemExit(NEEDS_A_PERSON)
 
 
 @main.command()

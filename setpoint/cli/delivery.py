@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import TypeVar
 
 import click
 
@@ -12,14 +13,17 @@ from setpoint.recommend.side_by_side import SideBySide
 from setpoint.reports import Result, check_folder, printable, save, show
 from setpoint.reports.saving import dated_folder
 
-SOME_ORDER_UNANSWERED = 3
+NEEDS_A_PERSON = 3
+Delivered = TypeVar("Delivered", bound=Result)
 
 
 def note(text: str) -> None:
     click.echo(printable(text), err=True)
 
 
-def deliver(kind: type[Result], work: Callable[[], Result], out: Path | None, inputs: Iterable[Path]) -> None:
+def deliver(
+    kind: type[Result], work: Callable[[], Delivered], out: Path | None, inputs: Iterable[Path]
+) -> Delivered:
     """The folder is checked before the work, so that a bad one costs no time."""
     inputs = list(inputs)
     with _folder(out) as folder:
@@ -32,7 +36,8 @@ def deliver(kind: type[Result], work: Callable[[], Result], out: Path | None, in
     show(result)
     note(f"Wrote {', '.join(path.name for path in written)} in {folder}")
     if isinstance(result, Run | SideBySide) and not result.complete:
-        raise SystemExit(SOME_ORDER_UNANSWERED)
+        raise SystemExit(NEEDS_A_PERSON)
+    return result
 
 
 @contextmanager

@@ -1,6 +1,6 @@
 """New rows, to predict or to hold against the models, read on history's terms."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -29,6 +29,7 @@ class Rows:
     time: Timestamps | Floats | None
     notes: tuple[str, ...]
     problems: dict[int, str]
+    censoring: dict[str, Floats] = field(default_factory=dict)  # As in History, for measured rows.
 
     @property
     def undecided(self) -> dict[int, str]:
@@ -73,8 +74,15 @@ def read_rows(scenario: Scenario, history: History, source: TableSource, *, meas
             )
     limits = _row_limits(reader, columns, labels)
     times = own_times(reader)
+    sides = {name: reader.censoring(name) for name in held if measured and name in scenario.outcomes}
     return Rows(
-        reader.row_ids(), columns, limits, times, tuple(reader.notes), dict(sorted(reader.problems.items()))
+        reader.row_ids(),
+        columns,
+        limits,
+        times,
+        tuple(reader.notes),
+        dict(sorted(reader.problems.items())),
+        sides,
     )
 
 

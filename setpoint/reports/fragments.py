@@ -5,15 +5,18 @@ from dataclasses import replace
 
 import pandas as pd
 
+from setpoint.analyses.monitoring import Tracking
+from setpoint.analyses.monitoring.errors import grades_of
 from setpoint.analyses.predictions import Predictions
 from setpoint.analyses.what_if import Assessment
 from setpoint.data import History
 from setpoint.recommend.book import Run
-from setpoint.reports.charts.models import trend_chart
 from setpoint.reports.charts.orders import order_charts
 from setpoint.reports.charts.parts import MOST_POINTS
+from setpoint.reports.charts.tracking import trend_chart
 from setpoint.reports.content.order_sheet import OrderSheets, passing_fact, prediction_table
-from setpoint.reports.document import Charts, Points, Section, Tone
+from setpoint.reports.content.tracking import ERRORS_CAPTION, error_charts
+from setpoint.reports.document import Block, Charts, Points, Section, Tone
 from setpoint.reports.html_file import block_html, section_html
 from setpoint.reports.kinds import KINDS
 from setpoint.scenarios import Scenario
@@ -52,15 +55,16 @@ def summary(result: Run | Predictions) -> str:
     return section_html(replace(verdict, title="", blocks=[*verdict.blocks, Points("Notes", result.notes)]))
 
 
-def trends(scenario: Scenario, history: History) -> str:
-    rows = pd.DataFrame({"id": history.ids, "time": history.time})
+def trends(scenario: Scenario, history: History, tracking: Tracking | None) -> str:
+    """What tracking finds, if there are models, and then history's own columns."""
+    rows = pd.DataFrame({"id": history.ids, "time": history.time, "grade": grades_of(scenario, history)})
     groups: dict[str, Iterable[str]] = {
         "Outcomes": scenario.outcomes,
         "Formulas": scenario.expressions,
         "Setpoints": scenario.setpoints,
     }
     numeric = history.columns.keys() - history.categories.keys()
-    blocks = [
+    blocks: list[Block] = [
         Charts(
             title,
             [
@@ -73,4 +77,9 @@ def trends(scenario: Scenario, history: History) -> str:
     ]
     sampled = f", of which {MOST_POINTS:,} are drawn" if history.rows > MOST_POINTS else ""
     subtitle = f"{counted(history.rows, 'row')} of history{sampled}. Drag to zoom; double-click to go back."
-    return section_html(Section("", blocks, subtitle=subtitle))
+    if tracking is None:
+        return section_html(Section("", blocks, subtitle=subtitle))
+    verdict, *findings = tracking.findings
+    errors = Charts("The models' errors", list(error_charts(tracking).values()), ERRORS_CAPTION)
+    blocks = [Points("Findings", findings), errors, *blocks]
+    return section_html(Section("", blocks, verdict, "bad" if tracking.attention else "good", subtitle))

@@ -52,7 +52,11 @@ def page_routes(plant: Plant, row: type[Row], lanes: Lanes) -> APIRouter:
     router = APIRouter()
     for address in STATIC_FILES:
         router.get(address)(_static)
-    trends_html = cache(lambda: fragments.trends(plant.scenario, plant.history))
+    trends_html = cache(
+        lambda: fragments.trends(
+            plant.scenario, plant.history, plant.track() if plant.scenario.outcomes else None
+        )
+    )
     verbs: dict[str, Callable[[Upload], Predictions | Run]] = {"predict": plant.predict, "run": plant.run}
 
     @router.get("/page/form")

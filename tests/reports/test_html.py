@@ -40,7 +40,7 @@ RESULTS = {
         ["Box plots", "Correlations", "Williams", "far"],
     ),
     "track": (
-        lambda: kiln.plant().track(kiln.history(60, seed=1)),
+        lambda: kiln.plant().train() and kiln.plant().track(kiln.history(60, seed=1)),
         ["No need to retrain", "Errors over time"],
     ),
 }

@@ -100,8 +100,12 @@ def test_an_order_book_is_uploaded_and_its_results_downloaded(page, tmp_path):
 
 def test_trends_plot_history(page):
     page.click("[data-tab=trends]")
-    plotted = page.wait_for_selector("#trends .js-plotly-plot").evaluate("chart => chart.data[0].y")
-    assert plotted == pytest.approx(list(kiln.history()["strength"]), abs=0.01)
+    rows = kiln.history().query("grade == 'A'")
+    of_grade = "chart => figureOf(chart).data.find(trace => trace.name == 'A').y"
+    errors = page.wait_for_selector("#trends .js-plotly-plot").evaluate(of_grade)
+    assert errors == pytest.approx(list(rows["strength"] - kiln.true_strength(rows)), abs=4)
+    measured = page.locator("#trends .chart").nth(len(kiln.plant().scenario.outcomes)).evaluate(of_grade)
+    assert measured == pytest.approx(list(rows["strength"]), abs=0.01)
 
 
 def test_history_is_replayed_and_its_table_downloaded(page):

@@ -54,8 +54,11 @@ def score_table(title: str, scenario: Scenario, scores: pd.DataFrame, caption: s
         for name, (header, write) in SCORES.items()
         if name in scores
     ]
-    if "retrain" in scores:
+    if "attention" in scores:
         columns.append(
-            ("Retrain", [Cell("yes", tone="bad") if due else Cell("no") for due in scores["retrain"]])
+            (
+                "Needs a person",
+                [Cell("yes", tone="bad") if due else Cell("no") for due in scores["attention"]],
+            )
         )
     return Table.of(title, columns, caption, keys)
