@@ -1,6 +1,7 @@
 """The web application: its routes, its guard, and how it refuses bad input."""
 
 from collections.abc import Collection
+from functools import partial
 from importlib.metadata import version
 
 from fastapi import Depends, FastAPI, Request
@@ -14,6 +15,7 @@ from setpoint.web.bodies import ErrorBody, row_model
 from setpoint.web.guard import Guard, check_exposure
 from setpoint.web.jobs import Lanes
 from setpoint.web.page import STATIC_FILES, page_routes
+from setpoint.web.reloading import Reloader
 from setpoint.web.service import service_routes
 
 LOOPBACK = "127.0.0.1"
@@ -26,6 +28,17 @@ def create_app(
 ) -> FastAPI:
     """The application of a server bound to `host` and also known as `names`. It trains if needed."""
     check_exposure(host, token, names)
+    lanes = Lanes()
+    reloader = Reloader(plant, partial(_plant_app, lanes=lanes, token=token), lanes.stopping)
+    app = FastAPI(openapi_url=None, lifespan=reloader.watching, telemetry={"auto_configure": False})
+    app.router.default = reloader
+    app.state.stopping, app.state.refresh = lanes.stopping, reloader.refresh
+    app.add_middleware(Guard, host=host, token=token, names=names, public=STATIC_FILES)
+    return app
+
+
+def _plant_app(plant: Plant, reloader: Reloader, lanes: Lanes, token: str | None) -> FastAPI:
+    """The routes of one scenario and history. A request that began on them also ends on them."""
     app = FastAPI(
         title=f"Setpoint: {plant.scenario.name}",
         version=version("setpoint"),
@@ -41,11 +54,9 @@ def create_app(
         },
         exception_handlers={SetpointError: _refuse_input, RequestValidationError: _refuse_fields},
     )
-    row, lanes = row_model(plant.scenario, plant.history), Lanes()
-    app.state.stopping = lanes.stopping
-    app.include_router(service_routes(plant, row, lanes))
+    row = row_model(plant.scenario, plant.history)
+    app.include_router(service_routes(plant, row, lanes, lambda: reloader.updating))
     app.include_router(page_routes(plant, row, lanes), include_in_schema=False)
-    app.add_middleware(Guard, host=host, token=token, names=names, public=STATIC_FILES)
     return app
 
 

@@ -1,8 +1,9 @@
 """What requests hold. The rows' fields come from the scenario, so the OpenAPI document is the plant's own."""
 
 from collections.abc import Sequence
-from typing import Annotated, Any, Generic, TypeVar
+from typing import Annotated, Any, Generic, Literal, TypeVar
 
+import numpy as np
 import pandas as pd
 from fastapi import UploadFile
 from pydantic import BaseModel, ConfigDict, Field, JsonValue, create_model, model_validator
@@ -76,11 +77,16 @@ class ErrorBody(BaseModel):
 
 
 class Health(BaseModel):
-    status: str
+    status: Literal["ok", "stale"]
+    problem: str | None = Field(description="Why the changed files are not in use, if `stale`.")
+    updating: bool = False
     scenario: str
     version: str
     rows: int
     models: dict[str, str]
+    models_hash: str
+    data_hash: str
+    latest: str | float | None = Field(description="The `data.time` of history's latest row.")
 
 
 class Predicted(BaseModel):
@@ -98,7 +104,21 @@ def row_model(scenario: Scenario, history: History) -> type[Row]:
         about = f"One of: {', '.join(labels[:50])}" if labels else scenario.unit(name) or None
         kind = Label | None if labels else Number | None
         fields[f"column {position}"] = (kind, Field(None, alias=name, title=name, description=about))
+    if history.time is not None and (time := scenario.data.time or "id") not in ("id", *scenario.names):
+        about = "When it is made. Left out: just after history's latest row."
+        kind = Label | None if history.time.dtype.kind == "M" else Number | None
+        fields["column of time"] = (kind, Field(None, alias=time, title=time, description=about))
     return create_model("Row", __base__=Row, __doc__=Row.__doc__, **fields)
+
+
+def json_time(time: np.datetime64 | float) -> str | float:
+    return pd.Timestamp(time).isoformat() if isinstance(time, np.datetime64) else float(time)
+
+
+def latest_time(history: History) -> str | float | None:
+    if history.time is None or np.isnan(history.time).all():
+        return None
+    return json_time(np.fmax.reduce(history.time))
 
 
 def frame_of(rows: Sequence[Row]) -> pd.DataFrame:

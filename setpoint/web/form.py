@@ -12,7 +12,7 @@ from setpoint.data.precision import setpoint_decimals
 from setpoint.errors import SetpointError
 from setpoint.reports.cells import labelled
 from setpoint.scenarios import Scenario
-from setpoint.web.bodies import Row, frame_of
+from setpoint.web.bodies import Row, frame_of, json_time
 from setpoint.wording import counted, first_few
 
 MOST_ORDERS = 2000
@@ -23,7 +23,7 @@ def form_of(plant: Plant) -> dict[str, Any]:
     decimals = setpoint_decimals(scenario, history)
     bounded = [*scenario.results, *scenario.setpoints]
     worded = {*history.categories, *(name for name, words in history.pass_fail.items() if words != DIGITS)}
-    notes = []
+    notes = [plant.problem] if plant.problem else []
     try:
         orders = plant.orders().orders if scenario.orders is not None else ()
     except SetpointError as error:
@@ -54,7 +54,7 @@ def form_of(plant: Plant) -> dict[str, Any]:
         ],
         "bounded": [field(name) for name in bounded if name not in worded],
         "objective": bool(scenario.objectives),
-        "orders": [_row_of(history, order) for order in orders[:MOST_ORDERS]],
+        "orders": [_row_of(scenario, history, order) for order in orders[:MOST_ORDERS]],
         "latest": {name: history.shown(name, history.columns[name][-1]) for name in scenario.context},
         "notes": notes,
     }
@@ -69,7 +69,10 @@ def as_filed(scenario: Scenario, order: Row) -> pd.DataFrame:
     return frame
 
 
-def _row_of(history: History, order: Order) -> dict[str, Value]:
+def _row_of(scenario: Scenario, history: History, order: Order) -> dict[str, Value]:
     """The order as a row again. Of its limits only its own are kept, so that specs follow a changed grade."""
     plan = {name: history.shown(name, code) for name, code in order.plan.items()}
-    return {"id": order.id, **order.shown, **plan, **order.own_limits}
+    time = (
+        {scenario.data.time: json_time(order.time)} if scenario.data.time and order.time is not None else {}
+    )
+    return {"id": order.id, **time, **order.shown, **plan, **order.own_limits}

@@ -2,6 +2,7 @@
 
 import io
 import zipfile
+from collections.abc import Callable
 from importlib.metadata import version
 from typing import Annotated, Any
 
@@ -22,6 +23,7 @@ from setpoint.web.bodies import (
     RunRequest,
     SearchOptions,
     frame_of,
+    latest_time,
     upload_of,
 )
 from setpoint.web.jobs import Lanes
@@ -32,20 +34,24 @@ def json_response(content: Any) -> Response:
     return Response(to_json(content, inf_nan_mode="null"), media_type="application/json")
 
 
-def service_routes(plant: Plant, row: type[Row], lanes: Lanes) -> APIRouter:
+def service_routes(plant: Plant, row: type[Row], lanes: Lanes, updating: Callable[[], bool]) -> APIRouter:
     router = APIRouter()
     state = Health(
-        status="ok",
+        status="stale" if plant.problem else "ok",
+        problem=plant.problem,
         scenario=plant.scenario.name,
         version=version("setpoint"),
         rows=plant.history.rows,
         models=plant.model_names(),
+        models_hash=plant.models_hash(),
+        data_hash=plant.history.digest,
+        latest=latest_time(plant.history),
     )
 
     @router.get("/health")
     async def health() -> Health:
         """Whether the server is up, and what it has loaded."""
-        return state
+        return state.model_copy(update={"updating": updating()})
 
     @router.post("/predict", response_model=Predicted)
     async def predict(body: RowsBody[row]) -> Response:  # type: ignore[valid-type]
