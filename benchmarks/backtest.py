@@ -43,6 +43,7 @@ def true_objective(name: str, scenario: Any, rows: pd.DataFrame) -> np.ndarray:
 
 
 def saving(name: str, rows: int, last: int, model: str | None) -> bool:
+    """Where the objective is arithmetic on the setpoints, only the bookkeeping can be wrong."""
     scenario, history = simulated(name, rows, model)
     test = setpoint.load(scenario, history).backtest(last)
     run, setpoints = history[-last:].reset_index(drop=True), list(test.scenario.setpoints)

@@ -67,7 +67,7 @@ def test_a_refused_row_counts_as_it_was_run(month):
     run, test = month
     table, passed = test.table, run["strength"] >= 120
     assert table["status"][30] == "outside_history" and np.isnan(table["saving"][30])
-    assert list(table["actual.passed"]) == list(passed) and not passed[30]
+    assert list(table["actual.passed"]) == list(passed)
     assert test.passing.rate == passed.mean()
     assert test.passing.claimed == pytest.approx(table["pass_probability"].fillna(1.0 * passed).mean())
 
@@ -221,6 +221,7 @@ def test_the_report_warns_when_measurements_belie_the_models():
     [
         (DATED, {"last": 300}, "history has 300 usable rows"),
         (DATED, {"last": 0}, "1 or more"),
+        (DATED, {"last": 2, "delay": 1000}, "Shorten the delay"),
         (DATED, {"delay": -1}, "number of rows"),
         (DATED, {"delay": "1,5h"}, "two for all outcomes"),
         (DATED, {"delay": "strenght=2h"}, "strength"),

@@ -93,7 +93,7 @@ def replay(
     shared.store.behind = None
     latest = shared.plants[max(shared.plants, key=lambda view: view.rows)]
     if isinstance(latest, SetpointError):
-        raise SetpointError(f"The rows before the last can't be learned from. {latest}")
+        raise SetpointError(f"Even for the last row, the earlier ones can't be learned from. {latest}")
 
     tasks = []
     for view, group in groupby(sorted(range(count), key=lambda row: _by_fold(views[row])), views.__getitem__):

@@ -75,6 +75,8 @@ class Timeline:
         if view.without is not None:
             places = places[self._group_starts[places] % FOLDS != view.without]
         awaited = {name: places >= arrived for name, arrived in self._arrived(places, view.rows).items()}
+        for name in (name for name, rows in awaited.items() if len(rows) and rows.all()):
+            raise SetpointError(f"No result of {name} is in by then. Shorten the delay.")
         history = self._screened(places, awaited)
         if history.time is None or not any(rows.any() for rows in awaited.values()):
             return history
@@ -106,7 +108,7 @@ class Timeline:
 
     def _screened(self, places: Ints, awaited: Mapping[str, np.ndarray]) -> History:
         if not len(places):
-            raise SetpointError("No row of history is earlier.")
+            raise SetpointError("None has been taken in by then.")
         scenario, in_file_order = self.scenario, np.argsort(self.order[places])
         part = self.gathered.take(self.order[places][in_file_order])
         columns, censoring = dict(part.columns), dict(part.censoring)

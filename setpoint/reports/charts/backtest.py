@@ -1,17 +1,24 @@
 """A back-test's charts. Blue is measured, and orange is the models' estimate."""
 
 import numpy as np
+import pandas as pd
 
 from setpoint.analyses.backtest import Backtest
-from setpoint.reports.cells import labelled
 from setpoint.reports.charts.parts import BLUE, GREY, ORANGE, axis, dots, figure, line, numbers, thinned
 from setpoint.reports.document import Chart
+from setpoint.wording import counted
 
 PERCENT = {"tickformat": ".0%", "hoverformat": ".1%"}
 
 
 def gain_word(test: Backtest, objective: str) -> str:
     return "gain" if objective in test.scenario.maximize else "saving"
+
+
+def _gain_label(test: Backtest) -> str:
+    objective = test.costs[0].objective
+    unit = test.scenario.unit(objective)
+    return f"{gain_word(test, objective).capitalize()} per row" + (f" ({unit})" if unit else "")
 
 
 def reliability_chart(test: Backtest) -> list[Chart]:
@@ -49,10 +56,10 @@ def confidence_chart(test: Backtest) -> list[Chart]:
     drawn = figure(
         traces,
         xaxis=axis("Confidence asked for", **PERCENT),
-        yaxis=axis(f"Mean {word} in {labelled(test.scenario, cost.objective)}", rangemode="tozero"),
+        yaxis=axis(_gain_label(test), rangemode="tozero"),
         showlegend=True,
     )
-    return [Chart(f"The {word} against confidence (estimated)", drawn)]
+    return [Chart(f"The mean {word} against confidence (estimated)", drawn)]
 
 
 def running_chart(test: Backtest) -> list[Chart]:
@@ -60,13 +67,15 @@ def running_chart(test: Backtest) -> list[Chart]:
         return []
     cost, time = test.costs[0], test.record.time
     word, kept = gain_word(test, cost.objective), thinned(test.record.rows)
-    trace = line(kept + 1, np.cumsum(cost.savings)[kept], word.capitalize(), ORANGE)
+    window = max(test.record.rows // 10, 1)
+    means = pd.Series(cost.savings).rolling(window).mean().to_numpy()
+    trace = line(kept + 1, means[kept], word.capitalize(), ORANGE)
     if time is not None:
         dated = time.dtype.kind == "M"
         trace["x"] = time[kept].astype("datetime64[s]").astype(str).tolist() if dated else numbers(time[kept])
     drawn = figure(
         [trace],
         test.scenario.data.time or "Replayed row",
-        yaxis=axis(f"Sum of {word}s in {labelled(test.scenario, cost.objective)}", rangemode="tozero"),
+        yaxis=axis(_gain_label(test), rangemode="tozero"),
     )
-    return [Chart(f"The {word} as it builds up (estimated)", drawn)]
+    return [Chart(f"The {word} through time, as a mean of {counted(window, 'row')} (estimated)", drawn)]

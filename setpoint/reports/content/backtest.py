@@ -45,6 +45,11 @@ def _share(share: float) -> str:
     return f"{share:z.1%}"
 
 
+def _risk(passing: float) -> str:
+    """An estimate is never shown as a certainty."""
+    return "under 0.1%" if passing > 0.999 else _share(1 - passing)
+
+
 def _period(test: Backtest) -> str:
     rows, time = f"The last {counted(test.record.rows, 'row')} of history", test.record.time
     if time is None:
@@ -87,10 +92,12 @@ def _verdict(test: Backtest, warned: bool) -> Section:
         facts.append(("Off-spec as run (measured)", _share(1 - rate.rate)))
     if rate and advised:
         lead += (
-            f" They expect {_share(1 - rate.claimed)} off-spec under the advice, "
+            f" Off-spec is estimated at {_risk(rate.claimed)} under the advice, "
             f"against a measured {_share(1 - rate.rate)} as run."
         )
-        facts.append(("Off-spec as advised (estimated)", _share(1 - rate.claimed)))
+        facts.append(("Off-spec as advised (estimated)", _risk(rate.claimed)))
+        if rate.claimed < rate.low:
+            lead += " A higher confidence would give up some of the saving for less off-spec."
     if doubts := _doubts(test):
         lead, tone = f"Don't rely on these estimates: {listed(doubts)}. {lead}", "bad"
     facts.append(("Rows advised", f"{advised:,} of {count:,}"))
@@ -105,12 +112,14 @@ def _source(cost: Cost) -> str:
 
 def _saving_sentence(test: Backtest, cost: Cost) -> str:
     unit, raised = test.scenario.unit(cost.objective), cost.as_advised > cost.as_run
-    size = number(abs(cost.saving), unit) + " a row"
-    size += f", or {abs(cost.saving / cost.as_run):.1%}" if cost.as_run else ""
+    size = number(abs(cost.saving), unit) + " per row"
+    size += f" ({abs(cost.saving / cost.as_run):.1%})" if cost.as_run else ""
     change = f"the advice would have {'raised' if raised else 'cut'} {cost.objective} by {size}"
     if not cost.saving:
         return f"The models estimate that the advice would have left {cost.objective} as it was."
-    if cost.saving < 0:
+    if cost.low > 0 and cost.high > cost.low:
+        change += f", with a 90% interval of {number(cost.low)} to {number(cost.high, unit)}"
+    elif cost.saving < 0:
         change += f", which is no {gain_word(test, cost.objective)}"
     elif not cost.low > 0:
         change += ", which can't be told from no change"
@@ -206,8 +215,9 @@ def _claims(test: Backtest) -> Section:
     tone: Tone = ""
     if rate:
         lead = (
-            f"{counted(rate.rows, 'row')} had settings that the models were sure enough of to advise. They "
-            f"claimed beforehand that {_share(rate.claimed)} would pass, and {_share(rate.rate)} did."
+            f"{counted(rate.rows, 'row')} had settings that the models were sure enough of to advise. "
+            f"They claimed beforehand that {cells.chance(rate.claimed).text} would pass, "
+            f"and {_share(rate.rate)} did."
         )
         tone = "bad" if rate.overclaimed else "good" if rate.rows >= FEW_ROWS else ""
     elif test.reliability:
@@ -218,7 +228,7 @@ def _claims(test: Backtest) -> Section:
     ] * bool(test.reliability)
     if test.curve:
         captions.append(
-            f"For the curve, {counted(test.curve_rows, 'row')} were advised again at each confidence. "
+            f"The curve comes from advising {counted(test.curve_rows, 'row')} again at each confidence. "
             "A lower one saves more and scraps more."
         )
     charts = Charts("", [*reliability_chart(test), *confidence_chart(test)], " ".join(captions))
