@@ -27,7 +27,7 @@ def practice_trend(history: History, operators: OperatorModel) -> dict[str, Floa
         departures -= np.nanmean(departures)
         size, levels = noise_size(departures[recent]), np.zeros(history.rows)
         levels[recent] = (
-            size * run_filters(departures[recent] / size, 0 * steps, steps, starts, none, none, True).level
+            size * run_filters(departures[recent] / size, 0 * steps, steps, starts, none, True).level
         )
         levels[older] = np.nansum(departures[older]) / max(len(older), 1)
         trend[name] = levels - levels[recent[-1]]

@@ -130,3 +130,9 @@ def test_streaks_without_a_time_lower_the_chance_and_name_the_key():
     assert "data.time" in run.warnings[0]
     assert stats.norm.cdf(390 + 0.5 * (run.answers[0].setpoints["heat"] - 800), 390, 2) > 0.85
     assert not load(line(DRIFTS["steady"]), data={}).run().warnings
+
+
+def test_a_cliff_that_has_just_moved_is_found_without_training():
+    data, step = line(DRIFTS["steady"], 1000), 15.0 * (np.arange(1000) >= 950)
+    data["strength"] += -0.5 * (data["heat"] - 800) - 40 / (1 + np.exp((data["heat"] - step - 780) / 2))
+    assert 797 < heat_of(load(data, outcomes={"strength": {"model": "gp"}})) < 810

@@ -5,20 +5,22 @@ from dataclasses import replace
 
 import numpy as np
 
-from setpoint.arrays import Floats, Ints
+from setpoint.arrays import Floats
 from setpoint.data import History
-from setpoint.data.design import centre_and_scale
+from setpoint.data.design import DesignMatrix, centre_and_scale, with_intercept
 from setpoint.scenarios import Scenario
 from setpoint.surrogates import Surrogate
-from setpoint.surrogates.drift import LONGEST_GAP, Drift, gradient
+from setpoint.surrogates.drift import LONGEST_GAP, Drift
 from setpoint.surrogates.folds import FOLDS
 from setpoint.surrogates.scoring import scores
 from setpoint.surrogates.surrogate import HeldOut, stack
 from setpoint.surrogates.training import with_predictions
 from setpoint.surrogates.training_spec import baseline_values
 from setpoint.uncertainty.drift.kalman import block_starts, follow_scale, run_filters
+from setpoint.uncertainty.drift.sensors import likely_shifts
 
 RECENT_ROWS = 3000  # Before these, only the level is followed.
+SENSOR_ROWS = 300
 MOST_SETPOINTS = 10
 COMING_ROWS = 5  # An order with no time is taken to be made this many rows after history's latest.
 
@@ -107,24 +109,27 @@ def _follow(
     setpoints = setpoints[:MOST_SETPOINTS] if surrogate.skilled and not measurement.pass_fail else ()
     centre, scale = np.reshape([centre_and_scale(columns[n][:learned]) for n in setpoints], (-1, 2)).T
     slopes = np.nan_to_num((history.matrix(setpoints, rows[split:]) - centre) / scale)
-    shifts = _gradient(surrogate, columns, rows[split:], setpoints, scale) / size
-    none = np.empty((split, 0))
     older, recent = (
         run_filters(
             errors[part] / size,
             sides[rows[part]],
             steps[part],
             starts[part],
-            terms[0],
-            terms[1],
+            terms,
             not measurement.scatter,
         )
-        for part, terms in ((slice(split), (none, none)), (slice(split, None), (slopes, shifts)))
+        for part, terms in ((slice(split), np.empty((split, 0))), (slice(split, None), slopes))
     )
     predicted, variance = (np.append(old, new) for old, new in zip(older[:2], recent[:2], strict=True))
     surprises = (errors / size - predicted) ** 2 / variance
     scales = follow_scale(surprises * (np.nan if measurement.scatter else 1.0), starts)
     typical = float(np.median((variance * scales[:-1])[:known]))
+    last = slice(-SENSOR_ROWS, None)
+    model = surrogate.bind({}).shifted(stack(columns, surrogate.inputs)[rows[last]], setpoints)
+    spreads = _free_spreads(scenario, history, setpoints)
+    shifts, weights = likely_shifts(
+        model, spreads, errors[last] / size, sides[rows[last]], predicted[last], variance[last], size
+    )
 
     # A row with no result is corrected as the last row that has one, so that other outcomes can learn from
     # it.
@@ -138,12 +143,13 @@ def _follow(
         setpoints,
         centre,
         scale,
-        shifts[: known - split].mean(axis=0),
         size,
         recent.mean,
         recent.covariance,
         recent.rates,
         recent.noise,
+        shifts,
+        weights,
         scales[-1] / typical,
         times[rows[-1]],
         gap,
@@ -157,8 +163,9 @@ def _follow(
     )
 
 
-def _gradient(
-    surrogate: Surrogate, columns: dict[str, Floats], rows: Ints, setpoints: tuple[str, ...], scale: Floats
-) -> Floats:
-    model = surrogate.bind({}).shifted(stack(columns, surrogate.inputs)[rows], setpoints)
-    return gradient(model, np.zeros(len(scale)), model(np.zeros(len(scale)))[0], scale)
+def _free_spreads(scenario: Scenario, history: History, setpoints: tuple[str, ...]) -> Floats:
+    """Each setpoint's standard deviation about a plane in the context, in the latest rows."""
+    recent = history.take(np.arange(history.rows)[-RECENT_ROWS:])
+    context, settings = with_intercept(recent, scenario.context), DesignMatrix.of(recent, setpoints)
+    values = settings.matrix(recent.columns, recent.rows)
+    return np.asarray((values - context @ np.linalg.lstsq(context, values)[0]).std(axis=0) * settings.scale)

@@ -54,15 +54,13 @@ def run_filters(
     steps: Floats,
     starts: Bools,
     slopes: Floats,
-    shifts: Floats,
     learn_noise: bool,
 ) -> Filtered:
     """Errors are in units of the noise, and NaN where they teach nothing. `sides` marks the censored ones.
 
-    `steps` is the time since the row before. `slopes` and `shifts` are the terms whose weights may drift:
-    the setpoints, and the model's gradient along them, as when a sensor wanders.
+    `steps` is the time since the row before. `slopes` are the setpoints, whose effects may drift.
     """
-    terms = np.column_stack([np.ones((len(errors), FIXED)), slopes, shifts])
+    terms = np.column_stack([np.ones((len(errors), FIXED)), slopes])
     rates = _bank(slopes.shape[1])
     covariances = np.zeros((len(rates), terms.shape[1], terms.shape[1]))
     diagonal = np.arange(terms.shape[1])
@@ -85,16 +83,13 @@ def run_filters(
 def _bank(count: int) -> Floats:
     """A row for each filter: the rate of each part of the state."""
 
-    def rates(
-        level: float, trend: float = 0, wander: float = 0, slopes: float = 0, shifts: float = 0
-    ) -> list[float]:
-        return [level, trend, wander, *[slopes / max(count, 1)] * count, *[shifts] * count]
+    def rates(level: float, trend: float = 0, wander: float = 0, slopes: float = 0) -> list[float]:
+        return [level, trend, wander, *[slopes / max(count, 1)] * count]
 
     bank = [rates(0), *(rates(rate) for rate in RATES), *(rates(rate, rate * 1e-4) for rate in RATES[:4])]
     bank += [rates(rate, wander=size, slopes=rate) for rate in (1e-5, 1e-3, 3e-2) for size in (1, 5)]
     if count:
         bank += [rates(rate, slopes=rate) for rate in RATES[1:5]]
-        bank += [rates(rate / 10, shifts=rate / 10) for rate in RATES[1:]]
     return np.array(bank, dtype=np.float64)
 
 
@@ -149,7 +144,7 @@ def _update(
 
 
 @compiled
-def _likelihood(error: float, side: float, variance: float) -> float:
+def likelihood(error: float, side: float, variance: float) -> float:
     if side:
         return 1e-3 + math.erfc(side * error / math.sqrt(2 * variance)) / 2
     return float(
@@ -196,7 +191,7 @@ def _filter(
             second += before[3][f] * (variance + centre * centre)
             _advance(means[f], covariances[f], rates[f], steps[row], carried, kept)
             if known:
-                weights[f] *= _likelihood(errors[row] - centre, sides[row], variance)
+                weights[f] *= likelihood(errors[row] - centre, sides[row], variance)
                 surprise = _update(means[f], covariances[f], now, pull, errors[row], sides[row], noises[f])
                 noises[f] = max(noises[f] * (1 + learn_noise * (surprise - 1) / seen), 1e-6)
         if known:
@@ -217,7 +212,7 @@ def follow_scale(squares: Floats, starts: Bools) -> Floats:
         out[row] = (weights * scales).sum() if starts[row] else out[row - 1]
         if squares[row] == squares[row]:
             for index in range(count):
-                weights[index] *= _likelihood(math.sqrt(squares[row]), 0.0, before[index])
+                weights[index] *= likelihood(math.sqrt(squares[row]), 0.0, before[index])
                 gain = max(1 - SCALE_MEMORIES[index], 1 / (row + 50))
                 scales[index] += gain * (
                     min(squares[row], 4 * WILD * WILD * scales[index]) - scales[index] + 1e-3
