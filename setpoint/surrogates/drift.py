@@ -13,6 +13,7 @@ LEVEL, TREND, WANDER, FIXED = 0, 1, 2, 3
 MEMORY = 0.9  # What is left of the wander after one row.
 # In rows: how far a trend is carried, and the longest gap that counts.
 TREND_REACH, LONGEST_GAP = 100.0, 5000.0
+RIVAL_NOISE = 1.5  # A sensor's shift is known only roughly.
 # The model's mean and spread, with the setpoints moved by this much.
 Shifted = Callable[[Floats], tuple[Floats, Floats]]
 
@@ -40,7 +41,8 @@ class Drift:
     noise: float
     shifts: Floats  # A row for each rival: what it adds to the setpoints.
     weights: Floats  # Of the filters, and then of each rival.
-    inflation: float  # From a variance in these units to a factor on the calibration's.
+    surprise: float  # The recent errors' variance, over what the filters expected.
+    typical: float  # The variance at which the calibration holds as it is.
     latest: float  # The time of the latest result.
     gap: float  # The usual time between results.
     now: float  # The time of a prediction that has none of its own.
@@ -60,4 +62,8 @@ class Drift:
             [mean + self.size * (terms @ self.mean), *(model(shift)[0] for shift in self.shifts)]
         )
         mean = self.weights @ means
-        return mean, spread, self.inflation * (variance + self.weights @ ((means - mean) / self.size) ** 2)
+        # What surprised the filters was no surprise to a rival.
+        variance = (
+            self.weights[0] * self.surprise * variance + (1 - self.weights[0]) * self.typical * RIVAL_NOISE
+        )
+        return mean, spread, (variance + self.weights @ ((means - mean) / self.size) ** 2) / self.typical

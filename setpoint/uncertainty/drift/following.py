@@ -128,7 +128,14 @@ def _follow(
     model = surrogate.bind({}).shifted(stack(columns, surrogate.inputs)[rows[last]], setpoints)
     spreads = _free_spreads(scenario, history, setpoints)
     shifts, weights = likely_shifts(
-        model, spreads, errors[last] / size, sides[rows[last]], predicted[last], variance[last], size
+        model,
+        spreads,
+        errors[last] / size,
+        sides[rows[last]],
+        predicted[last],
+        (variance * scales[:-1])[last],
+        typical,
+        size,
     )
 
     # A row with no result is corrected as the last row that has one, so that other outcomes can learn from
@@ -150,7 +157,8 @@ def _follow(
         recent.noise,
         shifts,
         weights,
-        scales[-1] / typical,
+        scales[-1],
+        typical,
         times[rows[-1]],
         gap,
         now if np.isfinite(now) else times[-1],

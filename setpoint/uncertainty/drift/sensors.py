@@ -7,7 +7,7 @@ import numpy as np
 
 from setpoint.arrays import Floats
 from setpoint.compiled import compiled
-from setpoint.surrogates.drift import Shifted
+from setpoint.surrogates.drift import RIVAL_NOISE, Shifted
 from setpoint.uncertainty.drift.kalman import SWITCH, likelihood
 
 SIZES = np.array([0.25, 0.5, 0.75, 1.0, 1.5, 2.0])  # In the spread of the setpoint that its context leaves.
@@ -22,6 +22,7 @@ def likely_shifts(
     sides: Floats,
     filtered: Floats,
     variances: Floats,
+    typical: float,
     size: float,
 ) -> tuple[Floats, Floats]:
     """The shifts worth keeping, a row each, and the weights of the filters and then of those.
@@ -32,7 +33,7 @@ def likely_shifts(
     unshifted = model(np.zeros(len(spreads)))[0]
     expected = np.array([filtered, *(np.nan_to_num(model(shift)[0] - unshifted) / size for shift in shifts)])
     prior = np.append(1 - PRIOR, np.full(len(shifts), PRIOR / max(len(shifts), 1)))
-    weights = _weigh(errors - expected, sides, variances, prior)
+    weights = _weigh(errors - expected, sides, variances, RIVAL_NOISE * typical, prior)
     kept = np.argsort(-weights[1:], kind="stable")[:MOST_KEPT]
     kept = kept[weights[1:][kept] >= LEAST_WEIGHT]
     weights = np.append(weights[0], weights[1:][kept])
@@ -40,11 +41,13 @@ def likely_shifts(
 
 
 @compiled
-def _weigh(errors: Floats, sides: Floats, variances: Floats, prior: Floats) -> Floats:
+def _weigh(errors: Floats, sides: Floats, variances: Floats, rivals_variance: float, prior: Floats) -> Floats:
     weights = prior.copy()
     for row in range(errors.shape[1]):
         if errors[0, row] == errors[0, row]:
             for rival in range(len(weights)):
-                weights[rival] *= likelihood(errors[rival, row], sides[row], variances[row])
+                weights[rival] *= likelihood(
+                    errors[rival, row], sides[row], rivals_variance if rival else variances[row]
+                )
             weights = (1 - SWITCH) * weights / weights.sum() + SWITCH * prior
     return weights
