@@ -18,10 +18,11 @@ MOST_ERROR, MOST_COST = 0.10, 3.0
 
 
 def simulated(name: str, rows: int, model: str | None) -> tuple[dict[str, Any], pd.DataFrame]:
-    """An example's scenario, and a fresh history of a row an hour."""
+    """An example's scenario with its first objective alone, and a fresh history of a row an hour."""
     with TemporaryDirectory() as folder:
         scenario = YAML(typ="safe").load(write_example(name, Path(folder)))
     del scenario["orders"]
+    scenario |= {key: scenario[key][0] for key in ("minimize", "maximize") if type(scenario.get(key)) is list}
     data = scenario["data"] if isinstance(scenario["data"], dict) else {}
     scenario["data"] = {key: value for key, value in data.items() if key != "path"} | {"time": "made"}
     if model:
