@@ -134,6 +134,20 @@ def test_scatter_that_has_doubled_needs_a_person_even_when_followed():
     assert tracking.attention and "the error is" in tracking.findings[1]
 
 
+def test_rows_that_fall_off_a_cliff_need_a_person_but_a_lone_wild_result_does_not(plant):
+    rows = kiln.history(200, 1)
+    several, lone = (rows.assign(strength=rows["strength"] - 30 * (rows.index < n)) for n in (11, 1))
+    assert any("the error is" in finding for finding in plant.track(several).findings)
+    assert not plant.track(lone).attention
+
+
+def test_the_store_keeps_one_copy_of_history(tmp_path):
+    for rows in (100, 110):
+        load(log().head(rows), tmp_path).model_names()
+    assert len(list(tmp_path.glob("rows-*"))) == 1
+    assert load(log().head(130), tmp_path).track().timeline["new"].sum() == 20
+
+
 def test_a_change_in_the_mix_of_grades_is_no_change_of_level():
     rows = log().sort_values("grade")
     tracking = tracked(rows)

@@ -146,3 +146,10 @@ def test_rows_and_orders_carry_their_own_time(client):
     now, later = client.post("/assess", json={"orders": rows}).json()
     assert now["predicted"] != later["predicted"]
     assert client.get("/page/form").json()["orders"][0]["made"] == "2026-03-20T06:00:00"
+
+
+def test_a_new_file_that_matches_the_pattern_is_read(client):
+    write_scenario(data={"path": "log*.csv", "time": "made"})
+    assert health(client)["rows"] == 210
+    LOG.tail(20).to_csv("log-2.csv", index=False)
+    assert health(client)["rows"] == 230

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from setpoint.analyses.monitoring.changes import dependence, standardised
+from setpoint.arrays import Bools
 from setpoint.data import History
 from setpoint.recommend.fitted_plant import FittedPlant
 from setpoint.uncertainty.intervals import COVER
@@ -14,6 +15,7 @@ from setpoint.wording import counted, number
 
 FALSE_ALARMS = 0.01  # The chance, shared out over all of a report's tests, of one on a steady plant.
 LARGER_ERROR, BIAS, LOW_COVER = 1.25, 0.3, 0.82
+WILD = 0.01  # The share of the usual errors that count as wild.
 FEWEST_ROWS = 5
 SILENT_ROWS, LONGER_SILENCE = 50, 3
 SET_ASIDE = 0.1
@@ -27,13 +29,20 @@ def model_faults(plant: FittedPlant, name: str, latest: pd.DataFrame, usual: pd.
         parts[f" since {since['id'].iloc[0]}"] = since
     if usual["grade"].nunique() > 1:
         parts |= {f" of {grade!s}": rows for grade, rows in latest.groupby("grade") if grade}
-    beyond_chance = NormalDist().inv_cdf(1 - FALSE_ALARMS / (2 * (len(parts) + 2) * len(plant.surrogates)))
+    beyond_chance = NormalDist().inv_cdf(1 - FALSE_ALARMS / (2 * (len(parts) + 3) * len(plant.surrogates)))
     scores = usual["score"].to_numpy()
     standard = standardised(scores, scores)
     alike = dependence(standard)
 
     def by_chance(rows: pd.DataFrame) -> float:
         return float(beyond_chance * np.sqrt(alike * (1 / len(rows) + 1 / len(usual))))
+
+    def unlikely(events: Bools, rate: float) -> bool:
+        """By the binomial's own tail, which among few rows is far longer than the normal's."""
+        from scipy.special import betainc  # SciPy is slow to import.
+
+        tail = betainc(events.sum() / alike, (~events).sum() / alike + 1, rate)
+        return bool(events.any() and tail < NormalDist().cdf(-beyond_chance))
 
     faults, unit = [], plant.scenario.unit(name)
     for which, rows in parts.items():
@@ -47,25 +56,18 @@ def model_faults(plant: FittedPlant, name: str, latest: pd.DataFrame, usual: pd.
         return faults
     old, new = (((rows["measured"] - rows["predicted"]) ** 2).to_numpy() for rows in (usual, latest))
     rmse, expected = np.sqrt(new.mean()), np.sqrt(old.mean())
-    # Squares have a long tail, so their ranks say what is beyond chance.
-    ranks = (np.searchsorted(np.sort(old), new) + np.searchsorted(np.sort(old), new, "right")) / 2 / len(old)
-    if rmse > LARGER_ERROR * expected and ranks.mean() - 0.5 > by_chance(latest) / np.sqrt(12):
+    # Squares have a long tail, so ranks say what is beyond chance: errors are larger as a rule, or more of
+    # them are wild, as beside a cliff.
+    ranks = sum(np.searchsorted(np.sort(old), new, side) for side in ("left", "right")) / 2 / len(old)
+    larger = np.mean(ranks) - 0.5 > by_chance(latest) / np.sqrt(12)
+    wilder = unlikely(new > np.quantile(old, 1 - WILD), WILD + 1 / len(old))
+    if rmse > LARGER_ERROR * expected and (larger or wilder):
         faults.append(f"{name}: the error is {number(rmse, unit)}, against {number(expected)} before.")
-    misses = int((latest["inside"] == 0).sum())
-    if (cover := 1 - misses / len(latest)) < LOW_COVER and _unlikely(
-        misses, len(latest), alike, beyond_chance
+    if (cover := latest["inside"].mean()) < LOW_COVER and unlikely(
+        latest["inside"].to_numpy() == 0, 1 - COVER
     ):
         faults.append(f"{name}: the 90% intervals hold only {cover:.0%} of the measurements.")
     return faults
-
-
-def _unlikely(misses: int, rows: int, alike: float, beyond_chance: float) -> bool:
-    """By the binomial's own tail, which among few rows is far longer than the normal's."""
-    from scipy.special import betainc  # SciPy is slow to import.
-
-    return bool(
-        betainc(misses / alike, (rows - misses) / alike + 1, 1 - COVER) < NormalDist().cdf(-beyond_chance)
-    )
 
 
 def _biased(plant: FittedPlant, name: str, rows: pd.DataFrame, which: str) -> str:

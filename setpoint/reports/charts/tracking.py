@@ -14,26 +14,31 @@ from setpoint.scenarios import Scenario
 
 LINE_POINTS = 200
 GRADE_COLOURS = [colour for colour in parts.PALETTE if colour not in (parts.RED, parts.INK)][:8]
-LONGEST_WINDOW = 50
+LONGEST_WINDOW, FOLLOWED_WINDOW = 50, 10
 
 
 def error_chart(scenario: Scenario, name: str, rows: pd.DataFrame, words: tuple[str, str] | None) -> Chart:
     """One outcome's timeline, a colour to each grade. Dashed lines mark where its level changed."""
     rows, along, x_axis = _in_time_order(rows)
-    traces = _series(along, rows["measured"] - rows["predicted"], rows, "Error")
+    errors = rows["measured"] - rows["predicted"]
+    traces = _series(along, errors, rows, "Error")
     if not words:
         shown = parts.thinned(len(rows))
         low, high = ((rows[end] - rows["predicted"]).iloc[shown] for end in ("low", "high"))
         traces.insert(0, parts.band(along[shown], low, high) | {"name": "90% interval", "showlegend": True})
     if rows["followed"].any():
         shown = parts.thinned(len(rows), LINE_POINTS)
-        followed = _running(rows["followed"]).iloc[shown]
+        followed = rows["followed"].rolling(FOLLOWED_WINDOW, min_periods=1).mean().iloc[shown]
         traces.append(parts.line(along[shown], followed, "Drift followed", parts.INK, width=1.5, dash="dot"))
     shapes = [parts.rule("x", float(place), "y") for place in along[rows["change"].to_numpy()]]
     if shapes:  # A shape has no place in the legend.
         traces.append(parts.line([np.nan], [np.nan], "Change point", parts.RED, width=1, dash="dash"))
     title = f"{words[1]} (1 or 0) less its chance" if words else error_title(scenario, name)
-    figure = parts.figure(traces, y=title, xaxis=x_axis, showlegend=True, shapes=shapes)
+    # The first rows' intervals are very wide, and would flatten all the rest.
+    reach = 1.1 * float(np.nanmax(np.abs([errors, rows["followed"]]), initial=1e-9))
+    figure = parts.figure(
+        traces, yaxis=parts.axis(title, range=[-reach, reach]), xaxis=x_axis, showlegend=True, shapes=shapes
+    )
     return Chart(f"Errors over time: {labelled(scenario, name)}", figure, wide=True)
 
 
