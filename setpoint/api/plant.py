@@ -18,10 +18,9 @@ from setpoint.data.audit.serious import serious_warnings
 from setpoint.data.limits.plausibility import check_limits
 from setpoint.errors import SetpointError
 from setpoint.optim import check_optimizer, find_optimizer
-from setpoint.recommend.book import Run, with_faults
+from setpoint.recommend.book import Run, answer_book, shortfall_warnings
 from setpoint.recommend.fitted_plant import FittedPlant
 from setpoint.recommend.fitting import fit_plant
-from setpoint.recommend.order import answer_or_fault
 from setpoint.recommend.search import Search
 from setpoint.scenarios import Scenario
 from setpoint.scenarios.loader import parse_scenario
@@ -116,12 +115,11 @@ class Plant:
         explain: bool = True,
     ) -> Run:
         """Recommend setpoints. Without `explain`, the explanations that take further searches are skipped."""
-        search = self._search(optimizer, evaluations, seed, explain)
+        search = self._search(optimizer, evaluations, seed, explain, needs_objective=False)
         book = self.orders(orders)
-        answers = with_faults(
-            book.orders, self._workers.map(answer_or_fault, (self.fitted, search), book.orders, "Orders")
-        )
-        notes = self._notes(*book.notes)
+        answers, totals, gap = answer_book(self.fitted, search, book.orders, self._workers)
+        short = shortfall_warnings(self.scenario, totals)
+        notes = (*short, *self._notes(*book.notes))
         return Run(
             self.fitted,
             book.orders,
@@ -130,7 +128,9 @@ class Plant:
             search.seed,
             search.optimizer.name,
             dict(search.options),
-            self._warnings,
+            (*short, *self._warnings),
+            totals,
+            gap,
         )
 
     def assess(self, orders: TableSource) -> list[Assessment]:
@@ -205,23 +205,28 @@ class Plant:
         return check(self.scenario, self.history, book)
 
     def _search(
-        self, optimizer: str | None, evaluations: int | None, seed: int | None, explain: bool
+        self,
+        optimizer: str | None,
+        evaluations: int | None,
+        seed: int | None,
+        explain: bool,
+        needs_objective: bool = True,
     ) -> Search:
         scenario, own = self.scenario, self.scenario.optimizer
-        if not scenario.objectives:
+        if not scenario.objectives and (needs_objective or not (scenario.limits or scenario.specs)):
             raise scenario.error(
                 ("minimize",), "There is no objective. Add `minimize: NAME` or `maximize: NAME`."
             )
         options = dict(own.options)
         if optimizer in (None, own.name):
             try:
-                check_optimizer(own.name, options, len(scenario.objectives))
+                check_optimizer(own.name, options, len(scenario.objectives) or 1)
             except SetpointError as error:
                 raise scenario.error(("optimizer",), str(error)) from None
         else:  # Only the budget carries over to another optimizer.
             options = {key: value for key, value in options.items() if key == "evaluations"}
         options |= {} if evaluations is None else {"evaluations": evaluations}
-        check_optimizer(optimizer or own.name, options, len(scenario.objectives))
+        check_optimizer(optimizer or own.name, options, len(scenario.objectives) or 1)
         return Search(
             find_optimizer(optimizer or own.name), options, scenario.seed if seed is None else seed, explain
         )

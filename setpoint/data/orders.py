@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from setpoint.data.groups import read_groups
 from setpoint.data.history.table import History
 from setpoint.data.limits.headers import check_headers, check_result_columns, limit_headers
 from setpoint.data.limits.own import NONE, own_cells, read_own_limits
@@ -39,6 +40,7 @@ class Order:
     problem: str | None = None
     setpoint_limits: dict[str, OrderLimit] = field(default_factory=dict)  # `bounds` already keep to them.
     time: np.datetime64 | float | None = None  # When it will be made, if it says.
+    groups: dict[str, str] = field(default_factory=dict)  # Its day or line, by the totals' `per` columns.
 
 
 @dataclass(frozen=True)
@@ -53,6 +55,8 @@ def read_orders(scenario: Scenario, history: History, source: TableSource | None
     reader = LaterReader(scenario, history, _order_table(scenario, history, source))
     for name in scenario.context:
         reader.require(name, fix="Every order needs the whole context.")
+    for name in scenario.per_columns:
+        reader.require(name, fix="The totals are counted per that column.")
     if not reader.table.rows:
         raise SetpointError(f"{reader.table.place}: There are no orders under the header. Add at least one.")
     orders = _OrderColumns(reader)
@@ -63,7 +67,7 @@ def read_orders(scenario: Scenario, history: History, source: TableSource | None
 
 
 def _order_table(scenario: Scenario, history: History, source: TableSource | None) -> SourceTable:
-    names = ["id", *scenario.context, *limit_headers(scenario)]
+    names = ["id", *scenario.context, *scenario.per_columns, *limit_headers(scenario)]
     own = scenario.orders
     if source is not None:
         return later_table(scenario, history, source, names, "orders")
@@ -105,6 +109,7 @@ class _OrderColumns:
         }
         refuse_invalid(reader, self.values)
         self.times = own_times(reader)
+        self.groups = {name: read_groups(reader, name, self.values) for name in scenario.per_columns}
         # A context that far off is outside history, and is refused as that.
         refuse_slips(reader, {name: self.values[name] for name in given if name in scenario.setpoints})
         check_headers(reader)
@@ -152,6 +157,7 @@ class _OrderColumns:
             self.reader.problems.get(row),
             {name: limit for name, limit in limits.items() if name in bounds},
             None if self.times is None or np.isnan(self.times[row]) else self.times[row],
+            {name: each[row] for name, each in self.groups.items() if each[row]},
         )
 
     def plan(self, row: int) -> dict[str, float]:

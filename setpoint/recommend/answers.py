@@ -95,6 +95,43 @@ class Shortfall:
 
 
 @dataclass(frozen=True)
+class Closest:
+    """The settings that come nearest to an unreachable order's limits. They are no recommendation."""
+
+    setpoints: dict[str, Value]
+    pass_probability: float
+    predicted: dict[str, Estimate]
+    limits: list[LimitCheck]
+
+
+@dataclass(frozen=True)
+class OffSpec:
+    """The price of a miss, and the chance of one: as advised, and with the plan or usual practice."""
+
+    price: float
+    rate: float
+    reference_rate: float
+
+
+@dataclass(frozen=True)
+class TotalUse:
+    """A total over the book, or over the orders whose column `per` holds `group`."""
+
+    name: str
+    used: float
+    min: float | None
+    max: float | None
+    shadow_price: float | None  # The objective's gain from a limit that is one unit higher.
+    shortfall: float  # How far the limit would have to give to hold with every order answered.
+    per: str | None = None
+    group: str | None = None
+
+    @property
+    def label(self) -> str:
+        return self.name if self.per is None else f"{self.name} for {self.per} {self.group}"
+
+
+@dataclass(frozen=True)
 class FrontPoint:
     setpoints: dict[str, Value]
     predicted: dict[str, float | None]
@@ -131,6 +168,8 @@ class Answer:
     plan_rating: Rating | None = None
     usual_rating: Rating | None = None
     held_back: float | None = None  # The saving that the allowance for unlogged causes forgoes.
+    closest: Closest | None = None
+    off_spec: OffSpec | None = None
 
     @property
     def saving(self) -> float | None:

@@ -11,25 +11,29 @@ BEND = 0.1  # On a plain slope, opposite nudges mirror each other to within this
 
 
 def away_from_cliffs(problem: OrderProblem, point: Floats) -> Floats:
-    if problem.confidence is None or not problem.chance.uncertain:
+    if not on_cliffs(problem, point[None])[0]:
         return point
-    least, most = problem.space.box
-    nudges = np.diag(NUDGE * (most - least))[(most > least) & (problem.space.choices == 0)]
-    if not len(nudges) or not _on_cliff(problem, point[None], nudges)[0]:
-        return point
+    nudges = _nudges(problem)
     strides = np.maximum(nudges, (nudges > 0) * problem.space.steps)
     inwards = np.multiply.outer([0.02, 0.04, 0.07, 0.1, 0.15, 0.2], problem.allowed_usual - point)
     trials = problem.space.repair(point + np.vstack([inwards, *(n * strides for n in (-3, -1.5, 1.5, 3))]))[0]
     costs, passes = problem.costs(trials)
     trials, costs = trials[passes], costs[passes]
-    if len(trials) and (steady := ~_on_cliff(problem, trials, nudges)).any():
+    if (steady := ~on_cliffs(problem, trials)).any():
         point = trials[steady][np.argmin(costs[steady])]
     return point
 
 
-def _on_cliff(problem: OrderProblem, points: Floats, nudges: Floats) -> Bools:
+def _nudges(problem: OrderProblem) -> Floats:
+    least, most = problem.space.box
+    return np.asarray(np.diag(NUDGE * (most - least))[(most > least) & (problem.space.choices == 0)])
+
+
+def on_cliffs(problem: OrderProblem, points: Floats) -> Bools:
     """Whether a nudge fails by a loss that the opposite nudge does not mirror, as it would on a slope."""
-    chance, size = problem.chance, points.shape[1]
+    chance, size, nudges = problem.chance, points.shape[1], _nudges(problem)
+    if problem.confidence is None or not (chance.uncertain and len(nudges) and len(points)):
+        return np.zeros(len(points), dtype=bool)
     state = chance.model((points[:, None] + np.vstack([np.zeros(size), nudges, -nudges])).reshape(-1, size))
     margins = chance.margins(state)
 

@@ -1,23 +1,32 @@
 """One order, from start to finish: region, problem, search, tidy, check, explain."""
 
+from collections.abc import Callable
+from typing import TypeVar
+
 from setpoint.data import Order
 from setpoint.errors import SetpointError
 from setpoint.recommend.admission import refused
 from setpoint.recommend.answers import Answer
 from setpoint.recommend.explain.describe import describe, describe_short_history, describe_unreachable
 from setpoint.recommend.fitted_plant import FittedPlant
-from setpoint.recommend.problem import formulate
-from setpoint.recommend.rounding import shown_space
-from setpoint.recommend.search import Search, find_settings
+from setpoint.recommend.problem import OrderProblem, formulate
+from setpoint.recommend.rounding import passes_as_shown
+from setpoint.recommend.search import Found, Search, find_settings
 from setpoint.recommend.tidy import tidy
 from setpoint.uncertainty.chance_constraints import rows_needed
 
+Done = TypeVar("Done")
+
 
 def answer_or_fault(shared: tuple[FittedPlant, Search], order: Order) -> Answer | SetpointError:
-    """One order's fault must not end its book."""
     plant, search = shared
+    return guarded(order, lambda: answer_order(plant, order, search))
+
+
+def guarded(order: Order, work: Callable[[], Done]) -> Done | Answer | SetpointError:
+    """One order's fault must not end its book."""
     try:
-        return answer_order(plant, order, search)
+        return work()
     except SetpointError as error:
         return error
     except Exception as error:
@@ -27,6 +36,12 @@ def answer_or_fault(shared: tuple[FittedPlant, Search], order: Order) -> Answer 
 
 
 def answer_order(plant: FittedPlant, order: Order, search: Search) -> Answer:
+    settled = settle(plant, order, search)
+    return settled if isinstance(settled, Answer) else describe(*settled, search.explain)
+
+
+def settle(plant: FittedPlant, order: Order, search: Search) -> tuple[OrderProblem, Found] | Answer:
+    """The order's problem and its checked settings, or else its refusal."""
     problem = formulate(plant, order, search.seed)
     if isinstance(problem, Answer):
         return problem
@@ -36,7 +51,4 @@ def answer_order(plant: FittedPlant, order: Order, search: Search) -> Answer:
     if not found.passes:
         return describe_unreachable(problem, found, search.explain)
     tidied = tidy(problem, found)
-    checked = problem.accepts(point := tidied.point) or problem.within(shown_space(problem, point)).accepts(
-        point
-    )
-    return describe(problem, tidied if checked else found, search.explain)
+    return problem, tidied if passes_as_shown(problem, tidied.point) else found

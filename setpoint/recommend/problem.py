@@ -13,15 +13,16 @@ from setpoint.data import Order
 from setpoint.data.history.clock import CLOCK, as_numbers
 from setpoint.data.limits.resolution import OrderLimit
 from setpoint.optim import Problem, Space
-from setpoint.recommend.admission import region_or_refusal
+from setpoint.recommend.admission import miss_price, region_or_refusal
 from setpoint.recommend.answers import Answer
 from setpoint.recommend.fitted_plant import FittedPlant
+from setpoint.recommend.objectives import objective_values
 from setpoint.region.feasible import FeasibleRegion
 from setpoint.region.holding import hold
 from setpoint.region.identifiability import Identifiability, identifiability_of
 from setpoint.region.practice import UsualPractice, filled_in
 from setpoint.region.settings import LoggedSettings
-from setpoint.surrogates.plant_model import PlantModel
+from setpoint.surrogates.plant_model import PlantModel, PlantState
 from setpoint.uncertainty.chance_constraints import ChanceConstraints, PassProbabilities, Violations
 from setpoint.uncertainty.distribution import Caution
 
@@ -33,7 +34,10 @@ LEAST_SCALE = 0.005  # Of an outcome's spread in history, for one that is measur
 
 @dataclass(frozen=True)
 class OrderProblem:
-    """`slack` moves each side of the limits outwards, to see what that would buy."""
+    """`slack` moves each side of the limits outwards, to see what that would buy.
+
+    `charges` are what the rest of the book loses for each unit of the scenario's totals that this order uses.
+    """
 
     plant: FittedPlant
     order: Order
@@ -47,6 +51,7 @@ class OrderProblem:
     starts: Floats  # The plan if there is one, usual practice, then the hull's rows from the nearest on.
     seed: int
     slack: Floats | float = 0.0
+    charges: Floats | None = None
 
     @property
     def space(self) -> Space:
@@ -66,11 +71,21 @@ class OrderProblem:
     def signs(self) -> Floats:
         """Multiplies each objective into one to minimize."""
         scenario = self.plant.scenario
-        return np.array([-1.0 if name in scenario.maximize else 1.0 for name in scenario.objectives])
+        return np.array([-1.0 if name in scenario.maximize else 1.0 for name in scenario.objectives] or [1.0])
 
     @cached_property
     def _searched(self) -> PlantModel:
-        return self.model.only([*self.plant.scenario.objectives, *self.order.limits])
+        scenario = self.plant.scenario
+        return self.model.only([*scenario.objectives, *self.order.limits, *scenario.totals])
+
+    @cached_property
+    def miss_price(self) -> float:
+        return miss_price(self.plant.scenario, self.model)
+
+    @property
+    def is_cautious(self) -> bool:
+        """Whether the limits are judged by their chance, and not on bare predictions."""
+        return self.plant.scenario.confidence != "none"
 
     @property
     def for_optimizer(self) -> Problem:
@@ -83,8 +98,27 @@ class OrderProblem:
 
     def score(self, points: Floats) -> tuple[Floats, Violations]:
         state = self._searched(points)
-        objectives = state.matrix(self.plant.scenario.objectives)
-        return objectives, self.chance.violations(state, self.confidence, self.slack)
+        objectives = objective_values(self.plant, self._searched, state)
+        if self.miss_price:
+            missed = 1 - self.chance.uncertain_chance(state, self.slack)
+            objectives = (objectives.sum(axis=1) + self.signs[0] * self.miss_price * missed)[:, None]
+        if self.charges is not None:
+            objectives += self.signs[0] * (self._usage(state) @ self.charges)[:, None]
+        return objectives, self.violations(state, self.slack)
+
+    def violations(self, state: PlantState, slack: Floats | float) -> Violations:
+        """Where a miss only has its price, just the certain limits can be violated."""
+        violations = self.chance.violations(state, self.confidence, slack)
+        if self.plant.scenario.is_soft:
+            return violations._replace(uncertain=np.where(np.isnan(violations.uncertain), np.nan, -1.0))
+        return violations
+
+    def usage(self, points: Floats) -> Floats:
+        """What each point adds to each of the scenario's totals."""
+        return self._usage(self._searched(points))
+
+    def _usage(self, state: PlantState) -> Floats:
+        return state.matrix(list(self.plant.scenario.totals))
 
     def evaluate(self, points: Floats) -> tuple[Floats, Floats]:
         objectives, violations = self.score(points)
@@ -143,7 +177,7 @@ def formulate(plant: FittedPlant, order: Order, seed: int, *, holding: bool = Tr
     caution = plant.caution(model)
     scales = _scales(plant, order, model, region.space, starts)
     chance = ChanceConstraints(model, plant.calibration, order.limits, caution, scales)
-    confidence = None if asked == "none" else asked
+    confidence = None if asked == "none" or plant.scenario.is_soft else asked
     if confidence == "usual":
         confidence = _usual_confidence(plant, order, region.like, chance)
     return OrderProblem(
@@ -185,13 +219,18 @@ def _usual_confidence(plant: FittedPlant, order: Order, like: Ints, chance: Chan
     least, most = USUAL_CONFIDENCE
     if not chance.uncertain:
         return least
+    usual = usual_chance(plant, order, like, chance)
+    supported = math.floor(1000 * 0.1 ** (1 / chance.rows)) / 1000
+    return max(least, min(math.ceil(1000 * usual) / 1000, most, supported))
+
+
+def usual_chance(plant: FittedPlant, order: Order, like: Ints, chance: ChanceConstraints) -> float:
+    """The mean pass probability of the like rows' settings, for this order."""
     if not plant.settings.is_logged.all():
         model = plant.model(_given(order), plant.settings.columns)
         chance = ChanceConstraints(model, plant.calibration, order.limits, plant.caution(model))
     state = chance.model(plant.settings.of(like[:: -(-len(like) // SAMPLE)]))
-    usual = float(chance.probabilities(state).joint.mean())
-    supported = math.floor(1000 * 0.1 ** (1 / chance.rows)) / 1000
-    return max(least, min(math.ceil(1000 * usual) / 1000, most, supported))
+    return float(chance.probabilities(state).joint.mean())
 
 
 def _seed(order: Order, seed: int) -> int:

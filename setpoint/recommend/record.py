@@ -1,6 +1,6 @@
 """`result.json`: a run as it is stored."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
@@ -8,7 +8,7 @@ from pydantic import TypeAdapter, ValidationError
 from pydantic_core import to_json
 
 from setpoint.errors import SetpointError
-from setpoint.recommend.answers import Answer
+from setpoint.recommend.answers import Answer, TotalUse
 
 
 @dataclass(frozen=True)
@@ -29,6 +29,8 @@ class RunRecord:
     models: dict[str, dict[str, Any]]
     notes: list[str]
     orders: list[Answer]
+    totals: list[TotalUse] = field(default_factory=list)
+    gap: float | None = None
 
     def to_json(self) -> bytes:
         return to_json(self, indent=1, inf_nan_mode="null")

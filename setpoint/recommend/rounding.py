@@ -20,6 +20,10 @@ def shown_space(problem: OrderProblem, point: Floats) -> Space:
     return space.replace(lower=space.bounds[0] - room, upper=space.bounds[1] + room, steps=steps)
 
 
+def passes_as_shown(problem: OrderProblem, point: Floats) -> bool:
+    return problem.accepts(point) or problem.within(shown_space(problem, point)).accepts(point)
+
+
 def as_shown(problem: OrderProblem, points: Floats, unchanged: Floats) -> Floats:
     """The nearest rounding that passes, or else the cheapest near it. Where none does, all digits stay."""
     if problem.space.grid.all_stepped:
@@ -43,3 +47,17 @@ def as_shown(problem: OrderProblem, points: Floats, unchanged: Floats) -> Floats
         if not len(waiting := waiting[~done]):
             break
     return shown
+
+
+def closest_as_shown(problem: OrderProblem, point: Floats) -> Floats:
+    """For a point that does not pass: the rounding near it that keeps the certain limits, and is safest."""
+    if problem.space.grid.all_stepped:
+        return point
+    space = shown_space(problem, point)
+    nudges = np.random.default_rng(0).uniform(-1, 1, (TRIES, space.size)) * (problem.space.steps == 0)
+    trials = np.vstack([point, point + nudges * space.steps]).clip(space.lower, space.upper)
+    trials = space.grid.balanced(trials, space.lower, space.upper)
+    if not len(trials := trials[space.contains(trials)]):
+        return point
+    broken = (problem.score(trials)[1].certain > 0).sum(axis=1)
+    return np.asarray(trials[np.argmin(broken - problem.probabilities(trials).joint.round(4))])

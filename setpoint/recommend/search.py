@@ -48,7 +48,17 @@ def find_settings(problem: OrderProblem, search: Search) -> Found:
             front = again.front_points if problem.accepts(again.point) else point[None]
         elif passes and problem.accepts(polished := polish(problem, point)[0]):
             point = polished
+    if passes and problem.miss_price and problem.chance.uncertain:
+        point = _or_from_safety(problem, point)
     return Found(point, front, passes, solution.evaluations)
+
+
+def _or_from_safety(problem: OrderProblem, point: Floats) -> Floats:
+    """Where a miss is all but sure its cost is flat, so a search can give up on a window that would pay."""
+    if problem.probabilities(point[None]).joint[0] > 0.5:
+        return point
+    other, cost = polish(problem, safest_point(problem, point, 0.5))
+    return other if cost < problem.costs(point[None])[0][0] and problem.accepts(other) else point
 
 
 def meets_limits(problem: OrderProblem, near: Floats) -> bool:
@@ -67,12 +77,20 @@ def polish(problem: OrderProblem, point: Floats) -> tuple[Floats, float]:
     return solution.point, float(solution.objectives[0] * problem.signs[0]) if solution.feasible else np.inf
 
 
-def safest_point(problem: OrderProblem, near: Floats) -> Floats:
-    """The point most likely to pass; on bare predictions, the one that misses least."""
+def safest_point(problem: OrderProblem, near: Floats, confidence: float | None = None) -> Floats:
+    """The point most likely to pass; on bare predictions, the one that misses least.
+
+    A `confidence` takes the place of the problem's own.
+    """
     chance = problem.chance
 
     def evaluate(points: Floats) -> tuple[Floats, Floats]:
-        violations = chance.violations(chance.model(points), problem.confidence, problem.slack)
+        state = chance.model(points)
+        violations = (
+            chance.violations(state, confidence, problem.slack)
+            if confidence
+            else problem.violations(state, problem.slack)
+        )
         if not violations.joint.size:
             # A sum, so that a limit which is easy to meet is met, and not named as a conflict.
             sides = violations.sides

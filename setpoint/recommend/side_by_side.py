@@ -44,7 +44,11 @@ class SideBySide:
     def front(self) -> pd.DataFrame:
         return self._joined("front")
 
-    def _joined(self, part: Literal["table", "front"]) -> pd.DataFrame:
+    @cached_property
+    def totals_table(self) -> pd.DataFrame:
+        return self._joined("totals_table")
+
+    def _joined(self, part: Literal["table", "front", "totals_table"]) -> pd.DataFrame:
         tables: dict[str, pd.DataFrame] = {label: getattr(run, part) for label, run in self.runs.items()}
         return pd.concat(tables, names=["scenario"]).reset_index(level=0).reset_index(drop=True)
 

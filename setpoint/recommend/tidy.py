@@ -5,11 +5,11 @@ import numpy as np
 from setpoint.arrays import Floats
 from setpoint.optim.fronts import compromise, non_dominated
 from setpoint.recommend.cliffs import away_from_cliffs
+from setpoint.recommend.objectives import miss_rate_margin, objective_margins
 from setpoint.recommend.problem import OrderProblem
 from setpoint.recommend.rounding import as_shown
 from setpoint.recommend.search import Found, polish
 from setpoint.region.identifiability import VISIBLE
-from setpoint.uncertainty.intervals import change_margins
 
 TOLERANCE = 0.005  # Changes that together buy less than this share of the gain are not made.
 
@@ -49,9 +49,10 @@ def tidy(problem: OrderProblem, found: Found) -> Found:
 
 def _no_reliable_gain(problem: OrderProblem, unchanged: Floats, point: Floats) -> bool:
     costs, passes = problem.costs(points := np.array([unchanged, point]))
-    names = problem.plant.scenario.objectives
-    model = problem.model.only(names)
-    margin = change_margins(problem.plant.calibration, model, model(points), names)[0]
+    model = problem.model.only(problem.plant.scenario.objectives)
+    margin = objective_margins(problem.plant, model, model(points)).sum()
+    if problem.miss_price:
+        margin += problem.miss_price * miss_rate_margin(problem.plant, problem.chance, points)
     return bool(passes[0] and costs[0] - costs[1] <= margin)
 
 
@@ -85,7 +86,7 @@ def _polished(problem: OrderProblem, before: Floats, after: Floats) -> Floats:
     """Where putting setpoints back lost some margin, the others make up for it."""
     if problem.costs(after[None])[1][0]:
         return after
-    if (space := problem.space.pinned(after, after != before)).empty:
+    if (space := problem.space.pinned(after, (after != before) | (problem.space.choices > 0))).empty:
         return before
     # The first search may do no more than find its way back into a narrow window.
     pinned = problem.within(space)

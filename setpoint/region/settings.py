@@ -23,6 +23,7 @@ class LoggedSettings:
         self.shown_steps = np.where(self.steps > 0, self.steps, 10.0**-self.decimals)
         options = [each.choices or history.categories.get(n, ()) for n, each in scenario.setpoints.items()]
         self.choices = np.array(list(map(len, options)), dtype=np.int64)
+        self._numbers = {name: scenario.setpoints[name].numbers for name in scenario.numeric_choices}
         self.logged = [name for name in self.names if name in history.columns]
         self.is_logged = np.isin(self.names, self.logged)
         learned_from = scenario.graph.behind(scenario.outcomes) & scenario.expressions.keys()
@@ -57,5 +58,16 @@ class LoggedSettings:
     def named(self, point: Floats) -> dict[str, Value]:
         """A point as people read it, without the blanks."""
         return {
-            n: self._history.shown(n, v) for n, v in zip(self.names, point, strict=True) if np.isfinite(v)
+            n: self._numbers[n][int(v)]
+            if 0 <= v < len(self._numbers.get(n, ()))
+            else self._history.shown(n, v)
+            for n, v in zip(self.names, point, strict=True)
+            if np.isfinite(v)
         }
+
+    def unnamed(self, values: Mapping[str, Value]) -> Floats:
+        """The point that `named` gave these values for."""
+        options = {**self._history.categories, **self._numbers}
+        return np.array(
+            [options[n].index(values[n]) if n in options else values[n] for n in self.names], float
+        )

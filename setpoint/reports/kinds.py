@@ -55,6 +55,7 @@ _RUN_FILES: dict[str, Writer] = {
     "setpoints.xlsx": _workbook,
     "result.json": lambda result: result.record().to_json(),
     "front.csv": lambda result: csv_bytes(result.front) if len(result.front) else None,
+    "totals.csv": lambda result: csv_bytes(result.totals_table) if len(result.totals_table) else None,
 }
 
 KINDS: dict[type[Result], Kind] = {

@@ -9,6 +9,7 @@ import xlsxwriter
 from rich.cells import cell_len
 
 from setpoint.data.history.table import Value
+from setpoint.recommend.answers import Closest
 from setpoint.recommend.book import Run
 from setpoint.reports.cells import STATUSES, column_decimals, known, labelled
 from setpoint.reports.content.provenance import run_provenance
@@ -39,6 +40,11 @@ def workbook_bytes(runs: Mapping[str, Run]) -> bytes:
             refused = [answer.status != "ok" for answer in run.answers]
             for title, columns in _order_sheets(run).items():
                 _write_sheet(book, title + suffix, name, columns, refused)
+            if run.totals:
+                lacking = [total.shortfall > 0 for total in run.totals]
+                _write_sheet(book, "Totals" + suffix, name, _totals(run), lacking)
+            if short := [(answer.id, answer.closest) for answer in run.answers if answer.closest]:
+                _write_sheet(book, "Closest" + suffix, name, _closest(run, short), [True] * len(short))
             labels, values = zip(*run_provenance(run), strict=True)
             about = [SheetColumn("Scenario", labels, bold=True), SheetColumn(name, values)]
             _write_sheet(book, "About" + suffix, name, about, [False] * len(labels))
@@ -58,15 +64,20 @@ def _order_sheets(run: Run) -> dict[str, list[SheetColumn]]:
     )
     words = run.history.pass_fail
     estimates = {name: [answer.predicted.get(name) for answer in answers] for name in scenario.results}
+    priced = scenario.off_spec_cost is not None
+    saving = "Net saving" if priced else "Saving"
+    changes = [a.off_spec.rate - a.off_spec.reference_rate if a.off_spec else None for a in answers]
     return {
         "Setpoints": [
             order,
             SheetColumn("Status", [STATUSES[answer.status].text for answer in answers]),
             *(replace(column, bold=True) for column in recommended),
             SheetColumn("Pass probability", [answer.pass_probability for answer in answers], 3, percent=True),
-            SheetColumn(
-                f"Saving in {labelled(scenario, scenario.objectives[0])}", [a.saving for a in answers]
+            *(
+                SheetColumn(f"{saving} in {labelled(scenario, name)}", [a.saving for a in answers])
+                for name in scenario.objectives[:1]
             ),
+            *[SheetColumn("Change in off-spec rate", changes, 3, percent=True)] * priced,
             SheetColumn("Reason", [answer.reason for answer in answers]),
         ],
         "Predicted": [
@@ -88,6 +99,36 @@ def _order_sheets(run: Run) -> dict[str, list[SheetColumn]]:
             ),
         ],
     }
+
+
+def _totals(run: Run) -> list[SheetColumn]:
+    headers = {
+        "used": "Used",
+        "min": "Min",
+        "max": "Max",
+        "shadow_price": "Shadow price",
+        "shortfall": "Short by",
+    }
+    return [
+        SheetColumn("Total", [total.label for total in run.totals], bold=True),
+        SheetColumn("Unit", [run.scenario.unit(total.name) for total in run.totals]),
+        *(SheetColumn(header, [getattr(t, key) for t in run.totals]) for key, header in headers.items()),
+    ]
+
+
+def _closest(run: Run, short: Sequence[tuple[str, Closest]]) -> list[SheetColumn]:
+    """On a sheet of their own, so that nobody takes them for recommendations."""
+    return [
+        SheetColumn("Order", [order for order, _ in short], bold=True),
+        SheetColumn("Status", ["does not meet the confidence"] * len(short)),
+        *(
+            SheetColumn(
+                f"Closest {labelled(run.scenario, n)}", [c.setpoints.get(n) for _, c in short], decimals
+            )
+            for n, decimals in run.decimals.items()
+        ),
+        SheetColumn("Pass probability", [each.pass_probability for _, each in short], 3, percent=True),
+    ]
 
 
 def _write_sheet(

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable, Iterator
 from graphlib import CycleError
 
 from setpoint.errors import did_you_mean
+from setpoint.scenarios.formulas import Formula
 from setpoint.scenarios.scenario import PRICED, Scenario
 from setpoint.scenarios.sections import Setpoint
 from setpoint.scenarios.specs import Limit
@@ -17,7 +18,17 @@ RESULT_COLUMNS = ("scenario", "id", "status", "reason", "confidence", "pass_prob
 
 def check_consistency(scenario: Scenario) -> None:
     """Raises the first fault. Each check may rely on those before it."""
-    for check in (_distinct_names, _setpoints, _arithmetic, _cycles, _outcomes, _aims, _limits, _data):
+    for check in (
+        _distinct_names,
+        _setpoints,
+        _arithmetic,
+        _cycles,
+        _outcomes,
+        _aims,
+        _money,
+        _limits,
+        _data,
+    ):
         for keys, problem in check(scenario):
             raise scenario.error(keys, problem)
 
@@ -30,6 +41,8 @@ def _unknown(
             continue
         if name == PRICED and name not in scenario.names:
             fix = "It exists once a setpoint has a `price`."
+        elif name in scenario.setpoints and scenario.setpoints[name].numbers:
+            fix = f"It is a choice. Add a formula such as `size: {name}`, and name that here."
         elif name in scenario.setpoints and scenario.setpoints[name].choices:
             fix = "It is a choice among categories."
         elif name in scenario.data.columns and name not in scenario.names:
@@ -44,6 +57,15 @@ def _numeric(scenario: Scenario) -> Collection[str]:
     return dict.fromkeys(n for n in scenario.names if n not in labelled and n not in scenario.data.categories)
 
 
+def _of_context(scenario: Scenario, keys: Keys, value: Formula | float | None) -> Faults:
+    """What must be a number that the order's context settles."""
+    if isinstance(value, Formula):
+        fixed = [*scenario.context, *scenario.graph.computable(scenario.context, {})]
+        allowed = dict.fromkeys(name for name in fixed if name not in scenario.data.categories)
+        kind = "a number, a numeric context column or a formula of context"
+        yield from _unknown(scenario, keys, sorted(value.names), allowed, kind)
+
+
 def _distinct_names(scenario: Scenario) -> Faults:
     roles: dict[str, str] = {}
     for role in ("context", "setpoints", "outcomes", "formulas"):
@@ -56,6 +78,8 @@ def _distinct_names(scenario: Scenario) -> Faults:
                 yield (role, name), f"The results have their own column '{name}'. Choose another name."
             if name == PRICED and any(each.price is not None for each in scenario.setpoints.values()):
                 yield (role, name), f"'{PRICED}' is the sum of price x setpoint. Choose another name."
+            if name in scenario.distances:
+                yield (role, name), f"'{name}' is the distance from a target. Choose another name."
             roles[name] = role
 
 
@@ -71,8 +95,9 @@ def _setpoint(setpoint: Setpoint) -> Iterator[tuple[str, str]]:
     low, high, step = setpoint.min, setpoint.max, setpoint.step
     if setpoint.choices:
         for key in ("min", "max", "step", "price", "min_if_used", "max_move"):
-            if getattr(setpoint, key) is not None:
-                yield key, f"A setpoint with `choices` is a category, so it has no `{key}`. Remove one."
+            if getattr(setpoint, key) is not None and not (key == "price" and setpoint.numbers):
+                kind = "takes only those values" if setpoint.numbers else "is a category"
+                yield key, f"A setpoint with `choices` {kind}, so it has no `{key}`. Remove one."
         if len({choice.strip() for choice in setpoint.choices}) < len(setpoint.choices):
             yield "choices", f"Found a choice twice in {', '.join(setpoint.choices)}. List each once."
     if step and low is not None and high is not None:
@@ -85,8 +110,13 @@ def _setpoint(setpoint: Setpoint) -> Iterator[tuple[str, str]]:
 
 
 def _arithmetic(scenario: Scenario) -> Faults:
-    numeric = _numeric(scenario)
+    numeric = dict.fromkeys([*_numeric(scenario), *(n for n, s in scenario.setpoints.items() if s.numbers)])
     kind = "a number in this scenario"
+    movable = dict.fromkeys(name for name in numeric if name not in scenario.context)
+    for name in scenario.target:
+        yield from _unknown(
+            scenario, ("target", name), [name], movable, "an outcome, a formula or a setpoint"
+        )
     for name, formula in scenario.formulas.items():
         yield from _unknown(scenario, ("formulas", name), sorted(formula.names), numeric, kind)
     for name, outcome in scenario.outcomes.items():
@@ -136,6 +166,30 @@ def _aims(scenario: Scenario) -> Faults:
         yield from _unknown(scenario, ("units", name), [name], names, "a name in this scenario")
 
 
+def _money(scenario: Scenario) -> Faults:
+    for name, aim in scenario.target.items():
+        yield from _of_context(scenario, ("target", name), aim)
+    count = len(scenario.objectives)
+    if (price := scenario.off_spec_cost) is not None:
+        yield from _of_context(scenario, ("off_spec_cost",), price)
+        if count != 1:
+            yield ("off_spec_cost",), f"It is added to one objective, and there are {count}. Give just one."
+        if not price.names and not price.on_rows({}, 1)[0] > 0:
+            yield ("off_spec_cost",), f"Found {price.text}. Give what a miss costs, as a number above 0."
+    if scenario.totals and count > 1:
+        yield (
+            ("totals",),
+            f"A book is planned for one objective, and there are {count}. Join them in a formula.",
+        )
+    allowed = dict.fromkeys(name for name in _numeric(scenario) if name not in scenario.context)
+    for name, total in scenario.totals.items():
+        yield from _unknown(
+            scenario, ("totals", name), [name], allowed, "an outcome, a formula or a setpoint"
+        )
+        if total.per in scenario.names and total.per not in scenario.context:
+            yield ("totals", name, "per"), f"'{total.per}' is not fixed by the order. Name its day or line."
+
+
 def _limits(scenario: Scenario) -> Faults:
     allowed = dict.fromkeys(name for name in _numeric(scenario) if name not in scenario.context)
     yield from _limit_set(scenario, ("limits",), scenario.limits, allowed)
@@ -151,6 +205,8 @@ def _limit_set(scenario: Scenario, keys: Keys, limits: dict[str, Limit], allowed
     for name, limit in limits.items():
         kind = "an outcome, a formula or a numeric setpoint"
         yield from _unknown(scenario, (*keys, name), [name], allowed, kind)
+        for end, formula in limit.computed.items():
+            yield from _of_context(scenario, (*keys, name, end), formula)
         if name in scenario.outcomes:
             continue  # Whether `equals` suits it depends on its column.
         if isinstance(limit.equals, str):

@@ -46,6 +46,8 @@ class Formula:
     """A parsed formula. Call it with a value or an array for each of its `names`."""
 
     text: str
+    # For a name that holds the index of a choice, the number that each choice stands for.
+    choices: Mapping[str, tuple[float, ...]] = field(default_factory=dict, hash=False, repr=False)
     names: frozenset[str] = field(init=False, compare=False, repr=False)
     _steps: tuple[Step, ...] = field(init=False, compare=False, repr=False)
 
@@ -58,7 +60,10 @@ class Formula:
         stack: list[Any] = []
         for step in self._steps:
             if isinstance(step, str):
-                stack.append(values[step])
+                value = values[step]
+                if numbers := self.choices.get(step):
+                    value = np.interp(value, range(len(numbers)), numbers, np.nan, np.nan)
+                stack.append(value)
             elif isinstance(step, float):
                 stack.append(step)
             elif step.nin == 1:

@@ -6,7 +6,15 @@ from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, PlainValidator, PrivateAttr, SerializeAsAny
+from pydantic import (
+    BeforeValidator,
+    Field,
+    PlainValidator,
+    PrivateAttr,
+    SerializeAsAny,
+    ValidationInfo,
+    field_validator,
+)
 
 from setpoint.errors import SetpointError
 from setpoint.files.patterns import all_files, located
@@ -14,7 +22,7 @@ from setpoint.scenarios.data_sections import Data, OrderFile
 from setpoint.scenarios.formulas import Formula, quoted
 from setpoint.scenarios.graph import DependencyGraph, ModelColumns
 from setpoint.scenarios.sections import Method, Outcome, RegionChoice, Setpoint
-from setpoint.scenarios.specs import Limit, Limits, Spec
+from setpoint.scenarios.specs import End, Limit, Limits, Spec, Total
 from setpoint.scenarios.values import (
     Arithmetic,
     Count,
@@ -88,6 +96,12 @@ def _by_name(value: object) -> object:
     return value
 
 
+def _reading_choices(formula: Formula, setpoints: Mapping[str, Setpoint]) -> Formula:
+    """The formula, taking each numeric choice as its number."""
+    choices = {n: each.numbers for n, each in setpoints.items() if n in formula.names and each.numbers}
+    return Formula(formula.text, choices) if choices else formula
+
+
 class Scenario(SchemaSection):
     """What to learn from a plant's history, what may be changed, and what to aim for."""
 
@@ -109,6 +123,12 @@ class Scenario(SchemaSection):
     """Arithmetic on context, setpoints, outcomes and other formulas."""
     minimize: Texts = ()
     maximize: Texts = ()
+    target: dict[str, End] = Field(default={})
+    """An objective: the least expected distance from this number, context column or formula of context."""
+    off_spec_cost: Arithmetic | None = None
+    """The price of a miss, in the objective's units: a number, or a formula of context."""
+    totals: dict[str, Total] = Field(default={})
+    """Limits on a setpoint, outcome or formula, summed over the book."""
     weights: dict[str, Annotated[Number, Field(ge=0)]] = Field(default={})
     """How much each objective counts in choosing a front's compromise."""
     limits: Limits = Field(default={})
@@ -148,6 +168,16 @@ class Scenario(SchemaSection):
     _origin: Origin = PrivateAttr(default=Origin())
     _model_columns: Callable[["Scenario", str], ModelColumns] = PrivateAttr()
 
+    @field_validator("outcomes")
+    @classmethod
+    def _baselines_read_choices(cls, given: dict[str, Outcome], info: ValidationInfo) -> dict[str, Outcome]:
+        setpoints = info.data.get("setpoints", {})
+        return given | {
+            name: each.model_copy(update={"baseline": _reading_choices(each.baseline, setpoints)})
+            for name, each in given.items()
+            if each.baseline
+        }
+
     @property
     def origin(self) -> Origin:
         return self._origin
@@ -175,15 +205,40 @@ class Scenario(SchemaSection):
 
     @property
     def objectives(self) -> tuple[str, ...]:
-        return self.minimize + self.maximize
+        return (*self.minimize, *self.maximize, *self.distances)
+
+    @property
+    def distances(self) -> dict[str, str]:
+        """Each target's objective, and the name whose distance it is."""
+        return {f"{name}.distance": name for name in self.target}
+
+    @property
+    def per_columns(self) -> list[str]:
+        """The orders' columns by which some total is counted."""
+        return list(dict.fromkeys(total.per for total in self.totals.values() if total.per))
+
+    @property
+    def is_soft(self) -> bool:
+        """Whether a miss only has its price: no confidence is stated, so no order is refused for its risk."""
+        stated = "confidence" in self.model_fields_set and self.confidence != "none"
+        return self.off_spec_cost is not None and not stated
+
+    @property
+    def numeric_choices(self) -> set[str]:
+        """The setpoints whose choices some arithmetic uses as numbers."""
+        return {name for formula in self.graph.formulas.values() if formula for name in formula.choices}
 
     @cached_property
     def expressions(self) -> dict[str, Formula]:
-        """The formulas, and `priced` where any setpoint has a price."""
+        """The formulas, `priced` where any setpoint has a price, and each target's distance."""
         costs = [
             f"{each.price!r} * {quoted(n)}" for n, each in self.setpoints.items() if each.price is not None
         ]
-        return ({PRICED: Formula(" + ".join(costs))} if costs else {}) | self.formulas
+        formulas = ({PRICED: Formula(" + ".join(costs))} if costs else {}) | self.formulas
+        for distance, name in self.distances.items():
+            aim = self.target[name]
+            formulas[distance] = Formula(f"abs({quoted(name)} - ({getattr(aim, 'text', aim)}))")
+        return {name: _reading_choices(formula, self.setpoints) for name, formula in formulas.items()}
 
     @property
     def results(self) -> tuple[str, ...]:
@@ -201,7 +256,14 @@ class Scenario(SchemaSection):
         places += [(("specs", index, "limits"), spec.limits) for index, spec in enumerate(self.specs)]
         return [((*keys, name), limits[name]) for keys, limits in places if name in limits]
 
+    @property
+    def limit_formulas(self) -> list[Formula]:
+        """The ends of limits that follow from each order's context."""
+        layers = (self.limits, *(spec.limits for spec in self.specs))
+        return [end for layer in layers for limit in layer.values() for end in limit.computed.values()]
+
     def unit(self, name: str) -> str:
+        name = self.distances.get(name, name)
         described = self.setpoints.get(name) or self.outcomes.get(name)
         return (described.unit if described else None) or self.units.get(name, "")
 

@@ -8,6 +8,7 @@ from pydantic import BeforeValidator, Field, PlainValidator
 from setpoint.scenarios.specs import Range
 from setpoint.scenarios.values import (
     Arithmetic,
+    Misfit,
     Number,
     Ordinal,
     Positive,
@@ -47,7 +48,15 @@ class Setpoint(Range):
     max_move: Annotated[Number, Field(ge=0)] | None = None
     """The furthest that a recommendation may move from the order's plan."""
     choices: Annotated[Texts, Field(min_length=1)] | None = None
-    """The categories to choose among, for a setpoint that is not a number."""
+    """The categories or sizes to choose among. Numbers may be used in formulas, and may have a price."""
+
+    @property
+    def numbers(self) -> tuple[float, ...]:
+        """The choices, if they are all numbers."""
+        try:
+            return tuple(map(as_number, self.choices or ()))
+        except Misfit:
+            return ()
 
 
 class Tune(SchemaSection):

@@ -3,10 +3,12 @@
 from numbers import Real
 from typing import Annotated, Literal, Self
 
-from pydantic import BeforeValidator, PlainValidator, model_validator
+from pydantic import BeforeValidator, PlainSerializer, PlainValidator, model_validator
 from pydantic.json_schema import SkipJsonSchema
 
-from setpoint.scenarios.values import Misfit, Number, SchemaSection, Texts, as_number, as_text, found
+from setpoint.errors import SetpointError
+from setpoint.scenarios.formulas import Formula
+from setpoint.scenarios.values import Misfit, Number, SchemaSection, Text, Texts, as_number, as_text, found
 
 Side = Literal["min", "max"]
 
@@ -21,7 +23,7 @@ class Range(SchemaSection):
 
     @model_validator(mode="after")
     def _in_order(self) -> Self:
-        if self.min is not None and self.max is not None and self.min > self.max:
+        if isinstance(self.min, float) and isinstance(self.max, float) and self.min > self.max:
             raise Misfit(f"min {self.min:g} is above max {self.max:g}. Swap them, or correct one.")
         return self
 
@@ -33,15 +35,54 @@ def _number_or_word(value: object) -> float | str:
         return as_text(value)
 
 
+def _number_or_formula(value: object) -> float | Formula:
+    try:
+        formula = Formula(value) if isinstance(value, str) else value
+    except SetpointError as error:
+        if not str(value).lstrip(" +-<>≤≥")[:1].isdigit():
+            raise Misfit(str(error)) from None
+        formula = None  # Such as 355 MPa or 0,02, which were meant as numbers.
+    return formula if isinstance(formula, Formula) and formula.names else as_number(value)
+
+
+End = Annotated[
+    float | Formula,
+    PlainValidator(_number_or_formula, json_schema_input_type=float | str),
+    PlainSerializer(lambda end: end.text if isinstance(end, Formula) else end, return_type=float | str),
+]
+
+
+class Total(Range):
+    """A limit on the sum over a book's orders."""
+
+    per: Text | None = None
+    """A column of the orders, such as the day or the line. The limit applies to each of its values."""
+
+    @model_validator(mode="after")
+    def _has_an_end(self) -> Self:
+        if self.min is None and self.max is None:
+            raise Misfit("Give the total a `min` or a `max`, as in {max: 5000}.")
+        return self
+
+
 class Limit(Range):
     """What an outcome or a formula must meet."""
 
+    min: End | None = None  # type: ignore[assignment]
+    """A number, a context column, or a formula of context."""
+    max: End | None = None  # type: ignore[assignment]
+    """A number, a context column, or a formula of context."""
     equals: (
         Annotated[float | str, PlainValidator(_number_or_word, json_schema_input_type=float | str)] | None
     ) = None
     """An exact value for a sum of setpoints, or the result wanted of a pass-or-fail outcome."""
     free: SkipJsonSchema[bool] = False
     """Written as `none`."""
+
+    @property
+    def computed(self) -> dict[str, Formula]:
+        """The ends that follow from each order's context."""
+        return {key: end for key, end in (("min", self.min), ("max", self.max)) if isinstance(end, Formula)}
 
     @model_validator(mode="after")
     def _one_kind(self) -> Self:

@@ -163,6 +163,13 @@ class ChanceConstraints:
         # By Laplace's rule, so many rows can't show that a failure is any rarer.
         return PassProbabilities(joint * chance.clip(max=1 - 1 / (self.rows + 2)), missed, scores)
 
+    def uncertain_chance(self, state: PlantState, slack: Floats | float = 0.0) -> Floats:
+        """The chance of meeting the sides that rest on outcomes, each moved outwards by `slack`."""
+        if not self.uncertain:
+            return np.ones(state.size)
+        slack = np.zeros((1, len(self.sides))) + slack
+        return self._uncertain(state, self.margins(state) + slack, None, slack).joint
+
     def violations(
         self, state: PlantState, confidence: float | None, slack: Floats | float = 0.0
     ) -> Violations:

@@ -6,6 +6,7 @@ from functools import cache
 import numpy as np
 
 from setpoint.arrays import Bools, Floats
+from setpoint.scenarios.graph import Values
 from setpoint.surrogates.plant_model import PlantModel, PlantState
 from setpoint.uncertainty.distribution import Caution, Distributions
 from setpoint.uncertainty.error_model import Calibration, ErrorModel
@@ -52,6 +53,14 @@ def intervals(
     return {
         name: (ends[name][0], ends[name][1]) if name in ends else (state.column(name),) * 2 for name in names
     }
+
+
+def drawn_results(calibration: Calibration, model: PlantModel, state: PlantState) -> Values:
+    """Draws of the unrounded results, and the formulas of them, each of shape (points, draws)."""
+    outcomes = [name for name in calibration.outcomes if name in state.spreads]
+    predictive = Distributions(calibration, model, outcomes, None)(state)
+    scores = (_draws(len(outcomes)) @ calibration.mixing(outcomes)).T
+    return model.given_results(state, predictive.results(scores, predictive.plain))
 
 
 def inside(measured: Floats, censoring: Floats | None, low: Floats, high: Floats) -> Floats:

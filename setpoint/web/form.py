@@ -55,6 +55,7 @@ def form_of(plant: Plant) -> dict[str, Any]:
         "bounded": [field(name) for name in bounded if name not in worded],
         "objective": bool(scenario.objectives),
         "orders": [_row_of(scenario, history, order) for order in orders[:MOST_ORDERS]],
+        "answerable": bool(scenario.objectives or scenario.limits or scenario.specs),
         "latest": {name: history.shown(name, history.columns[name][-1]) for name in scenario.context},
         "notes": notes,
     }

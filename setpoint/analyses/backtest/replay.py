@@ -16,13 +16,13 @@ from setpoint.errors import SetpointError
 from setpoint.recommend.answers import Answer, Saving
 from setpoint.recommend.fitted_plant import FittedPlant
 from setpoint.recommend.fitting import fit_plant
+from setpoint.recommend.objectives import objective_margins, objective_values
 from setpoint.recommend.order import answer_or_fault
 from setpoint.recommend.problem import OrderProblem, formulate
 from setpoint.recommend.search import Search, find_settings
 from setpoint.recommend.tidy import tidy
 from setpoint.surrogates import Store
 from setpoint.uncertainty.chance_constraints import rows_needed
-from setpoint.uncertainty.intervals import change_margins
 from setpoint.workers import Workers
 
 # Steps for each doubling of history. Taking in rows costs in proportion to history, and an order does not.
@@ -206,10 +206,11 @@ def _savings(problem: OrderProblem, actual: Mapping[str, float], point: Floats) 
     unknown = {name for name, value in zip(plant.settings.names, run, strict=True) if np.isnan(value)}
     model = problem.model.only(objectives)
     state = model(np.array([np.where(np.isnan(run), point, run), point]))
-    margins = change_margins(plant.calibration, model, state, objectives).tolist()
+    margins = objective_margins(plant, model, state).tolist()
+    values = dict(zip(objectives, objective_values(plant, model, state).T, strict=True))
     savings = []
     for name, sign, margin in zip(objectives, problem.signs, margins, strict=True):
-        before, after = state.column(name)
+        before, after = values[name]
         if unknown & plant.scenario.graph.behind([name]):
             before = actual[name]
         gain = float(sign * (before - after)) + 0.0

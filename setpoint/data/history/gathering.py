@@ -270,12 +270,14 @@ def _is_labelled(scenario: Scenario, readers: list[ColumnReader], name: str) -> 
     if name in scenario.data.categories or (setpoint and setpoint.choices):
         return True
     formulas = [*scenario.expressions.values(), *(each.baseline for each in scenario.outcomes.values())]
+    formulas += [scenario.off_spec_cost, *scenario.limit_formulas]
     numeric = [
         *scenario.outcomes,
         *scenario.formulas,
         *scenario.data.valid,
         *scenario.objectives,
         *scenario.limits,
+        *scenario.totals,
     ]
     if name in numeric or any(formula and name in formula.names for formula in formulas):
         return False
@@ -293,7 +295,9 @@ def _is_labelled(scenario: Scenario, readers: list[ColumnReader], name: str) -> 
 def _declared_size(scenario: Scenario, name: str) -> float | None:
     """The size that the scenario expects of a column, which settles whether 1,200 is 1200 or 1.2."""
     ranges = (scenario.setpoints.get(name), scenario.limits.get(name), scenario.data.valid.get(name))
-    ends = [abs(end) for each in ranges if each for end in (each.min, each.max) if end]
+    ends = [
+        abs(end) for each in ranges if each for end in (each.min, each.max) if isinstance(end, float) and end
+    ]
     return float(np.median(ends)) if ends else None
 
 

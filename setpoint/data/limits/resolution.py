@@ -101,7 +101,7 @@ def resolve_limits(
     scenario: Scenario, history: History, columns: Columns, rows: int, own: Mapping[str, Ends]
 ) -> RowLimits:
     specs = SpecMatches(scenario, history.categories, columns, rows)
-    general = _general_limits(scenario, history, specs, rows)
+    general, blanks = _general_limits(scenario, history, specs, columns, rows)
     everywhere = np.ones(rows, dtype=bool)
     nothing = Ends.of(everywhere)
     numeric = [name for name in scenario.setpoints if name not in history.categories]
@@ -110,6 +110,7 @@ def resolve_limits(
         before, mine = general.get(name, nothing), own.get(name, nothing)
         declared = Ends.of(everywhere, scenario.setpoints.get(name))
         faults += _unspecified(scenario, name, specs, before.given | declared.given, mine)
+        faults += _uncomputed(name, blanks.get(name, {}), mine)
         ends = before.overridden(mine)
         low, high = ends.low, ends.high
         if name in numeric:
@@ -128,8 +129,14 @@ def resolve_limits(
     return RowLimits(limits, bounds, dict(sorted(dict(reversed(faults)).items())))
 
 
-def _general_limits(scenario: Scenario, history: History, specs: SpecMatches, rows: int) -> dict[str, Ends]:
-    """What `limits` and the matching specs give."""
+def _general_limits(
+    scenario: Scenario, history: History, specs: SpecMatches, columns: Columns, rows: int
+) -> tuple[dict[str, Ends], dict[str, dict[tuple[str, int], str]]]:
+    """What `limits` and the matching specs give; and, by end and row, each formula that has no value."""
+    blanks: dict[str, dict[tuple[str, int], str]] = {}
+    if scenario.limit_formulas:
+        context = {name: columns.get(name, np.full(rows, np.nan)) for name in scenario.context}
+        columns = scenario.graph.with_formulas({**columns, **context}, rows)
     everywhere = np.ones(rows, dtype=bool)
     layers = [(everywhere, scenario.limits)]
     layers += zip(specs.applies, (spec.limits for spec in scenario.specs), strict=True)
@@ -138,10 +145,29 @@ def _general_limits(scenario: Scenario, history: History, specs: SpecMatches, ro
         for name, limit in layer.items():
             if name in history.pass_fail and limit.equals is not None:
                 limit = Limit(equals=code_of(limit.equals, history.pass_fail[name]))
-            ends = Ends.of(where, limit)
+            computed = {end: formula.on_rows(columns, rows) for end, formula in limit.computed.items()}
+            ends = Ends.of(where, limit.model_copy(update=computed))
+            blanks[name] = {
+                (end, row): text
+                for (end, row), text in blanks.get(name, {}).items()
+                if np.isnan(getattr(ends, end)[row])
+            } | {
+                (end, row): limit.computed[end].text
+                for end, values in computed.items()
+                for row in np.flatnonzero(where & np.isnan(values)).tolist()
+            }
             # A spec may widen an exact value into a range, and the end that it leaves out stays put.
             limits[name] = limits[name].as_range(ends.given).overridden(ends) if name in limits else ends
-    return limits
+    return limits, blanks
+
+
+def _uncomputed(name: str, blanks: Mapping[tuple[str, int], str], own: Ends) -> Faults:
+    for (end, row), text in blanks.items():
+        if np.isnan(getattr(own, end)[row]):
+            yield (
+                row,
+                f"The {end} of {name} is {text}, which has no value here. Fill that in, or {name}.{end}.",
+            )
 
 
 def _unspecified(scenario: Scenario, name: str, specs: SpecMatches, decided: Bools, own: Ends) -> Faults:
@@ -150,7 +176,8 @@ def _unspecified(scenario: Scenario, name: str, specs: SpecMatches, decided: Boo
     if not limiting:
         return
     ends = [end for end in ENDS if any(getattr(spec.limits[name], end) is not None for spec in limiting)]
-    if all((spec.limits[name].min or 0) > 0 for spec in limiting) and name not in scenario.setpoints:
+    least = [spec.limits[name].min or 0.0 for spec in limiting]
+    if all(not isinstance(each, float) or each > 0 for each in least) and name not in scenario.setpoints:
         own = own._replace(min=np.where(own.min == 0, np.nan, own.min))  # It may be an empty field.
     # A row's own max says nothing of the min that the specs give to others.
     for end in ENDS if "equals" in ends or not ends else (*ends, "equals"):

@@ -5,15 +5,17 @@ from dataclasses import replace
 import numpy as np
 
 from setpoint.arrays import Floats, finite
-from setpoint.recommend.answers import Answer, FrontPoint, Saving, Shortfall, Status
+from setpoint.recommend.answers import Answer, Closest, FrontPoint, Saving, Shortfall, Status
 from setpoint.recommend.explain import sentences
 from setpoint.recommend.explain.infeasibility import shortfall_at
 from setpoint.recommend.explain.precedent import precedent
 from setpoint.recommend.explain.rating import rate, rate_reference
-from setpoint.recommend.explain.savings import savings_at
+from setpoint.recommend.explain.savings import off_spec_at, savings_at
 from setpoint.recommend.explain.sensitivity import binding, held_back, leeway
-from setpoint.recommend.problem import OrderProblem
-from setpoint.recommend.search import Found, polish
+from setpoint.recommend.objectives import objective_values
+from setpoint.recommend.problem import OrderProblem, usual_chance
+from setpoint.recommend.rounding import closest_as_shown
+from setpoint.recommend.search import Found, polish, safest_point
 from setpoint.region.practice import filled_in
 from setpoint.surrogates.plant_model import model_terms
 from setpoint.uncertainty.chance_constraints import rows_needed
@@ -21,17 +23,15 @@ from setpoint.wording import figure, no_skill, undefined
 
 
 def describe(problem: OrderProblem, found: Found, explain: bool) -> Answer:
-    plant, point, kept, savings = (
-        problem.plant,
-        found.point,
-        found.plan_kept,
-        savings_at(problem, found.point),
-    )
-    optimum = polish(problem, point) if explain and found.front is None and not kept else None
+    plant, point, kept = problem.plant, found.point, found.plan_kept
+    off_spec = off_spec_at(problem, point)
+    savings = savings_at(problem, point, off_spec)
+    priced = explain and found.front is None and not kept and plant.scenario.objectives
+    optimum = polish(problem, point) if priced else None
     predicted, limits, chance = rate(problem, point)
     terms = model_terms(plant.surrogates.values(), problem.model(point[None]))
     answer = replace(
-        _answer(problem, "ok", "no reliable gain: the plan passes, so keep it" if kept else ""),
+        _answer(problem, "ok", sentences.remark(kept, off_spec)),
         pass_probability=chance,
         setpoints=plant.settings.named(point),
         plan_kept=kept,
@@ -45,6 +45,7 @@ def describe(problem: OrderProblem, found: Found, explain: bool) -> Answer:
         front=[] if found.front is None else _front(problem, found.front, savings),
         evaluations=found.evaluations,
         held_back=held_back(problem, *optimum) if optimum else None,
+        off_spec=off_spec,
     )
     return replace(answer, explanation=[*sentences.explanation(plant.scenario, answer), *_warnings(problem)])
 
@@ -53,6 +54,7 @@ def describe_unreachable(problem: OrderProblem, found: Found, explain: bool) -> 
     scenario, state = problem.plant.scenario, problem.model(found.point[None])
     names = [name for name in scenario.objectives if not np.isfinite(state.column(name)[0])]
     names += [name for name in problem.order.limits if np.isnan(state.column(name)[0])]
+    closest = None
     if names:
         shortfall, reason = Shortfall([], None, None), undefined(names)
     else:
@@ -61,9 +63,31 @@ def describe_unreachable(problem: OrderProblem, found: Found, explain: bool) -> 
         reason = _beyond_the_lab(problem) or sentences.refusal(
             scenario, shortfall, None if certain else problem.confidence
         )
-    return replace(
-        _answer(problem, "unreachable", reason), shortfall=shortfall, evaluations=found.evaluations
-    )
+        if not certain and scenario.off_spec_cost is not None:
+            reason += " To let `off_spec_cost` alone decide, leave out `confidence`."
+        elif not certain and not _beyond_the_lab(problem) and _usual_falls_short(problem):
+            reason += f" {sentences.PRICE_A_MISS}"
+        closest = _closest(problem, found.point)
+    answer = _answer(problem, "unreachable", reason)
+    return replace(answer, shortfall=shortfall, evaluations=found.evaluations, closest=closest)
+
+
+def describe_left_out(problem: OrderProblem, reason: str) -> Answer:
+    return _answer(problem, "unreachable", reason)
+
+
+def _usual_falls_short(problem: OrderProblem) -> bool:
+    usual = filled_in(np.full(problem.space.size, np.nan), problem.usual.point, problem.space)
+    if rating := rate_reference(problem, usual):
+        return bool(rating.breaks)
+    chance = usual_chance(problem.plant, problem.order, problem.region.like, problem.chance)
+    return chance < (problem.confidence or 0.5)
+
+
+def _closest(problem: OrderProblem, safest: Floats) -> Closest:
+    point = closest_as_shown(problem, safest)
+    predicted, limits, chance = rate(problem, point)
+    return Closest(problem.plant.settings.named(point), chance, predicted, limits)
 
 
 def _beyond_the_lab(problem: OrderProblem) -> str | None:
@@ -81,9 +105,9 @@ def _beyond_the_lab(problem: OrderProblem) -> str | None:
 
 
 def describe_short_history(problem: OrderProblem, confidence: float) -> Answer:
-    needed = rows_needed(confidence)
+    needed, closest = rows_needed(confidence), _closest(problem, safest_point(problem, problem.starts[0]))
     answer = _answer(problem, "unreachable", sentences.too_few_rows(problem.chance.rows, needed, confidence))
-    return replace(answer, shortfall=Shortfall([], None, "history", rows_needed=needed))
+    return replace(answer, shortfall=Shortfall([], None, "history", rows_needed=needed), closest=closest)
 
 
 def _answer(problem: OrderProblem, status: Status, reason: str) -> Answer:
@@ -123,9 +147,9 @@ def _warnings(problem: OrderProblem) -> list[str]:
 def _front(problem: OrderProblem, points: Floats, savings: list[Saving]) -> list[FrontPoint]:
     scenario, state = problem.plant.scenario, problem.model(points)
     chances = problem.chance.probabilities(state).joint
-    gains = problem.signs[0] * (
-        (savings[0].reference if savings else np.nan) - state.column(scenario.objectives[0])
-    )
+    objectives = objective_values(problem.plant, problem.model, state)
+    state.values.update(zip(scenario.objectives, objectives.T, strict=True))
+    gains = problem.signs[0] * ((savings[0].reference if savings else np.nan) - objectives[:, 0])
     return [
         FrontPoint(
             problem.plant.settings.named(point),

@@ -63,7 +63,7 @@ def _least_relaxations(problem: OrderProblem, safest: Floats) -> list[Relaxation
 
     def evaluate(points: Floats) -> tuple[Floats, Floats]:
         state = chance.model(np.ascontiguousarray(points[:, :size]))
-        violations = chance.violations(state, problem.confidence, slack_of(points[:, size:]))
+        violations = problem.violations(state, slack_of(points[:, size:]))
         return points[:, size:].sum(axis=1, keepdims=True), violations.all
 
     # Where the models are very unsure, the limits must give by many times their scale.

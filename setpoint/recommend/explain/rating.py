@@ -1,11 +1,13 @@
 """How one point stands against an order's limits."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from setpoint.arrays import Floats, finite
 from setpoint.recommend.answers import Estimate, LimitCheck, Rating
+from setpoint.recommend.objectives import objective_values
 from setpoint.recommend.problem import OrderProblem
 from setpoint.surrogates.plant_model import PlantState
 from setpoint.uncertainty.chance_constraints import meets
@@ -19,6 +21,11 @@ def rate(problem: OrderProblem, point: Floats) -> tuple[dict[str, Estimate], lis
     state = problem.model(point[None])
     ends = order_intervals(problem, state, problem.plant.scenario.results)
     predicted = {name: Estimate(*(finite(v[0]) for v in (state.column(name), *ends[name]))) for name in ends}
+    if distances := problem.plant.scenario.distances:
+        values = objective_values(problem.plant, problem.model, state)[0]
+        for name, value in zip(problem.plant.scenario.objectives, values, strict=True):
+            if name in distances:
+                predicted[name] = replace(predicted[name], value=finite(value))
     return predicted, *_checks(problem, state)
 
 

@@ -40,7 +40,10 @@ def binding(problem: OrderProblem, point: Floats, optimum: tuple[Floats, float] 
 
 def held_back(problem: OrderProblem, best: Floats, cost: float) -> float | None:
     """What the allowance for unlogged causes costs in the objective."""
-    if not (problem.caution.unlogged and problem.chance.uncertain and problem.confidence):
+    judged = problem.confidence or problem.miss_price
+    if not (
+        problem.caution.unlogged and problem.chance.uncertain and judged and problem.plant.scenario.objectives
+    ):
         return None
     bold = polish(problem.with_caution(replace(problem.caution, unlogged=0.0)), best)[1]
     return finite(cost - bold) if cost - bold > 1e-6 * abs(cost) else 0.0
@@ -117,7 +120,8 @@ def leeway(problem: OrderProblem, point: Floats, searched: bool) -> dict[str, Le
     """Each setpoint's range that keeps the confidence, the others held, as far as like rows went."""
     ends = np.full((2, len(point)), np.nan)
     numeric = np.flatnonzero(problem.space.choices == 0)
-    if searched and len(numeric):
+    # With no confidence to keep, every setting would seem to have room.
+    if searched and len(numeric) and not problem.plant.scenario.is_soft:
         least, most = problem.region.extent
         # An addition drifts neither below its least amount nor up from none.
         smallest = problem.space.min_if_used
@@ -126,7 +130,7 @@ def leeway(problem: OrderProblem, point: Floats, searched: bool) -> dict[str, Le
         ends[:, numeric] = _drift(
             problem, point, np.tile(numeric, 2), np.append(least[numeric], most[numeric])
         )
-    held = (problem.shown.held | in_held_sums(problem)) & (problem.confidence is not None)
+    held = (problem.shown.held | in_held_sums(problem)) & problem.is_cautious
     return {
         name: Leeway(finite(ends[0, index]), finite(ends[1, index]), verdict, bool(held[index]))
         for index, (name, verdict) in enumerate(

@@ -1,26 +1,52 @@
 """An answer in plain words."""
 
-from setpoint.recommend.answers import Answer, Leeway, Relaxation, Saving, Shortfall
+from setpoint.recommend.answers import Answer, Leeway, OffSpec, Relaxation, Saving, Shortfall
 from setpoint.scenarios import Scenario
 from setpoint.wording import figure, listed, number, percent
 
 PRECEDENTS_NAMED = 3
+PRICE_A_MISS = (
+    "Usual practice falls short too. If the order must be made anyway, give the price of a miss as "
+    "`off_spec_cost`, in place of a `confidence`."
+)
+
+
+def remark(plan_kept: bool, off_spec: OffSpec | None) -> str:
+    """What a reader of the bare table must know of a recommendation."""
+    if off_spec and off_spec.rate > 0.5:
+        likely = f"likely to miss: it passes only {percent(1 - off_spec.rate)} of the time"
+        return f"{likely}, and no setting in reach is {'reliably ' * plan_kept}cheaper at this off_spec_cost"
+    if plan_kept:
+        return "no reliable gain: " + ("keep the plan" if off_spec else "the plan passes, so keep it")
+    return ""
 
 
 def explanation(scenario: Scenario, answer: Answer) -> list[str]:
     """Why a recommendation is what it is."""
     sentences = [_saving(scenario, saving, answer) for saving in answer.savings]
-    if not answer.savings and len(answer.usual | answer.plan) < len(answer.setpoints):
+    if off_spec := answer.off_spec:
+        sentences.append(
+            f"The off-spec rate goes from {percent(off_spec.reference_rate)} to {percent(off_spec.rate)}, "
+            f"at {number(off_spec.price, scenario.unit(scenario.objectives[0]))} a miss."
+        )
+    if not scenario.objectives:
+        sentences.append("There is no objective, so these settings aim at the highest pass probability.")
+    elif not answer.savings and len(answer.usual | answer.plan) < len(answer.setpoints):
         sentences.append("History does not show what was usual, so a saving needs the order's whole plan.")
     sentences += _references(answer) + _held_back(scenario, answer)
     sentences += [_precedent(scenario, answer)] if answer.precedent else []
     sentences += [_binding(scenario, relaxation) for relaxation in answer.binding]
-    if not answer.binding and not answer.plan_kept and answer.limits:
+    if not answer.binding and not answer.plan_kept and answer.limits and _only_limits_hold(scenario):
         caps = [key for key in ("max_used", "max_changes") if getattr(scenario, key) is not None]
         held = ["setpoints kept at usual practice"] * any(each.held for each in answer.leeway.values())
         rules = listed(["region", "bounds", "steps", *caps, *held])
         sentences.append(f"No limit holds this answer back: its {rules} do.")
     return sentences + _leeway(scenario, answer)
+
+
+def _only_limits_hold(scenario: Scenario) -> bool:
+    """Otherwise an answer may rest where two costs balance, with nothing to hold it back."""
+    return bool(scenario.objectives) and not (scenario.off_spec_cost or scenario.target or scenario.totals)
 
 
 def _references(answer: Answer) -> list[str]:
@@ -46,8 +72,11 @@ def _held_back(scenario: Scenario, answer: Answer) -> list[str]:
 
 def _saving(scenario: Scenario, saving: Saving, answer: Answer) -> str:
     name, unit = saving.objective, scenario.unit(saving.objective)
+    if answer.off_spec:
+        name += ", with the expected cost of misses,"
     if answer.plan_kept:
-        return f"The plan passes, and there is no reliable gain in {name} from changing it."
+        opening = "There" if answer.off_spec else "The plan passes, and there"
+        return f"{opening} is no reliable gain in {name} from changing it."
     against = "the plan" if saving.against == "plan" else "usual practice"
     if 0 < len(answer.plan) < len(answer.setpoints):
         against += " and usual practice for the rest"
@@ -62,6 +91,7 @@ def _saving(scenario: Scenario, saving: Saving, answer: Answer) -> str:
         text += ", so it is no reliable gain" if saving.low <= 0 <= saving.value else ""
     if saving.value < 0 and len(scenario.objectives) == 1:
         text += ". That is the cost of keeping to this order's limits, bounds, steps and region"
+        text += ", and to the book's totals" * bool(scenario.totals)
     return text + "."
 
 

@@ -43,7 +43,7 @@ def convergence_charts(comparison: Comparison) -> Charts:
 
 def result_charts(comparison: Comparison) -> Charts:
     scenario, charts = comparison.scenario, []
-    better = "less" if comparison.objective in scenario.minimize else "more"
+    better = "more" if comparison.is_front or comparison.objective in scenario.maximize else "less"
     for benchmark in comparison.benchmarks[:MOST_ORDERS]:
         traces = []
         for name, colour in _colours(comparison).items():

@@ -87,7 +87,7 @@ def book_charts(run: Run) -> Charts:
     savings = np.array([answer.saving for answer in run.answers], dtype=float)
     chances = np.array([answer.pass_probability for answer in run.answers], dtype=float)
     shown = [
-        (savings, f"Saving in {labelled(scenario, scenario.objectives[0])}"),
+        *((savings, f"Saving in {labelled(scenario, name)}") for name in scenario.objectives[:1]),
         (100 * chances, "Pass probability (%)"),
     ]
     charts = [

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from setpoint.data.history.table import Value
-from setpoint.recommend.answers import Answer, Estimate, Leeway, LimitCheck, Precedent, Saving
+from setpoint.recommend.answers import Answer, Closest, Estimate, Leeway, LimitCheck, Precedent, Saving
 from setpoint.recommend.book import Run
 from setpoint.reports import cells
 from setpoint.reports.cells import BLANK, STATUSES, between, chance, fixed, labelled, results_of, words
@@ -27,6 +27,10 @@ REFERENCES = {"plan": "the present plan", "usual": "usual practice"}
 def passing_fact(label: str, probability: float | None, confidence: float | None) -> list[tuple[str, str]]:
     asked = "" if confidence is None else f" ({cells.percent(confidence).text} asked)"
     return [] if probability is None else [(label, chance(probability).text + asked)]
+
+
+def rate_change(before: float, after: float) -> str:
+    return f"from {chance(before).text} to {chance(after).text}"
 
 
 def prediction_table(
@@ -89,6 +93,8 @@ class OrderSheets:
         if answer.status == "ok":
             blocks.append(self._setpoints(answer, brief))
             blocks.append(prediction_table(self.scenario, answer.predicted, answer.limits, answer.confidence))
+        if answer.closest:
+            blocks += self._closest(answer, answer.closest)
         blocks += [Points("Why", [line for line in answer.explanation if line != answer.reason]), *charts]
         if not brief:
             blocks += [*self._precedent(answer), _terms(answer)]
@@ -104,6 +110,21 @@ class OrderSheets:
             subtitle=" · ".join(context),
             facts=self._facts(answer),
         )
+
+    def _closest(self, answer: Answer, closest: Closest) -> list[Table]:
+        names = list(closest.setpoints)
+        columns = [
+            ("Setpoint", words(labelled(self.scenario, name) for name in names)),
+            ("Closest", [self.setting(name, closest.setpoints[name]) for name in names]),
+            ("Usual", [self.setting(name, answer.usual.get(name)) for name in names]),
+        ]
+        unmet = "limits" if answer.confidence is None else "confidence"
+        caption = f"Not a recommendation. They pass {chance(closest.pass_probability).text} of the time."
+        expected = prediction_table(self.scenario, closest.predicted, closest.limits, answer.confidence)
+        return [
+            Table.of(f"Closest settings, which do not meet the {unmet}", columns, caption),
+            replace(expected, title="What they would give"),
+        ]
 
     def _facts(self, answer: Answer) -> list[tuple[str, str]]:
         ratings = (("plan", answer.plan_rating), ("usual", answer.usual_rating))
@@ -122,14 +143,20 @@ class OrderSheets:
             )
             return best + references
         passing = passing_fact("Pass probability", answer.pass_probability, answer.confidence)
-        return [*passing, *references, *map(self._saving, answer.savings), *self._held_back(answer)]
+        facts = [*passing, *references, *map(self._saving, answer.savings)]
+        if priced := answer.off_spec:
+            facts.append(("Off-spec rate", rate_change(priced.reference_rate, priced.rate)))
+        return facts + self._held_back(answer)
 
     def _held_back(self, answer: Answer) -> list[tuple[str, str]]:
+        if not answer.held_back:
+            return []
         unit = self.scenario.unit(self.scenario.objectives[0])
-        return [("Held back for unlogged causes", number(answer.held_back, unit))] if answer.held_back else []
+        return [("Held back for unlogged causes", number(answer.held_back, unit))]
 
     def _saving(self, saving: Saving) -> tuple[str, str]:
         kind = "Gain" if saving.objective in self.scenario.maximize else "Saving"
+        kind = kind if self.scenario.off_spec_cost is None else f"Net {kind.lower()}"
         decimals = max(decimals_for(max(abs(saving.low), abs(saving.high))) - 1, 0)
         value, low, high = (fixed(end, decimals) for end in (saving.value, saving.low, saving.high))
         text = f"{value.text} {self.scenario.unit(saving.objective)}".strip()

@@ -8,8 +8,9 @@ from setpoint.recommend.book import Run
 from setpoint.reports import cells
 from setpoint.reports.cells import STATUSES, aligned, chance, labelled
 from setpoint.reports.charts.orders import book_charts, order_charts
-from setpoint.reports.content.order_sheet import REFERENCES, OrderSheets, refusal_table
+from setpoint.reports.content.order_sheet import REFERENCES, OrderSheets, rate_change, refusal_table
 from setpoint.reports.content.provenance import run_provenance
+from setpoint.reports.content.totals import totals_table
 from setpoint.reports.document import Block, Cell, Points, Report, Section, Table
 from setpoint.wording import counted, listed, number
 
@@ -21,13 +22,15 @@ def summary(run: Run) -> list[Section]:
     """The verdict comes last, where a terminal leaves it in view."""
     sheets = OrderSheets(run)
     first = [Section("Read this first", [Points("", run.warnings)])] if run.warnings else []
+    totals = [totals_table(run)] if run.totals else []
     if len(run.answers) > FEW_ORDERS:
-        return [*first, replace(verdict(run), blocks=[_changes(run, sheets), refusal_table(run.answers)])]
+        blocks = [_changes(run, sheets), *totals, refusal_table(run.answers)]
+        return [*first, replace(verdict(run), blocks=blocks)]
     overview = [_overview(run, sheets, brief=True)] if len(run.answers) > 1 else []
     return [
         *first,
         *(sheets.sheet(answer, brief=True) for answer in run.answers),
-        replace(verdict(run), blocks=overview),
+        replace(verdict(run), blocks=[*overview, *totals]),
     ]
 
 
@@ -40,16 +43,18 @@ def report(run: Run) -> Report:
     ]
     overview = _overview(run, sheets, brief=False)
     first, notes = Points("Read this first", run.warnings), run.notes[len(run.warnings) :]
+    totals = [totals_table(run)] if run.totals else []
     page = Report("Recommended setpoints", verdict(run), (), notes, run_provenance(run), signed=True)
     if len(orders) <= FEW_ORDERS:
         return replace(
             page,
-            answer=replace(page.answer, blocks=[first, *[overview] * (len(orders) > 1)]),
+            answer=replace(page.answer, blocks=[first, *totals, *[overview] * (len(orders) > 1)]),
             sections=orders,
         )
     caption = f"The sheets of the first {FEW_ORDERS} answers have charts."
     blocks: list[Block] = [
         first,
+        *totals,
         book_charts(run),
         _changes(run, sheets),
         refusal_table(run.answers),
@@ -81,11 +86,15 @@ def verdict(run: Run) -> Section:
             reference = fmean(abs(saving.reference) for saving in savings)
             against = " or ".join(sorted({REFERENCES[saving.against] for saving in savings}))
             kind = "gain" if objective in scenario.maximize else "saving"
+            kind = kind if scenario.off_spec_cost is None else f"net {kind}"
             text = number(mean, scenario.unit(objective)) + (
                 f" ({mean / reference:z.1%})" if reference else ""
             )
             text += ", counting refused orders as none" if refused else ""
             facts.append((f"Mean {kind} in {objective} against {against}", text))
+    if priced := [answer.off_spec for answer in answered if answer.off_spec]:
+        rates = fmean(each.reference_rate for each in priced), fmean(each.rate for each in priced)
+        facts.append(("Mean off-spec rate", rate_change(*rates)))
     if chances := [answer.pass_probability for answer in answered if answer.pass_probability is not None]:
         facts.append(("Lowest pass probability", chance(min(chances)).text))
     if kept := sum(answer.plan_kept for answer in answered):

@@ -47,7 +47,7 @@ async function start() {
     byId("name").textContent = form.name;
     byId("sign-in").hidden = true;
     byId("tabs").hidden = false;
-    byId("run-file").hidden = !form.objective;
+    byId("run-file").hidden = !form.answerable;
     document.querySelector("[data-tab=backtest]").hidden = !form.objective;
     openTab("what-if");
     startWhatIf(form);

@@ -164,7 +164,7 @@ export function startWhatIf(loaded) {
   byId("orders").onchange = pickOrder;
   byId("usual").onclick = () => trySettings({}, "Usual practice for like orders.");
   byId("plan").onclick = () => trySettings(planOf(order), "The order’s present plan.");
-  byId("recommend").hidden = !form.objective;
+  byId("recommend").hidden = !form.answerable;
   byId("recommend").onclick = () => whileBusy(byId("recommend"), recommend);
   byId("front").addEventListener("drawn", ({ target }) => target.on("plotly_click", pickPoint));
   pickOrder();

@@ -1,0 +1,1 @@
+"""Planning a whole book under limits that its orders share."""
