@@ -53,6 +53,7 @@ class FittedPlant:
         return {
             name: [
                 *[no_skill(name)] * (not surrogate.skilled),
+                *(surrogate.constants.warnings if surrogate.constants else ()),
                 *missing_by_setting(self.practice, name),
                 *(spot.reason for spot in self.blind_spots if spot.outcome == name and surrogate.skilled),
                 *[in_streaks(name)] * (surrogate.streaks > 1),

@@ -59,7 +59,7 @@ def identifiability_of(
     limited = np.isin(outcomes, [*graph.behind(order.limits)])
     judged = limited if limited.any() else np.isin(outcomes, [*graph.behind(scenario.objectives)])
     feeds = _setpoints_behind(scenario, [[name] for name in outcomes])
-    baselines = [graph.formulas[name] for name in outcomes]
+    baselines = [None if scenario.fitted_terms(name) else graph.formulas[name] for name in outcomes]
     known = _setpoints_behind(scenario, [baseline.names if baseline else () for baseline in baselines])
 
     def effects(moves: Floats) -> Floats:

@@ -112,7 +112,9 @@ class Novelty:
         """The settings whose effect on the outcome is learned from history, not stated by a baseline."""
         graph = self._scenario.graph
         models = graph.behind([outcome]) & graph.inputs.keys()
-        inputs = graph.terms_of(name for model in models for name in graph.inputs[model])
+        inputs = graph.terms_of(
+            name for model in models for name in (*graph.inputs[model], *self._scenario.fitted_terms(model))
+        )
         return np.array([name in inputs for name in (*self._names, *self._owners)], dtype=bool)
 
     def _in_context(self, values: Mapping[str, Floats | float], size: int) -> tuple[Floats, Floats]:

@@ -41,6 +41,8 @@ def _unknown(
             continue
         if name == PRICED and name not in scenario.names:
             fix = "It exists once a setpoint has a `price`."
+        elif name in scenario.constants:
+            fix = "It is a constant, which only a `baseline` can use."
         elif name in scenario.setpoints and scenario.setpoints[name].numbers:
             fix = f"It is a choice. Add a formula such as `size: {name}`, and name that here."
         elif name in scenario.setpoints and scenario.setpoints[name].choices:
@@ -68,7 +70,7 @@ def _of_context(scenario: Scenario, keys: Keys, value: Formula | float | None) -
 
 def _distinct_names(scenario: Scenario) -> Faults:
     roles: dict[str, str] = {}
-    for role in ("context", "setpoints", "outcomes", "formulas"):
+    for role in ("context", "setpoints", "outcomes", "formulas", "constants"):
         for name in getattr(scenario, role):
             if not name.strip():
                 yield (role,), "Found an empty name. Name the column, or remove the entry."
@@ -122,7 +124,18 @@ def _arithmetic(scenario: Scenario) -> Faults:
     for name, outcome in scenario.outcomes.items():
         if outcome.baseline:
             used = sorted(outcome.baseline.names)
-            yield from _unknown(scenario, ("outcomes", name, "baseline"), used, numeric, kind)
+            yield from _unknown(
+                scenario, ("outcomes", name, "baseline"), used, [*numeric, *scenario.constants], kind
+            )
+    for name, bounds in scenario.constants.items():
+        users = [outcome for outcome in scenario.outcomes if name in scenario.fitted_terms(outcome)]
+        if len(users) != 1:
+            yield (
+                ("constants", name),
+                f"A constant belongs in one outcome's `baseline`, and {len(users)} use it.",
+            )
+        if bounds.min is not None and bounds.min == bounds.max:
+            yield ("constants", name), "Its bounds leave nothing to fit. Write the number into the baseline."
 
 
 def _cycles(scenario: Scenario) -> Faults:

@@ -22,7 +22,7 @@ from setpoint.scenarios.data_sections import Data, OrderFile
 from setpoint.scenarios.formulas import Formula, quoted
 from setpoint.scenarios.graph import DependencyGraph, ModelColumns
 from setpoint.scenarios.sections import Method, Outcome, RegionChoice, Setpoint
-from setpoint.scenarios.specs import End, Limit, Limits, Spec, Total
+from setpoint.scenarios.specs import End, Limit, Limits, Range, Spec, Total
 from setpoint.scenarios.values import (
     Arithmetic,
     Count,
@@ -115,6 +115,10 @@ class Scenario(SchemaSection):
         BeforeValidator(_by_name, json_schema_input_type=dict[str, Setpoint] | Texts),
     ]
     """What the engineer can change."""
+    constants: Annotated[
+        dict[str, Range], BeforeValidator(_by_name, json_schema_input_type=dict[str, Range] | Texts)
+    ] = Field(default={})
+    """Unknown numbers in baselines, which are fitted from history within their bounds."""
     outcomes: Annotated[
         dict[str, Outcome], BeforeValidator(_by_name, json_schema_input_type=dict[str, Outcome] | Texts)
     ] = Field(default={})
@@ -211,6 +215,11 @@ class Scenario(SchemaSection):
     def distances(self) -> dict[str, str]:
         """Each target's objective, and the name whose distance it is."""
         return {f"{name}.distance": name for name in self.target}
+
+    def fitted_terms(self, outcome: str) -> frozenset[str]:
+        """The terms of a baseline that has constants: their effect is learned from history after all."""
+        baseline = self.outcomes[outcome].baseline
+        return baseline.names if baseline and baseline.names & self.constants.keys() else frozenset()
 
     @property
     def per_columns(self) -> list[str]:

@@ -46,7 +46,10 @@ class PlantModel:
         free: Sequence[str],
     ) -> None:
         self._graph, self._surrogates, self.free = graph, surrogates, tuple(free)
+        self.constants = {name: each.constants for name, each in surrogates.items() if each.constants}
         constants: Values = dict(fixed)
+        for fitted in self.constants.values():
+            constants |= fitted.values
         graph.evaluate(
             [n for n in graph.computable(fixed, {}) if n not in free], constants, lambda _, value: value
         )

@@ -8,6 +8,7 @@ import numpy as np
 
 from setpoint.arrays import Columns, Floats, Ints
 from setpoint.surrogates.drift import Drift, Shifted
+from setpoint.surrogates.outcomes.constants import FittedConstants
 from setpoint.surrogates.outcomes.measurement import Measurement
 from setpoint.surrogates.predictors import Explained, Predictor
 
@@ -70,6 +71,7 @@ class Surrogate:
     skilled: bool  # Whether it beat the mean. If not, the mean stands in for it.
     drift: Drift | None = None
     streaks: float = 1.0  # The factor on the errors' variance for drift that can't be followed.
+    constants: FittedConstants | None = None  # Those of its baseline.
 
     def predict(self, columns: Columns) -> tuple[Floats, Floats]:
         return BoundSurrogate(self.inputs, self.predictor)(stack(columns, self.inputs))

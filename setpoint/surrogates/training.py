@@ -94,6 +94,8 @@ def _job(
         columns = with_predictions(scenario, history, predicted)
         # Every row is predicted as at the latest moment, so that drift shows in its error, to be followed.
         columns[CLOCK] = np.full(history.rows, moment)
+        if spec.constants:
+            columns |= spec.constants.by_fold if moment == 1 else spec.constants.by_time
         return ValidationSet(stack(columns, spec.inputs), baseline_values(scenario, spec.outcome, columns))
 
     by_fold = by_time = validation({name: done[name].mean for name in spec.upstream})
@@ -168,7 +170,10 @@ def _surrogate(
                 f"It does much worse on the latest {latest['rows']:,} rows, learning only from earlier ones: "
                 f"RMSE {latest['rmse']:.4g} against {metrics['rmse']:.4g}. The process may be drifting."
             )
-    details = dict(result.details)
+    details, constants = dict(result.details), spec.constants.final if spec.constants else None
+    if constants:
+        details["constants"] = constants.estimates
+        notes += constants.notes
     if result.rivals:
         details["comparison"] = {
             name: scores(measured, predicted, tolerance) | shares_within(measured, predicted)
@@ -214,4 +219,5 @@ def _surrogate(
         spec.in_memory,
         measurement,
         skilled,
+        constants=constants,
     )

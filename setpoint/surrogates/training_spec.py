@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from setpoint.arrays import Bools, Columns, Floats, Ints
 from setpoint.data import History
@@ -16,6 +17,7 @@ from setpoint.surrogates.estimators.base import Estimator, Sample
 from setpoint.surrogates.estimators.custom import custom_estimator
 from setpoint.surrogates.estimators.registry import estimator_for
 from setpoint.surrogates.folds import assign_folds, latest_rows
+from setpoint.surrogates.outcomes.constants import CrossFitted, fit_constants, placeholders
 from setpoint.surrogates.outcomes.inference import measurement_of
 from setpoint.surrogates.outcomes.measurement import Measurement
 
@@ -41,6 +43,7 @@ class TrainingSpec:
     measurement: Measurement
     target: Floats  # What the model has to learn: the latent value, less the baseline.
     sides: Floats | None  # 1 where that is over `target` and -1 where under, if any result is censored.
+    constants: CrossFitted | None = None
 
 
 def training_specs(
@@ -50,7 +53,10 @@ def training_specs(
     outcomes = [name for name in scenario.graph.formulas if name in scenario.outcomes]
     if not outcomes:
         return {}
-    baselines = {name: baseline_values(scenario, name, history.columns) for name in sorted(outcomes)}
+    baselines = {
+        name: baseline_values(scenario, name, history.columns | placeholders(scenario, name, history.rows))
+        for name in sorted(outcomes)
+    }
     usable = {name: np.isfinite(history.columns[name] - baselines[name]) for name in baselines}
     folds = assign_folds(history.groups, scenario.seed, usable=np.column_stack(list(usable.values())))
     specs: dict[str, TrainingSpec] = {}
@@ -70,6 +76,11 @@ def training_specs(
         low, high = measurement.span(results, history.censoring.get(outcome))
         sides = (1.0 * np.isposinf(high) - np.isneginf(low)) * general
         latent = np.select([sides > 0, sides < 0], [low, high], measurement.latent(results))
+        with threadpool_limits(1):  # Sums on several threads differ in their last digits.
+            constants = fit_constants(scenario, history, outcome, usable[outcome], folds, earlier)
+        if constants:
+            baselines[outcome] = baseline_values(scenario, outcome, history.columns | constants.by_fold)
+            usable[outcome] &= np.isfinite(baselines[outcome])
         target, censored = latent - baselines[outcome], [sides] if sides.any() else []
         if CLOCK in history.columns and estimator.nonparametric:
             inputs += (CLOCK,)
@@ -101,6 +112,7 @@ def training_specs(
             measurement,
             target,
             sides if censored else None,
+            constants,
         )
     return specs
 

@@ -84,6 +84,7 @@ class ErrorModel:
     def __init__(self, calibration: Calibration, model: PlantModel, outcomes: Sequence[str]) -> None:
         self.outcomes = tuple(outcomes)
         self.calibration = calibration
+        self._constants = {i: model.constants[n] for i, n in enumerate(outcomes) if n in model.constants}
         design = calibration.design
         chosen = np.array([calibration.outcomes.index(name) for name in outcomes], dtype=np.int64)
         used = calibration.precision.diagonal(axis1=1, axis2=2)[chosen].sum(axis=0) > 0
@@ -126,7 +127,10 @@ class ErrorModel:
         spreads = np.array([state.spreads[name] for name in self.outcomes]).reshape(shape)
         leverage = self._leverage + np.einsum("opc,pc->op", inputs @ self._precision + 2 * self._pull, inputs)
         noise_variance = np.exp(log_variance + means * (slope + curve * means))
-        return Variances(noise_variance, self._spread_weight * spreads**2 + leverage)
+        model_variance = self._spread_weight * spreads**2 + leverage
+        for index, constants in self._constants.items():
+            model_variance[index] += constants.variance(state.values, state.size)
+        return Variances(noise_variance, model_variance)
 
     def variance_of_change(self, state: PlantState) -> Floats:
         """The variance of the predicted change from the first point to each point.

@@ -19,9 +19,7 @@ def checkpoint(scenario: Scenario, history: History) -> int:
     if history.rows <= FEWEST_ROWS:
         return history.rows
     settled = max(history.rows - min(history.rows // 20, AWAITED), FEWEST_ROWS)
-    count = math.floor(
-        FEWEST_ROWS * GROWTH ** math.floor(math.log(settled / FEWEST_ROWS, GROWTH) + 1e-9)
-    )
+    count = math.floor(FEWEST_ROWS * GROWTH ** math.floor(math.log(settled / FEWEST_ROWS, GROWTH) + 1e-9))
     kinds = [(np.isfinite(history.columns[name]), NEW_OUTCOME) for name in scenario.outcomes]
     for name in history.categories.keys() & history.columns.keys():
         codes = history.columns[name]

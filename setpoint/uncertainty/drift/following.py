@@ -74,6 +74,8 @@ def _predicted(
 ) -> tuple[Floats, Floats]:
     part = {name: column[rows] for name, column in columns.items()}
     mean, spread = surrogate.predict(part)
+    for name, value in (surrogate.constants.values if surrogate.constants else {}).items():
+        part[name] = np.full(len(mean), value)
     return mean + baseline_values(scenario, surrogate.outcome, part), spread
 
 
