@@ -86,7 +86,7 @@ def demo(context: click.Context, /, **options: Any) -> None:
 def example(name: str, folder: Path) -> None:
     """Write a simulated example to edit.
 
-    NAME is plate, alloying, flux, sinter or coke.
+    NAME is plate, alloying, flux, sinter, coke or desulphurisation.
 
     Example: setpoint example plate mill
     """

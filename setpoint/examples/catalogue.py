@@ -9,6 +9,7 @@ import pandas as pd
 from setpoint.errors import SetpointError, did_you_mean
 from setpoint.examples.alloying import Ladle
 from setpoint.examples.coke import CokeOvens
+from setpoint.examples.desulphurisation import Desulphuriser
 from setpoint.examples.flux import Converter
 from setpoint.examples.plate import PlateMill
 from setpoint.examples.simulation import SimulatedPlant
@@ -32,6 +33,7 @@ EXAMPLES = {
     "flux": Example(Converter, rows=900, planned=ORDERS),
     "sinter": Example(SinterStrand, rows=600, planned=0),
     "coke": Example(CokeOvens, rows=600, planned=2),
+    "desulphurisation": Example(Desulphuriser, rows=800, planned=2),
 }
 NAMES = tuple(EXAMPLES)
 
