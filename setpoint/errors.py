@@ -9,7 +9,7 @@ PASSWORD_OPTION = re.compile(
     r"(?i)((?:password|passwd|pwd|secret|token)(?:=|%3D))(?!\$\{)(\{[^}]*\}|[^\s;&]+)"
 )
 # A quoted URL may be cut short before its @, and a path has only one slash.
-_URL_PASSWORD = re.compile(r"(\w\w://?[^\s:/@]*:)(?!\$\{\w+\}@)(?:\S*(?=@)|(?!\d+\b)[^\s']+)")
+_URL_PASSWORD = re.compile(r"(\w\w://?[^\s:/@[]*:)(?!\$\{\w+\}@)(?:\S*(?=@)|(?!\d+\b)[^\s']+)")
 
 
 def without_passwords(text: str) -> str:

@@ -1,5 +1,6 @@
 """Drafting a scenario from a plant's tables."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -8,8 +9,8 @@ from setpoint.errors import SetpointError
 from setpoint.files.writing import write_files
 
 
-def init(data: TableSource, *, out: str | Path | None = None, **options: Any) -> str:
-    """A commented scenario for a table, also written to the new file `out`.
+def init(data: TableSource | Sequence[str | Path], *, out: str | Path | None = None, **options: Any) -> str:
+    """A commented scenario for a table, or for files, patterns and URLs. Also written to the new file `out`.
 
     Options are context, setpoints, outcomes, minimize, maximize, sheet and encoding.
     """

@@ -11,6 +11,7 @@ from setpoint.examples.alloying import Ladle
 from setpoint.examples.coke import CokeOvens
 from setpoint.examples.desulphurisation import Desulphuriser
 from setpoint.examples.flux import Converter
+from setpoint.examples.ladle_logs import ladle_files
 from setpoint.examples.plate import PlateMill
 from setpoint.examples.simulation import SimulatedPlant
 from setpoint.examples.sinter import SinterStrand
@@ -36,11 +37,13 @@ EXAMPLES = {
     "desulphurisation": Example(Desulphuriser, rows=800, planned=2),
 }
 NAMES = tuple(EXAMPLES)
+# This one shows where history is kept, and has no `SimulatedPlant`.
+LOGS = "logs"
 
 
 def plant(name: str, variant: str | None = None) -> SimulatedPlant:
     """The simulated plant behind an example, as shipped or in one of `VARIANTS`."""
-    return _example(name).plant(variant)
+    return _example(name, NAMES).plant(variant)
 
 
 def write_example(name: str, folder: str | Path) -> Path:
@@ -52,19 +55,23 @@ def write_example(name: str, folder: str | Path) -> Path:
     return folder / "scenario.yaml"
 
 
-def _example(name: str) -> Example:
+def _example(name: str, known: tuple[str, ...]) -> Example:
     if name not in EXAMPLES:
-        raise SetpointError(f"There is no example '{name}'. {did_you_mean(name, NAMES)}")
+        raise SetpointError(f"There is no example '{name}'. {did_you_mean(name, known)}")
     return EXAMPLES[name]
 
 
 def _contents(name: str) -> dict[str, bytes]:
-    example = _example(name)
+    tables = ladle_files(SEED) if name == LOGS else _tables(_example(name, (*NAMES, LOGS)))
+    scenarios = (files("setpoint.examples") / "scenarios" / name).iterdir()
+    return {scenario.name: scenario.read_bytes() for scenario in scenarios} | tables
+
+
+def _tables(example: Example) -> dict[str, bytes]:
     simulated = example.plant()
     orders = simulated.orders(ORDERS, SEED)
     plans = simulated.usual(orders.tail(example.planned))
-    scenarios = (files("setpoint.examples") / "scenarios" / name).iterdir()
-    return {scenario.name: scenario.read_bytes() for scenario in scenarios} | {
+    return {
         "simulated-history.csv": _csv(simulated.history(example.rows, SEED)),
         "simulated-orders.csv": _csv(orders.join(plans)),
     }

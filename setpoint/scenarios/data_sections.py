@@ -180,6 +180,8 @@ class Source(Files):
     def _one_way(self) -> Self:
         if self.path and self.is_query:
             raise Misfit("Found `path` beside `tables` or `query`. Name the file under `tables`.", "path")
+        if self.path and self.timezone:
+            raise Misfit("Only a query's tables have a time zone. Remove it.", "timezone")
         if len(self.tables) > 1 and not self.query:
             raise Misfit(
                 "Several tables need a `query` that joins them. `setpoint init` drafts one.", "tables"

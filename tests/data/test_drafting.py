@@ -8,7 +8,11 @@ import setpoint
 from setpoint.api import load_scenario
 from setpoint.data import load_history
 from setpoint.data.drafting.draft import draft_scenario
+from setpoint.data.drafting.profiles import profile_columns
+from setpoint.data.sources import read_tables
 from setpoint.errors import SetpointError
+from setpoint.files.reading import Upload
+from setpoint.scenarios.data_sections import Layout
 
 HEADERS = {"discharge_c": "Discharge (°C)", "soak": "Soak, min", "strength": "Yield [MPa]"}
 
@@ -45,6 +49,15 @@ def test_guessed_draft(export, drafted):
     assert load_history(scenario).groups.max() == 99
 
 
+def test_a_key_an_aim_and_a_nameless_input_are_not_taken_for_setpoints(export, drafted):
+    more = {"key": export.index * 3, "Aim discharge": export.C * 9000, "TT101": export.C * 7 % 0.3}
+    scenario = drafted(export.assign(**more))
+    assert tuple(scenario.setpoints) == ("discharge", "soak_min")
+    left_open = scenario.source.read_text("utf-8").rpartition("ROLE OPEN")[2].partition("\n\n")[0]
+    assert [line.split()[1] for line in left_open.splitlines()[1:]] == ["aim_discharge", "TT101"]
+    assert "NAME THE SETPOINTS" in draft_scenario(pd.DataFrame(more))
+
+
 def test_given_roles(export, drafted):
     scenario = drafted(
         export, context=["C,plate_mm"], setpoints=["Soak, min", "grade"], maximize=["Yield [MPa]"]
@@ -64,7 +77,7 @@ def test_a_draft_takes_units_from_cells_and_a_pass_or_fail_outcome(mill, drafted
 
 def test_a_draft_of_a_file_with_no_header_reads_its_first_row(mill, tmp_path):
     mill.to_csv(tmp_path / "log.data", sep=" ", header=False, index=False)
-    setpoint.init(tmp_path / "log.data", out=tmp_path / "s.yaml")
+    setpoint.init(tmp_path / "log.data", setpoints=["column_5"], out=tmp_path / "s.yaml")
     assert load_history(load_scenario(tmp_path / "s.yaml")).columns["column_5"].tolist() == mill.soak.tolist()
 
 
@@ -80,7 +93,9 @@ def test_a_draft_of_a_file_with_no_header_reads_its_first_row(mill, tmp_path):
 )
 def test_any_headers_give_a_draft_that_reads_every_column(drafted, headers):
     values = np.random.default_rng(0).uniform(1, 2, (12, len(headers) + 2)).round(2)
-    history = load_history(drafted(pd.DataFrame(values, columns=["first", *headers, "last"])))
+    frame = pd.DataFrame(values, columns=["first", *headers, "last"])
+    table = read_tables(Upload("log.csv", frame.to_csv(index=False).encode()), Layout(), ())[0]
+    history = load_history(drafted(frame, setpoints=[each.name for each in profile_columns(table)]))
     assert sorted(map(list, history.columns.values())) == sorted(values.T.tolist())
 
 

@@ -7,6 +7,7 @@ from setpoint.data import load_history, read_orders
 from setpoint.data.limits.resolution import resolve_limits
 from setpoint.errors import SetpointError
 from setpoint.examples import NAMES, plant, write_example
+from setpoint.examples.ladle_logs import true_heats
 
 
 @pytest.mark.parametrize("name", NAMES)
@@ -44,6 +45,16 @@ def test_the_coke_scenario_describes_the_simulators_coals(tmp_path):
         plant("coke").truth(rows) for rows in (orders.join(shares), orders.assign(**analysis))
     )
     pd.testing.assert_frame_equal(by_shares, by_analysis)
+
+
+def test_the_logs_join_to_the_heats_that_were_simulated(tmp_path):
+    write_example("logs", tmp_path)
+    scenario = load_scenario(write_example("logs", tmp_path))
+    history, true = load_history(scenario), true_heats(np.random.default_rng(0))[:600]
+    assert history.ids == tuple(true.heat)
+    for name in ("tonnes", "arrival_c", "minutes", "lime", "FeMn", "kwh", "departure_c", "argon"):
+        np.testing.assert_allclose(history.columns[name], true[name], atol=15 * (name == "argon"))
+    assert [order.problem for order in read_orders(scenario, history).orders] == [None] * 4
 
 
 def test_writing_again_restores_what_is_missing(tmp_path):

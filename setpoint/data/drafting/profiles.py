@@ -20,7 +20,7 @@ from setpoint.wording import first_few
 Kind = Literal["number", "category", "id", "batch", "time", "unusable"]
 
 _ID = re.compile(
-    r"(?:^|[\W_])(?:id|no|nr|num|number|index)$|^[#№]|номер|[序炉批编]号|unnamed: 0", re.IGNORECASE
+    r"(?:^|[\W_])(?:id|no|nr|num|number|index|key)$|^[#№]|номер|[序炉批编]号|unnamed: 0", re.IGNORECASE
 )
 _BATCH = re.compile(
     r"(?:heat|batch|lot|melt|cast|charge|schmelze|coil|slab|order|sample|№ ?плавки|плавка|炉号)"

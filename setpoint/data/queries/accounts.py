@@ -29,6 +29,7 @@ class Accounts:
     # Which of the result's columns names its rows.
     id_place: int | None
     _counted: dict[Key, str] = field(default_factory=dict)
+    _strays: dict[tuple[Key, Key], tuple[int, int, str]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         numbered = self.result.rename_columns([f"c{place}" for place in range(self.result.num_columns)])
@@ -45,13 +46,17 @@ class Accounts:
                     f"The sum of {self._header(summed)} would count rows of {self._name(summed)} several "
                     f"times, since {found}. {_ONE_ROW}"
                 )
-        for own, other in self.pairs if self.request.is_history else ():
-            tables = {own[0].table, other[0].table}
-            count, _, examples = self._unpartnered(own, other)
-            if tables <= self.used and count and count == self._size(own) and self._size(other):
+        for own in dict.fromkeys(own for own, _ in self.pairs if self.request.is_history):
+            others = [other for key, other in self.pairs if key == own and self._size(other)]
+            is_apart = others and all(
+                self._unpartnered(own, other)[0] == self._size(own) > 0 for other in others
+            )
+            if is_apart and {own[0].table, others[0][0].table} <= self.used:
                 raise self.request.error(
-                    f"No {self._headers(own)} of {self._name(own[0])} ({examples}) is among those of "
-                    f"{self._name(other[0])} ({self._unpartnered(other, own)[2]}). Check the key."
+                    f"No {self._headers(own)} of {self._name(own[0])} "
+                    f"({self._unpartnered(own, others[0])[2]}) "
+                    f"is among those of {self._name(others[0][0])} ({self._unpartnered(others[0], own)[2]}). "
+                    "Check the key."
                 )
 
     def _check_one_row_each(self) -> None:
@@ -104,7 +109,12 @@ class Accounts:
         lost: dict[str, int] = {}
         earlier = ""
         for own, other in self.pairs:
-            if len(own) == 1 and own[0] in self.id_refs and other[0].table in self.used:
+            if (
+                len(own) == 1
+                and own[0] in self.id_refs
+                and other[0].table in self.used
+                and self._unpartnered(own, other)[0]
+            ):
                 strays = f"select k0 from {self._keys(own)} anti join {self._keys(other)} using (k0)"
                 kept = f'select c{self.id_place} from "the result"'
                 (count,) = self.engine.rows(f"select count(*) from ({strays} except {kept}{earlier})")[0]
@@ -151,6 +161,12 @@ class Accounts:
         return int(self.engine.rows(f"select count(*) from {self._keys(key)}")[0][0])
 
     def _unpartnered(self, own: Key, other: Key) -> tuple[int, int, str]:
+        if (own, other) not in self._strays:
+            self._strays[own, other] = self._find_unpartnered(own, other)
+        return self._strays[own, other]
+
+    def _find_unpartnered(self, own: Key, other: Key) -> tuple[int, int, str]:
+        """How many keys, how many rows, and which."""
         names = ", ".join(f"k{n}" for n in range(len(own)))
         found = self.engine.rows(
             f"select concat_ws('/', {names}), count(*) over (), sum(n) over () from {self._keys(own)} "

@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 from threading import Event, Timer
 from typing import Any
 
@@ -119,6 +120,14 @@ class Engine:
         start = self.request.query.encode()[: int(offset or 0)].decode(errors="ignore")
         problem = " ".join(message.split("Candidate functions")[0].split("\n\nLINE")[0].split())
         return self.request.error(problem.rstrip(".") + ".", None if offset is None else len(start))
+
+
+@cache
+def keywords() -> frozenset[str]:
+    """The words that must be quoted to name a column."""
+    with duckdb.connect() as connection:
+        query = "select keyword_name from duckdb_keywords() where keyword_category != 'unreserved'"
+        return frozenset(word for (word,) in connection.execute(query).fetchall())
 
 
 def _details(message: str) -> dict[str, str]:

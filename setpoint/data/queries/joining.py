@@ -15,8 +15,9 @@ from setpoint.data.queries.engine import Engine
 from setpoint.data.queries.keys import key_families, match_keys
 from setpoint.data.queries.lineage import Lineage, Node, Ref, Usage
 from setpoint.data.queries.request import Request
+from setpoint.data.queries.tables.blocks import as_text
 from setpoint.data.queries.tables.columns import ColumnTyper, Roles, SqlColumn
-from setpoint.data.queries.tables.stacks import Stack, as_text, read_files
+from setpoint.data.queries.tables.stacks import Stack, read_files
 from setpoint.data.readers.headers import Wanted
 from setpoint.data.readers.tables import SourceTable
 from setpoint.errors import SetpointError
@@ -43,6 +44,10 @@ def joined_table(request: Request, stacks: Mapping[str, Stack] | None = None) ->
         accounts = Accounts(request, engine, stacks, usage, families, result, lineages, id_place)
         accounts.check()
         counts = list(accounts.notes())
+        if request.is_history and (
+            idle := [t.name for name, t in request.tables.items() if name not in stacks]
+        ):
+            counts.append(f"The query doesn't read {first_few(idle)}.")
         if not len(result):
             raise request.error(f"There are no rows. {' '.join(counts)}")
         lost = accounts.lost() if request.is_history else {}
@@ -51,6 +56,8 @@ def joined_table(request: Request, stacks: Mapping[str, Stack] | None = None) ->
         _cells(request, column, is_exact=bool(lineage.carried))
         for column, lineage in zip(result.columns, lineages, strict=True)
     ]
+    if id_place is not None and pa.types.is_integer(result.schema.types[id_place]):
+        cells[id_place] = Cells.of_text(result.column(id_place).cast(pa.string()))
     order = _order(tree, cells, id_place)
     cells = [each.take(order) for each in cells]
     headers = result.column_names
@@ -97,7 +104,7 @@ def _sql_columns(
         if stack.slipped.any():
             problem = f"{stack.spot(int(stack.slipped.argmax()))}: The cells don't line up with the header"
             if not request.is_history or stack.slipped.mean() > 0.1:
-                raise SetpointError(f"{problem}. Quote cells that hold the separator.")
+                raise SetpointError(f"{problem}. Correct the row.")
             notes.append(
                 f"{problem}, so they are unknown. That holds for {counted(stack.slipped.sum(), 'row')}."
             )

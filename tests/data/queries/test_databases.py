@@ -7,12 +7,14 @@ import tempfile
 import traceback
 from contextlib import closing
 from pathlib import Path
+from urllib.parse import quote
 
 import numpy as np
 import psycopg
 import pytest
 from click.testing import CliRunner
 
+import setpoint
 from setpoint.cli import main
 from setpoint.errors import SetpointError
 
@@ -234,3 +236,12 @@ def test_no_password_reaches_anything_that_a_run_writes(written, postgres, tmp_p
     files = [path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()]
     assert len(files) > 4
     assert not any(b"s3cr" in content for content in [done.output.encode(), *files])
+
+
+def test_a_draft_holds_no_password(server, postgres, tmp_path, monkeypatch):
+    typed = postgres.replace("${PLANT_PASSWORD}", quote(PASSWORD, safe=""))
+    assert "s3cr" not in setpoint.init(typed, setpoints=["kwh"], out=tmp_path / "s.yaml")
+    monkeypatch.setenv("PLANT_DB_PASSWORD", PASSWORD)
+    assert setpoint.load(tmp_path / "s.yaml").history.columns["kwh"].tolist() == [1.39, 2.5]
+    monkeypatch.setenv("PLANT_DB", typed)
+    assert 'url: "${PLANT_DB}"' in setpoint.init("${PLANT_DB}")

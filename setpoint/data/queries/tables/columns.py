@@ -19,14 +19,12 @@ from setpoint.data.parsing.spelling import NO_LABEL, STATUS
 from setpoint.data.parsing.units import converted
 from setpoint.data.queries.lineage import Ref, Usage
 from setpoint.data.queries.request import Request
-from setpoint.data.queries.tables.stacks import Stack, as_text, stated_unit
+from setpoint.data.queries.tables.blocks import LONG, TIME, as_text, plain_values
+from setpoint.data.queries.tables.stacks import Stack, stated_unit
 from setpoint.data.queries.tables.times import holds_times, in_utc, read_times
 from setpoint.data.readers.columns import column_numbers
 from setpoint.errors import SetpointError
 from setpoint.wording import counted, figure, shown
-
-# A float can't tell longer whole numbers apart.
-_LONG = 1e15
 
 
 @dataclass(frozen=True)
@@ -57,21 +55,53 @@ class ColumnTyper:
 
     def typed(self) -> SqlColumn:
         ref, roles = self.ref, self.roles
+        is_text = ref in roles.usage.as_text or ref in roles.labels - roles.usage.computed
+        if (self.is_measured or not is_text) and (plain := self._plain()):
+            return plain
         if ref not in roles.usage.computed | roles.wanted:
             return self._text(self.column.texts)
         self._check_in_every_file()
-        if ref in roles.usage.as_text and not self.is_measured:
+        if is_text and not self.is_measured:
             return self._text(self.column.texts)
         sample = self.column.sample
-        if not self.is_measured and ref not in roles.labels - roles.usage.computed and holds_times(sample):
+        if not self.is_measured and holds_times(sample):
             return self._times()
-        is_label = holds_labels([(sample, read_numbers(sample, lambda: "."))])
-        if not self.is_measured and (is_label or ref in roles.labels - roles.usage.computed):
+        if not self.is_measured and holds_labels([(sample, read_numbers(sample, lambda: "."))]):
             return self._text(self.column.texts)
         if not len(sample) and not self.is_measured:
             # Nothing tells its type, and SQL's NULL suits any.
             return SqlColumn(pa.chunked_array([pa.nulls(self.stack.rows)]))
         return self._numbers()
+
+    def _plain(self) -> SqlColumn | None:
+        """The quick way, for a column with nothing to convert or to doubt."""
+        if any(part.overlong or part.cut_short for part in self.stack.parts):
+            return None
+        chunks, units = [], set()
+        for part, index in self.column.places:
+            if index is None or (values := plain_values(part, index)) is None:
+                return None
+            chunks.append(values)
+            units.add(stated_unit(part, index))
+        kinds = {each.type for each in chunks if each.null_count < len(each)}
+        if (
+            not kinds
+            or len(units) > 1
+            or (TIME in kinds and (len(kinds) > 1 or self.stack.table.options.timezone))
+        ):
+            return None
+        kind = pa.float64() if len(kinds) > 1 or (self.is_measured and TIME not in kinds) else min(kinds)
+        values = pa.chunked_array([each.cast(kind) for each in chunks])
+        if kind == TIME:
+            return SqlColumn(values, in_utc=False)
+        if len(self._marks) and pc.any(pc.is_in(values.cast(pa.float64()), pa.array(self._marks))).as_py():
+            return None
+        return SqlColumn(values, units.pop())
+
+    @property
+    def _marks(self) -> Floats:
+        """The numbers that mean "no reading"."""
+        return read_numbers(Cells.of_values(self.request.missing), lambda: ".").values
 
     def _check_in_every_file(self) -> None:
         for part, index in self.column.places:
@@ -138,8 +168,9 @@ class ColumnTyper:
             for how in sorted({how for each in parsed for how, where in each.changes.items() if where.any()})
         }
         if not self.request.is_history and BLANK_MARK in changes:
-            # Among an order's limits, `none` is not a blank.
-            unknown |= changes.pop(BLANK_MARK) & (not self.is_measured and self.ref in self.roles.wanted)
+            # For an order's limit, `none` and #REF! are not blanks.
+            is_word = pc.match_substring_regex(self.column.texts, "(?i)^(?:#|err|none$)")
+            unknown |= changes.pop(BLANK_MARK) & mask(is_word)
         has_units = any(each.units for each in parsed)
         is_label = self.ref in self.roles.labels
         if (is_label and unknown.any()) or (
@@ -164,9 +195,7 @@ class ColumnTyper:
             is_status = [bool(STATUS.fullmatch(word)) or word.lower() in missing for word in words]
             no_reading[rows] = np.array(is_status)[codes]
         if self.request.missing and self.is_computed:
-            no_reading |= np.isin(
-                values, read_numbers(Cells.of_values(self.request.missing), lambda: ".").values
-            )
+            no_reading |= np.isin(values, self._marks)
         if self.ref in self.roles.usage.summed:
             unknown = unknown | no_reading
         elif no_reading.any():
@@ -214,7 +243,7 @@ def _holds_codes(cells: Cells, numbers: Numbers) -> bool:
     """007 and a barcode would lose digits as numbers."""
     if (numbers.values > np.floor(numbers.values)).any():
         return False
-    suspects = mask(pc.starts_with(cells.text, "0")) | numbers.unreadable | (np.abs(numbers.values) >= _LONG)
+    suspects = mask(pc.starts_with(cells.text, "0")) | numbers.unreadable | (np.abs(numbers.values) >= LONG)
     return bool(cells.take(np.flatnonzero(suspects)).matching(r"0[0-9]+|-?[0-9]{16,}").any())
 
 

@@ -13,12 +13,13 @@ from setpoint.data.parsing.cells import Cells
 from setpoint.data.parsing.spelling import header_key, is_unit, tidy
 from setpoint.data.parsing.units import split_header
 from setpoint.data.queries.request import NamedTable, Request
+from setpoint.data.queries.tables.blocks import as_text
 from setpoint.data.queries.tables.long_files import read_parts
 from setpoint.data.readers.tables import SourceTable
 from setpoint.errors import SetpointError
 from setpoint.wording import first_few
 
-_SAMPLE_ROWS = 5000
+_SAMPLE_ROWS = 2000
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,7 @@ class StackedColumn:
             for part, index in self.places
         ]
 
-    @property
+    @cached_property
     def sample(self) -> Cells:
         """Filled cells from all over the table, as text."""
         filled = [(cells, np.flatnonzero(cells.filled)) for cells in self.cells]
@@ -45,13 +46,6 @@ class StackedColumn:
     @property
     def texts(self) -> pa.ChunkedArray:
         return pa.chunked_array([as_text(cells) for cells in self.cells], pa.string())
-
-
-def as_text(cells: Cells) -> pa.Array:
-    if np.isnan(cells.numbers).all():
-        return cells.text.cast(pa.string())
-    codes, texts = cells.distinct()
-    return pa.array(texts, pa.string()).take(codes)
 
 
 def stated_unit(part: SourceTable, index: int) -> str:
@@ -98,11 +92,11 @@ class Stack:
 
     @cached_property
     def slipped(self) -> Bools:
-        """The rows whose values may be under the wrong headers."""
+        """The rows whose values may be under the wrong headers, or cut off."""
         rows = np.zeros(self.rows, dtype=bool)
         start = 0
         for part in self.parts:
-            rows[[start + row for row in part.overlong]] = True
+            rows[[start + row for row in (*part.overlong, *part.cut_short)]] = True
             start += part.rows
         return rows
 

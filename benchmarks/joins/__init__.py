@@ -1,0 +1,1 @@
+"""Queries on event logs, against the same work in pandas."""

@@ -1,0 +1,1 @@
+"""A first query for several tables."""
