@@ -1,5 +1,6 @@
 """From a query and its tables to one table, which is then read as any file is."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import closing
 
@@ -30,9 +31,12 @@ _UNDEFINED = "undefined"
 def joined_table(request: Request, stacks: Mapping[str, Stack] | None = None) -> SourceTable:
     """`stacks` are the tables, if they have been read already."""
     with closing(Engine(request)) as engine:
-        tree, names = engine.parse()
-        stacks = {name: stacks[name] for name in names} if stacks else read_stacks(request, names)
-        usage = Usage(tree, {name: list(stack.columns) for name, stack in stacks.items()})
+        try:
+            tree, names = engine.parse()
+            stacks = {name: stacks[name] for name in names} if stacks else read_stacks(request, names)
+            usage = Usage(tree, {name: list(stack.columns) for name, stack in stacks.items()})
+        except RecursionError:
+            raise request.error("The query is nested too deeply. Split it into steps with WITH.") from None
         families = key_families(usage.links)
         notes = [note for stack in stacks.values() for note in stack.notes]
         columns = _sql_columns(request, stacks, usage, families, notes)
@@ -94,11 +98,16 @@ def _sql_columns(
     def behind(headers: Sequence[str] | None) -> set[Ref]:
         wanted = Wanted(headers or ())
         return {
-            ref for name, each in usage.result if headers is None or name in wanted for ref in each.carried
+            ref
+            for name, each in usage.result
+            if headers is None or name in wanted or re.sub(r"\.\d+$", "", name) in wanted
+            for ref in each.carried
         }
 
     ids = behind(request.ids)
-    roles = Roles(usage, set().union(*families), behind(request.wanted), ids | behind(request.labels))
+    roles = Roles(
+        usage, set().union(*families), behind(None), behind(request.wanted), ids | behind(request.labels)
+    )
     columns = {}
     for name, stack in stacks.items():
         if stack.slipped.any():

@@ -83,6 +83,7 @@ def test_long_keys_stay_apart(joined):
         ("select *\nfrom haets", {}, r"line 8, data\.query: .*Did you mean 'heats'"),
         ("select *\nfrom heats\nwhere (heat || 'x')::int > 1", {}, r"line 9, .*convert string '1x'"),
         ("select *, temp + 1 as kwh, temp - 1 as kwh from heats", {}, "'kwh' heads columns 4, 5"),
+        pytest.param("select " + "+".join(["tonnes"] * 900) + " from heats", {}, "too deeply", id="deep"),
         ("from heats where false", {}, "no rows.*3 rows in"),
         ("from read_csv('heats.csv')", {}, "reads only what `tables` names"),
         ("from 'heats.csv'", {}, "no table 'heats.csv'"),
@@ -135,6 +136,11 @@ def test_cells_that_are_passed_on_keep_their_meaning(joined):
     lab = "heat;taken;t\n1;13.01.2026 10:00;9,5\n1;13.01.2026 11:00;<1,234\n2;14.01.2026 09:00;10,25\n"
     history = joined(LAST, heats=BARE, lab=lab)
     assert (values(history, "temp"), history.censoring["temp"].tolist()) == ([1.234, 10.25], [-1, 0])
+
+
+def test_an_unread_column_is_never_refused(joined):
+    heats = "heat;tonnes;temp;cost\n1;100;1601;1,200\n2;110;1602;3,400\n"
+    assert values(joined(heats=heats), "kwh") == [30.5, 5]
 
 
 def test_a_bad_cell_is_named_by_heat_and_source(joined):

@@ -166,9 +166,8 @@ class QueryDraft:
                 if is_same and key.keys & own.keys and len(key.keys) == table.stack.rows:
                     name = sql_name(table.name)
                     self._carry(table, key, name)
-                    self.joins.append(
-                        f"left join {name} on {name}.{sql_name(key.header)} = {self.heats}.{sql_name(own.header)}"
-                    )
+                    same = f"{name}.{sql_name(key.header)} = {self.heats}.{sql_name(own.header)}"
+                    self.joins.append(f"left join {name} on {same}")
                     self.used.append(table)
                     return True
         return False

@@ -41,7 +41,8 @@ class Roles:
 
     usage: Usage
     keys: set[Ref]
-    # Those whose cells are read from the result, and those of them that are ids or categories.
+    # Those whose cells reach the result, those that are read from it, and its ids and categories.
+    passed_on: set[Ref]
     wanted: set[Ref]
     labels: set[Ref]
 
@@ -54,11 +55,21 @@ class ColumnTyper:
         self.is_computed = self.is_measured or (ref in roles.usage.computed and ref not in roles.keys)
 
     def typed(self) -> SqlColumn:
+        if self.ref in self.roles.usage.computed | self.roles.wanted:
+            return self._typed()
+        # A column that nobody reads is no cause for a note or a refusal.
+        self.notes = []
+        try:
+            return self._typed()
+        except SetpointError:
+            return SqlColumn(pa.chunked_array([pa.nulls(self.stack.rows)]))
+
+    def _typed(self) -> SqlColumn:
         ref, roles = self.ref, self.roles
         is_text = ref in roles.usage.as_text or ref in roles.labels - roles.usage.computed
         if (self.is_measured or not is_text) and (plain := self._plain()):
             return plain
-        if ref not in roles.usage.computed | roles.wanted:
+        if ref not in roles.usage.computed | roles.passed_on:
             return self._text(self.column.texts)
         self._check_in_every_file()
         if is_text and not self.is_measured:
