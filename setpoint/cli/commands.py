@@ -86,7 +86,7 @@ def demo(context: click.Context, /, **options: Any) -> None:
 def example(name: str, folder: Path) -> None:
     """Write a simulated example to edit.
 
-    NAME is plate, alloying, flux, sinter, coke or desulphurisation.
+    NAME is plate, alloying, flux, sinter, coke, desulphurisation or logs.
 
     Example: setpoint example plate mill
     """
