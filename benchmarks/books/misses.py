@@ -41,7 +41,7 @@ def measure(name):
 
 
 def _true_costs(case, plant, order, answer, usual):
-    """Of the operators' rule, the advice, and the best that a search of the truth finds in the same region."""
+    """Of the operators' rule, the advice, and the best that a search of the truth finds in the region."""
     context = {name: value for name, value in order.shown.items() if not isinstance(value, str)}
     process = TrueProcess(case.plant, plant.scenario, context, order.limits)
     problem = formulate(plant.fitted, order, 0, holding=False)

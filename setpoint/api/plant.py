@@ -135,7 +135,8 @@ class Plant:
 
     def assess(self, orders: TableSource) -> list[Assessment]:
         """Rate each order's own setpoints, as they stand."""
-        return [assess(self.fitted, order) for order in self.orders(orders).orders]
+        book = read_orders(self.scenario, self.history, orders, as_book=False)
+        return [assess(self.fitted, order) for order in book.orders]
 
     def compare(
         self,

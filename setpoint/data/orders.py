@@ -49,13 +49,18 @@ class OrderBook:
     notes: tuple[str, ...]
 
 
-def read_orders(scenario: Scenario, history: History, source: TableSource | None = None) -> OrderBook:
-    """The scenario's own orders, unless `source` is given. A bad cell spoils only its own order."""
+def read_orders(
+    scenario: Scenario, history: History, source: TableSource | None = None, *, as_book: bool = True
+) -> OrderBook:
+    """The scenario's own orders, unless `source` is given. A bad cell spoils only its own order.
+
+    Unless they are read `as_book`, they need no day or line to count towards.
+    """
     check_limits(scenario, history)
     reader = LaterReader(scenario, history, _order_table(scenario, history, source))
     for name in scenario.context:
         reader.require(name, fix="Every order needs the whole context.")
-    for name in scenario.per_columns:
+    for name in scenario.per_columns if as_book else ():
         reader.require(name, fix="The totals are counted per that column.")
     if not reader.table.rows:
         raise SetpointError(f"{reader.table.place}: There are no orders under the header. Add at least one.")
@@ -109,7 +114,9 @@ class _OrderColumns:
         }
         refuse_invalid(reader, self.values)
         self.times = own_times(reader)
-        self.groups = {name: read_groups(reader, name, self.values) for name in scenario.per_columns}
+        self.groups = {
+            name: read_groups(reader, name, self.values) for name in scenario.per_columns if reader.has(name)
+        }
         # A context that far off is outside history, and is refused as that.
         refuse_slips(reader, {name: self.values[name] for name in given if name in scenario.setpoints})
         check_headers(reader)

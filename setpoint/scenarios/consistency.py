@@ -222,12 +222,10 @@ def _limit_set(scenario: Scenario, keys: Keys, limits: dict[str, Limit], allowed
             yield from _of_context(scenario, (*keys, name, end), formula)
         if name in scenario.outcomes:
             continue  # Whether `equals` suits it depends on its column.
-        if isinstance(limit.equals, str):
-            yield (*keys, name, "equals"), f"Found '{limit.equals}', where a number is needed."
         if limit.equals is not None and name in scenario.graph.predicted:
             yield (
                 (*keys, name, "equals"),
-                f"'{name}' is predicted, so it can never be exactly {limit.equals:g}. Give min and max.",
+                f"'{name}' is predicted, so it can never be an exact value. Give min and max.",
             )
 
 

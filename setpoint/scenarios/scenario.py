@@ -22,7 +22,7 @@ from setpoint.scenarios.data_sections import Data, OrderFile
 from setpoint.scenarios.formulas import Formula, quoted
 from setpoint.scenarios.graph import DependencyGraph, ModelColumns
 from setpoint.scenarios.sections import Method, Outcome, RegionChoice, Setpoint
-from setpoint.scenarios.specs import End, Limit, Limits, Range, Spec, Total
+from setpoint.scenarios.specs import End, Limit, Limits, Range, Spec, Total, with_computed_sums
 from setpoint.scenarios.values import (
     Arithmetic,
     Count,
@@ -185,6 +185,23 @@ class Scenario(SchemaSection):
     @property
     def origin(self) -> Origin:
         return self._origin
+
+    @field_validator("limits")
+    @classmethod
+    def _sums_in_limits(cls, given: dict[str, Limit], info: ValidationInfo) -> dict[str, Limit]:
+        return with_computed_sums(given, info.data.get("outcomes", given))
+
+    @field_validator("specs")
+    @classmethod
+    def _sums_in_specs(cls, given: tuple[Spec, ...], info: ValidationInfo) -> tuple[Spec, ...]:
+        specs = []
+        for index, spec in enumerate(given):
+            try:
+                limits = with_computed_sums(spec.limits, info.data.get("outcomes", spec.limits))
+            except Misfit as misfit:
+                raise Misfit(str(misfit), index, "limits", *misfit.keys) from None
+            specs.append(spec.model_copy(update={"limits": limits}))
+        return tuple(specs)
 
     @property
     def source(self) -> Path | None:

@@ -1,5 +1,6 @@
 """Limits, and the specs that vary them by order."""
 
+from collections.abc import Container
 from numbers import Real
 from typing import Annotated, Literal, Self
 
@@ -45,10 +46,13 @@ def _number_or_formula(value: object) -> float | Formula:
     return formula if isinstance(formula, Formula) and formula.names else as_number(value)
 
 
+_AS_WRITTEN = PlainSerializer(
+    lambda end: end.text if isinstance(end, Formula) else end, return_type=float | str
+)
 End = Annotated[
     float | Formula,
     PlainValidator(_number_or_formula, json_schema_input_type=float | str),
-    PlainSerializer(lambda end: end.text if isinstance(end, Formula) else end, return_type=float | str),
+    _AS_WRITTEN,
 ]
 
 
@@ -73,7 +77,12 @@ class Limit(Range):
     max: End | None = None  # type: ignore[assignment]
     """A number, a context column, or a formula of context."""
     equals: (
-        Annotated[float | str, PlainValidator(_number_or_word, json_schema_input_type=float | str)] | None
+        Annotated[
+            float | str | Formula,
+            PlainValidator(_number_or_word, json_schema_input_type=float | str),
+            _AS_WRITTEN,
+        ]
+        | None
     ) = None
     """An exact value for a sum of setpoints, or the result wanted of a pass-or-fail outcome."""
     free: SkipJsonSchema[bool] = False
@@ -82,7 +91,8 @@ class Limit(Range):
     @property
     def computed(self) -> dict[str, Formula]:
         """The ends that follow from each order's context."""
-        return {key: end for key, end in (("min", self.min), ("max", self.max)) if isinstance(end, Formula)}
+        ends = {"min": self.min, "max": self.max, "equals": self.equals}
+        return {key: end for key, end in ends.items() if isinstance(end, Formula)}
 
     @model_validator(mode="after")
     def _one_kind(self) -> Self:
@@ -106,6 +116,18 @@ def _none_as_free(value: object) -> object:
 Limits = dict[
     str, Annotated[Limit, BeforeValidator(_none_as_free, json_schema_input_type=Limit | Literal["none"])]
 ]
+
+
+def with_computed_sums(limits: dict[str, Limit], outcomes: Container[str]) -> dict[str, Limit]:
+    """Only an outcome can equal a word. Anywhere else, a word under `equals` is a formula of context."""
+    read = dict(limits)
+    for name, limit in limits.items():
+        if name not in outcomes and isinstance(limit.equals, str):
+            try:
+                read[name] = limit.model_copy(update={"equals": _number_or_formula(limit.equals)})
+            except Misfit as misfit:
+                raise Misfit(str(misfit), name, "equals") from None
+    return read
 
 
 class Condition(Range):

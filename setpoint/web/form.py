@@ -76,4 +76,4 @@ def _row_of(scenario: Scenario, history: History, order: Order) -> dict[str, Val
     time = (
         {scenario.data.time: json_time(order.time)} if scenario.data.time and order.time is not None else {}
     )
-    return {"id": order.id, **time, **order.shown, **plan, **order.own_limits}
+    return {"id": order.id, **time, **order.groups, **order.shown, **plan, **order.own_limits}

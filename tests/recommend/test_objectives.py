@@ -112,6 +112,12 @@ def test_a_limit_may_follow_the_context():
     assert rated["pass_probability"].tolist() == pytest.approx(run.table["pass_probability"].tolist())
 
 
+def test_a_sum_may_equal_the_context():
+    specs = [{"when": {"grade": "A"}, "limits": {"both": {"equals": "size - 2"}}}]
+    found = kiln.answer(formulas={"both": "additive + idle"}, specs=specs)
+    assert found.setpoints["additive"] + found.setpoints["idle"] == pytest.approx(18)
+
+
 def test_a_limit_with_no_value_is_never_dropped():
     plant = kiln.load(limits={"strength": {"min": "100 + sqrt(size - 20)"}})
     orders = pd.DataFrame({"grade": "A", "size": [15, 15], "strength.min": [None, 110]})

@@ -88,6 +88,13 @@ def test_each_day_has_its_own_total_and_an_order_needs_its_day():
     assert max(planned.table["additive"][:2].sum(), planned.table["additive"][2:4].sum()) <= 20 + 1e-9
 
 
+def test_a_day_is_one_day_however_it_is_written_and_a_rating_needs_none():
+    orders = BOOK.assign(day=["2026-03-02 06:00", "2026-03-02 14:00", "2026-03-03", "2026-03-03 22:00"])
+    plant = kiln.load(totals={"additive": {"max": 99, "per": "day"}})
+    assert [total.group for total in plant.run(orders, explain=False).totals] == ["2026-03-02", "2026-03-03"]
+    assert plant.assess(BOOK.drop(columns="day")[:1])[0].status == "ok"
+
+
 def test_as_many_orders_as_possible_are_answered_and_the_rest_say_why():
     orders = BOOK.assign(**{"additive.min": [14, 5, 5, 6]})
     planned = run({"additive": {"max": 18}}, orders)

@@ -85,7 +85,7 @@ def check_wanted_results(scenario: Scenario, pass_fail: dict[str, tuple[str, str
                     f"'{name}' is predicted, so it can never be exactly {limit.equals}. Give min and max."
                 )
                 raise scenario.error((*keys, "equals"), problem)
-            elif code_of(limit.equals, words) is None:
+            elif not isinstance(limit.equals, float | str) or code_of(limit.equals, words) is None:
                 raise scenario.error(
                     (*keys, "equals"), f"'{name}' is {' or '.join(words)}. Name one of them."
                 )

@@ -143,7 +143,7 @@ def _general_limits(
     limits: dict[str, Ends] = {}
     for where, layer in layers:
         for name, limit in layer.items():
-            if name in history.pass_fail and limit.equals is not None:
+            if name in history.pass_fail and isinstance(limit.equals, float | str):
                 limit = Limit(equals=code_of(limit.equals, history.pass_fail[name]))
             computed = {end: formula.on_rows(columns, rows) for end, formula in limit.computed.items()}
             ends = Ends.of(where, limit.model_copy(update=computed))

@@ -59,16 +59,18 @@ def plan_book(plant: FittedPlant, search: Search, orders: Sequence[Order], worke
     usage = book.usage(picks)
     excess = limits.excess(usage)
     short = np.where((short > 0) & (picks == LEFT_OUT).any(), short, excess)
+    # Where a limit stays broken, the prices hold its penalty and say nothing of what a unit is worth.
+    prices = np.where((short != 0) | (excess.any() & (prices != 0)), np.nan, prices)
     totals = [
         replace(
             total,
             used=float(f"{used:.12g}"),
-            shadow_price=None if lack else finite(price),
+            shadow_price=finite(price),
             shortfall=abs(lack),
         )
         for total, used, price, lack in zip(totals, limits.used(usage), prices, short.tolist(), strict=True)
     ]
-    charges, tasks = np.where(short == 0, prices, 0.0)[limits.rows], []
+    charges, tasks = np.nan_to_num(prices)[limits.rows], []
     for place, (index, pick) in enumerate(zip(live, picks, strict=True)):
         found: Found | str = offered[index][0]
         if pick == LEFT_OUT:

@@ -59,7 +59,7 @@ outcomes:
 minimize: day_cost
 
 totals:
-  semi_soft_t: {max: 2400}       # in the yard
+  semi_soft_t: {max: 800}        # in the yard
   lean_t: {max: 2400}
   prime_t: {min: 4400}           # take or pay
 
