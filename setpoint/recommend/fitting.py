@@ -17,6 +17,7 @@ from setpoint.region.additive_fit import OperatorModel
 from setpoint.region.practice import Practice, PracticeFit
 from setpoint.scenarios import Scenario
 from setpoint.surrogates import Store, Surrogate, fit_surrogates, stored_surrogates
+from setpoint.uncertainty.cliffs import with_steepness
 from setpoint.uncertainty.drift.checkpoint import checkpoint
 from setpoint.uncertainty.drift.following import follow
 from setpoint.uncertainty.drift.streaks import widened_for_streaks
@@ -24,7 +25,7 @@ from setpoint.uncertainty.error_model import Calibration
 from setpoint.workers import Workers
 
 # Raise this when the same history would give another calibration or practice: stored ones are then refitted.
-METHOD = 4
+METHOD = 5
 
 
 def fit_plant(
@@ -63,17 +64,20 @@ def _assembled(
     store: Store | None,
 ) -> FittedPlant:
     with threadpool_limits(1):  # Sums on several threads differ in their last digits.
+        early_rows = np.arange(learned.rows)
         if history.time is None:
+            surrogates = {n: with_steepness(scenario, history, s, early_rows) for n, s in surrogates.items()}
             fit, calibration = _practice_and_calibration(scenario, history, surrogates, store)
             surrogates = {
                 name: widened_for_streaks(each, history.groups) for name, each in surrogates.items()
             }
         else:
             order, times = in_time_order(history.time)
-            followed = follow(scenario, history.take(order), times, learned.rows, surrogates)
+            followed = follow(scenario, ordered := history.take(order), times, learned.rows, surrogates)
+            followed = {n: with_steepness(scenario, ordered, s, early_rows) for n, s in followed.items()}
             early, surrogates = (
                 {name: replace(each, held_out=each.held_out.take(rows)) for name, each in followed.items()}
-                for rows in (np.arange(learned.rows), np.argsort(order))
+                for rows in (early_rows, np.argsort(order))
             )
             fit, calibration = _practice_and_calibration(scenario, learned, early, store)
     return FittedPlant(scenario, history, surrogates, Practice(scenario, history, fit), calibration)

@@ -92,6 +92,8 @@ class PlantModel:
                 )
             else:
                 (mean, state.spreads[name]), state.inflation[name] = model(x), surrogate.streaks
+            if surrogate.steepness:
+                state.inflation[name] *= surrogate.steepness(model.predictor, model.inputs, x)
             state.latent[name] = latent = value + mean
             return self.measurements[name].mean(latent)
 

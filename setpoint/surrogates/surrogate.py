@@ -11,6 +11,7 @@ from setpoint.surrogates.drift import Drift, Shifted
 from setpoint.surrogates.outcomes.constants import FittedConstants
 from setpoint.surrogates.outcomes.measurement import Measurement
 from setpoint.surrogates.predictors import Explained, Predictor
+from setpoint.surrogates.steepness import Steepness
 
 
 @dataclass(frozen=True)
@@ -70,6 +71,7 @@ class Surrogate:
     measurement: Measurement
     skilled: bool  # Whether it beat the mean. If not, the mean stands in for it.
     drift: Drift | None = None
+    steepness: Steepness | None = None
     streaks: float = 1.0  # The factor on the errors' variance for drift that can't be followed.
     constants: FittedConstants | None = None  # Those of its baseline.
 

@@ -134,7 +134,7 @@ def _fit_outcome(
     linear, quadratic = np.split(effects, 2)
     fit = {
         "distinct_rows": float(len(rows)),
-        "rmse": np.sqrt(np.mean(errors**2) + least),
+        "rmse": np.sqrt(np.mean((errors * expected) ** 2) + least),
         "log_variance": np.log(weights[0]),
         "linear": spread_over_design(linear[:-1]),
         "quadratic": spread_over_design(quadratic[:-1]),

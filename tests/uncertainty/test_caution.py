@@ -124,3 +124,30 @@ def test_a_cheaper_choice_is_a_move_too():
     # The cheap route truly passes 76% of the time, but 94% in the log.
     routes = [setpoint.run(scenario | keys, data=data, jobs=1)["route"][0] for keys in ({"unlogged": 0}, {})]
     assert routes == ["cheap", "dear"]
+
+
+def test_the_face_of_a_cliff_is_not_taken_for_a_slope():
+    def hardness(rows, rng):
+        margin = (rows["heat"] - 50) / 10 - 0.8 * rows["carbon"] + 1.6 + 0.1 * rng.normal(size=len(rows))
+        return 100 + 4 * rows["carbon"] - 40 * (margin < 0) + 2 * rng.normal(size=len(rows))
+
+    rng = np.random.default_rng(0)
+    data = pd.DataFrame({"carbon": rng.normal(size=600)})
+    data["heat"] = 50 + 5 * data["carbon"] + 10 * rng.normal(size=600)
+    scenario = {
+        "data": {},
+        "context": ["carbon"],
+        "setpoints": ["heat"],
+        "outcomes": {"hardness": {"model": "gp"}},
+        "minimize": "heat",
+        "limits": {"hardness": {"min": 85}},
+        "confidence": 0.9,
+        "unlogged": 0,
+    }
+    orders = pd.DataFrame({"carbon": [0, 0.5, 1, 1.5]})
+    plant = setpoint.load(scenario, data.assign(hardness=hardness(data, rng)), jobs=1)
+    runs = orders.assign(heat=plant.run(orders, explain=False).table["heat"]).sample(
+        4000, replace=True, random_state=0
+    )
+    assert (hardness(runs, rng) >= 85).mean() > 0.88
+    assert runs["heat"].mean() < 50

@@ -1,0 +1,25 @@
+"""Where a model is steep, a small error in where it falls is a large error in what it predicts."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from setpoint.arrays import Floats
+from setpoint.surrogates.predictors import Predictor
+
+
+@dataclass(frozen=True)
+class Steepness:
+    nudges: dict[str, float]  # A small move of each numeric setpoint.
+    weight: float = 1.0  # What a unit of squared change adds to the factor on the errors' variance.
+
+    def squared_change(self, predictor: Predictor, inputs: tuple[str, ...], x: Floats) -> Floats:
+        """The mean squared change in the prediction, over a nudge up and a nudge down of each setpoint."""
+        nudges = np.diag([self.nudges.get(name, 0.0) for name in inputs])
+        nudges = nudges[nudges.any(axis=1)]
+        moves = np.vstack([np.zeros(len(inputs)), nudges, -nudges])
+        means = predictor.predict((x + moves[:, None]).reshape(-1, len(inputs)))[0].reshape(len(moves), -1)
+        return np.asarray(np.nan_to_num((means[1:] - means[0]) ** 2).sum(axis=0) / (2 * len(self.nudges)))
+
+    def __call__(self, predictor: Predictor, inputs: tuple[str, ...], x: Floats) -> Floats:
+        return 1 + self.weight * self.squared_change(predictor, inputs, x)

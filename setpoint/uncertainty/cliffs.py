@@ -1,0 +1,54 @@
+"""Whether an outcome's errors grow where its model is steep, as they do on the face of a cliff."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from setpoint.arrays import Ints
+from setpoint.data import History
+from setpoint.data.design import centre_and_scale
+from setpoint.scenarios import Scenario
+from setpoint.surrogates import Surrogate
+from setpoint.surrogates.steepness import Steepness
+from setpoint.surrogates.surrogate import stack
+
+NUDGE = 0.15  # In the setpoint's standard deviations.
+MOST_ROWS, LARGEST_ERRORS = 600, 60
+WEIGHTS = np.append(0.0, np.geomspace(0.01, 10, 16))  # At the mean squared change.
+FREEDOM = 5.0
+EVIDENCE = 8.0  # In nats. Without a cliff it would cost each order time, and gain nothing.
+
+
+def with_steepness(scenario: Scenario, history: History, surrogate: Surrogate, learned: Ints) -> Surrogate:
+    """Judged on the `learned` rows, so that later ones change nothing."""
+    held_out, measurement = surrogate.held_out, surrogate.measurement
+    names = [n for n in surrogate.inputs if n in scenario.setpoints and n not in history.categories]
+    if not names or measurement.scatter:
+        return surrogate
+    squares = (measurement.latent(held_out.measured) - held_out.latent) ** 2 / held_out.inflation
+    rows = learned[np.isfinite(squares[learned])]
+    # A cliff shows in a few rows, so the largest errors are all taken, and the rest are sampled.
+    ranked = rows[np.argsort(-squares[rows], kind="stable")]
+    stride = -(-len(rows) // MOST_ROWS)
+    rows = np.append(ranked[:LARGEST_ERRORS], ranked[LARGEST_ERRORS::stride])
+    counts = np.where(np.arange(len(rows)) < LARGEST_ERRORS, 1, stride)
+    steepness = Steepness(
+        {name: NUDGE * centre_and_scale(history.columns[name][learned])[1] for name in names}
+    )
+    x = stack(history.columns, surrogate.inputs)
+    changes = steepness.squared_change(surrogate.predictor, surrogate.inputs, x[rows])
+    if not (typical := np.average(changes, weights=counts)) or not squares[rows].any():
+        return surrogate
+    factors = 1 + WEIGHTS[:, None] * changes / typical
+    scaled = squares[rows] / factors
+    size = np.average(scaled, axis=1, weights=counts, keepdims=True)
+    for _ in range(10):  # The scale of Student's t, by expectation-maximisation.
+        size = np.average(
+            scaled * (FREEDOM + 1) / (FREEDOM + scaled / size), axis=1, weights=counts, keepdims=True
+        )
+    misfit = (np.log(factors * size) + (FREEDOM + 1) * np.log1p(scaled / size / FREEDOM)) @ counts / 2
+    if misfit[0] - misfit.min() < EVIDENCE * np.sqrt(stride):
+        return surrogate
+    steepness = replace(steepness, weight=float(WEIGHTS[misfit.argmin()] / typical))
+    inflation = held_out.inflation * steepness(surrogate.predictor, surrogate.inputs, x)
+    return replace(surrogate, held_out=replace(held_out, inflation=inflation), steepness=steepness)
