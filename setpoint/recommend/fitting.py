@@ -11,7 +11,7 @@ from threadpoolctl import threadpool_limits
 
 from setpoint.data import History
 from setpoint.data.design import DesignMatrix
-from setpoint.data.history.clock import CLOCK, in_time_order
+from setpoint.data.history.clock import CLOCK, check_latest, in_time_order
 from setpoint.recommend.fitted_plant import FittedPlant
 from setpoint.region.additive_fit import OperatorModel
 from setpoint.region.practice import Practice, PracticeFit
@@ -25,7 +25,7 @@ from setpoint.uncertainty.error_model import Calibration
 from setpoint.workers import Workers
 
 # Raise this when the same history would give another calibration or practice: stored ones are then refitted.
-METHOD = 5
+METHOD = 6
 
 
 def fit_plant(
@@ -48,7 +48,10 @@ def _learned_rows(scenario: Scenario, history: History) -> History:
     """With `data.time`, the rows up to the checkpoint. Each gets its place among them, from 0 to 1."""
     if history.time is None:
         return history
+    check_latest(scenario, history)
     order, times = in_time_order(history.time)
+    if times[0] == times[-1]:  # One time for all the rows doesn't say which are the latest.
+        return replace(history, time=None)
     count = checkpoint(scenario, history.take(order))
     learned, places = history.take(order[:count]), np.searchsorted(times, times[:count])
     return replace(
@@ -65,9 +68,9 @@ def _assembled(
 ) -> FittedPlant:
     with threadpool_limits(1):  # Sums on several threads differ in their last digits.
         early_rows = np.arange(learned.rows)
-        if history.time is None:
+        if history.time is None or learned.time is None:
             surrogates = {n: with_steepness(scenario, history, s, early_rows) for n, s in surrogates.items()}
-            fit, calibration = _practice_and_calibration(scenario, history, surrogates, store)
+            fit, calibration = _practice_and_calibration(scenario, learned, surrogates, store)
             surrogates = {
                 name: widened_for_streaks(each, history.groups) for name, each in surrogates.items()
             }

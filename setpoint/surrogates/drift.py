@@ -1,6 +1,6 @@
 """What has changed in an outcome since its model was fitted, and how unsure that makes a prediction."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,7 +8,7 @@ import numpy as np
 from setpoint.arrays import Floats
 from setpoint.compiled import compiled
 
-# The state: a level, its trend, a wander that fades, and then each setpoint's slope.
+# The state: a level, its trend, a wander that fades, each setpoint's slope, and each grade's own level.
 LEVEL, TREND, WANDER, FIXED = 0, 1, 2, 3
 MEMORY = 0.9  # What is left of the wander after one row.
 # In rows: how far a trend is carried, and the longest gap that counts.
@@ -27,11 +27,18 @@ def _ahead_terms(ahead: Floats | float) -> tuple[Floats | float, ...]:
 ahead_terms = compiled(_ahead_terms)
 
 
+def input_terms(inputs: Floats, centre: Floats, scale: Floats, grades: Sequence[tuple[str, float]]) -> Floats:
+    """The setpoints in standard deviations, and then whether each row is of each grade."""
+    settings, codes = inputs[:, : len(centre)], inputs[:, len(centre) :]
+    return np.hstack([np.nan_to_num((settings - centre) / scale), codes == [code for _, code in grades]])
+
+
 @dataclass(frozen=True)
 class Drift:
     """The filters' state after the latest result, in units of `size`, and the sensor errors that rival it."""
 
     setpoints: tuple[str, ...]
+    grades: tuple[tuple[str, float], ...]  # A category's column and code.
     centre: Floats
     scale: Floats
     size: float
@@ -47,14 +54,18 @@ class Drift:
     gap: float  # The usual time between results.
     now: float  # The time of a prediction that has none of its own.
 
+    @property
+    def inputs(self) -> tuple[str, ...]:
+        return (*self.setpoints, *(name for name, _ in self.grades))
+
     def __call__(
-        self, model: Shifted, settings: Floats, times: Floats | float
+        self, model: Shifted, inputs: Floats, times: Floats | float
     ) -> tuple[Floats, Floats, Floats]:
         """The model's mean and spread at these times, and the factor on the variance of its errors."""
         mean, spread = model(np.zeros(len(self.setpoints)))
         ahead = ((np.where(np.isnan(times), self.now, times) - self.latest) / self.gap).clip(0, LONGEST_GAP)
         terms = np.ones((len(mean), len(self.mean)))
-        terms[:, FIXED:] = np.nan_to_num((settings - self.centre) / self.scale)
+        terms[:, FIXED:] = input_terms(inputs, self.centre, self.scale, self.grades)
         growth = np.reshape(ahead, (-1, 1)) * terms**2
         terms[:, TREND], terms[:, WANDER], growth[:, TREND], growth[:, WANDER] = _ahead_terms(ahead)
         variance = np.einsum("pi,pi->p", terms @ self.covariance, terms) + growth @ self.rates + self.noise

@@ -88,7 +88,7 @@ class PlantModel:
             if drift := surrogate.drift:
                 shifted, times = model.shifted(x, drift.setpoints), state.values.get(CLOCK, np.nan)
                 mean, state.spreads[name], state.inflation[name] = drift(
-                    shifted, state.matrix(drift.setpoints), times
+                    shifted, state.matrix(drift.inputs), times
                 )
             else:
                 (mean, state.spreads[name]), state.inflation[name] = model(x), surrogate.streaks

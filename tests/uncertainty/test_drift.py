@@ -100,7 +100,7 @@ def test_a_chained_outcome_counts_its_parents_drift_once():
 
 def test_new_rows_need_no_training_and_an_emptied_store_gives_the_same_answer(tmp_path, monkeypatch):
     data = line(DRIFTS["step"])
-    before, fresh = load(data[:-30], tmp_path).run().answers, load(data).run().answers
+    before, fresh = load(data[:-10], tmp_path).run().answers, load(data).run().answers
     monkeypatch.setattr(training, "validate", None)
     assert load(data, tmp_path).run().answers == fresh != before
 
@@ -136,3 +136,39 @@ def test_a_cliff_that_has_just_moved_is_found_without_training():
     data, step = line(DRIFTS["steady"], 1000), 15.0 * (np.arange(1000) >= 950)
     data["strength"] += -0.5 * (data["heat"] - 800) - 40 / (1 + np.exp((data["heat"] - step - 780) / 2))
     assert 797 < heat_of(load(data, outcomes={"strength": {"model": "gp"}})) < 810
+
+
+def test_a_step_in_one_grade_is_followed():
+    data = line(DRIFTS["steady"], 600).assign(grade=list("AAAAB") * 120)
+    data["strength"] -= 6 * ((data["grade"] == "B") & (data.index >= 400))
+    table = load(data, context=["grade"]).predict(pd.DataFrame({"grade": ["A", "B"], "heat": 800})).table
+    assert table["strength"].to_numpy() == pytest.approx([400, 394], abs=1.2)
+
+
+@pytest.mark.parametrize("rows_a_time", [100, 400])
+def test_rows_of_one_time_may_be_listed_newest_first(rows_a_time):
+    data = line(lambda n: -n / 40, 400).assign(at=np.arange(400) // rows_a_time)
+    heat = heat_of(load(data[::-1]))
+    assert heat == pytest.approx(heat_of(load(data)), abs=1)
+    assert stats.norm.cdf(390 + 0.5 * (heat - 800), 390, 2) > 0.85
+
+
+@pytest.mark.parametrize("direction", [1, -1])
+def test_doubt_over_the_latest_rows_is_refused(direction):
+    data, year = line(DRIFTS["steady"], 200), pd.Timedelta(days=365)
+    at, n = data["at"], data.index
+    for times, cause in (
+        (at.where(n < 160), "blank in 40 rows"),
+        (at.mask(n // 24 == 3, at + year), "far later"),
+    ):
+        with pytest.raises(setpoint.SetpointError, match=cause):
+            load(data.assign(at=times)[::direction]).run()
+    shutdown = data.assign(at=at.mask(n >= 190, at + year))
+    by_line = shutdown.iloc[np.argsort(n % 2, kind="stable")]
+    assert heat_of(load(by_line[::direction])) == pytest.approx(heat_of(load(shutdown)), abs=0.1)
+
+
+def test_a_result_that_never_varied_is_learned_when_it_does():
+    data = line(DRIFTS["steady"], 200)
+    data["strength"] = np.where(data.index < 183, 400, data["strength"] - 10)
+    assert load(data).predict(pd.DataFrame({"heat": [800]})).table["pass_probability"][0] < 0.8

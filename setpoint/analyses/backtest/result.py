@@ -15,7 +15,7 @@ from setpoint.analyses.backtest.replay import Replayed, replay
 from setpoint.analyses.backtest.timeline import Timeline
 from setpoint.data import History
 from setpoint.data.audit.serious import serious_warnings
-from setpoint.data.history.clock import as_numbers
+from setpoint.data.history.clock import check_latest, in_time_order
 from setpoint.data.history.gathering import gather
 from setpoint.data.history.screening import screened
 from setpoint.data.limits.plausibility import check_limits
@@ -71,8 +71,15 @@ def backtest(
     history, kept = screened(scenario, gathered)
     check_limits(scenario, history)
     delays = read_delays(scenario, delay, dated=history.time is not None and history.time.dtype.kind == "M")
-    times = np.arange(history.rows) if history.time is None else as_numbers(history.time)
-    order = np.argsort(times, kind="stable")[: np.isfinite(times).sum()]
+    check_latest(scenario, history)
+    times = np.arange(history.rows, dtype=np.float64) if history.time is None else history.time
+    order = in_time_order(times)[0][np.isnan(times).sum() :]
+    if len(np.unique(times[order])) < 2 and scenario.data.time:
+        raise scenario.error(
+            ("data", "time"),
+            f"No row has an earlier {scenario.data.time} than another, so none can be replayed. "
+            "Name a column that dates each row, or remove the key to go by the file's order.",
+        )
     last = last or max(min(USUAL_ROWS, int(USUAL_SHARE * len(order))), 1)
     if last >= len(order):
         dated = "" if len(order) == history.rows else f" with a {scenario.data.time}"

@@ -11,7 +11,7 @@ import pandas as pd
 from setpoint.analyses.backtest.delay import Delay
 from setpoint.arrays import Floats, Ints
 from setpoint.data import History
-from setpoint.data.history.clock import as_numbers
+from setpoint.data.history.clock import as_numbers, in_time_order
 from setpoint.data.history.gathering import Gathered
 from setpoint.data.history.lab_samples import find_samples
 from setpoint.data.history.pass_fail import DIGITS, holds_digits
@@ -82,7 +82,7 @@ class Timeline:
             return history
         # Models whose own rows still await results would be trained again as each came in.
         settled = min(int((~rows).sum()) for rows in awaited.values())
-        ordered, count = history.take(np.argsort(history.time, kind="stable")), history.rows
+        ordered, count = history.take(in_time_order(history.time)[0]), history.rows
         while count and (learned := checkpoint(self.scenario, ordered.take(np.arange(count)))) > settled:
             count = learned - 1
         if count == history.rows:

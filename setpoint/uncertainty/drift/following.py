@@ -1,16 +1,17 @@
 """From models of history's earlier rows to models of now, with a forward prediction of every row."""
 
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
 
-from setpoint.arrays import Floats
+from setpoint.arrays import Floats, Ints
 from setpoint.data import History
 from setpoint.data.design import DesignMatrix, centre_and_scale, with_intercept
 from setpoint.scenarios import Scenario
 from setpoint.surrogates import Surrogate
-from setpoint.surrogates.drift import LONGEST_GAP, Drift
+from setpoint.surrogates.drift import LONGEST_GAP, Drift, input_terms
 from setpoint.surrogates.folds import FOLDS
 from setpoint.surrogates.scoring import scores
 from setpoint.surrogates.surrogate import HeldOut, stack
@@ -21,7 +22,7 @@ from setpoint.uncertainty.drift.sensors import likely_shifts
 
 RECENT_ROWS = 3000  # Before these, only the level is followed.
 SENSOR_ROWS = 300
-MOST_SETPOINTS = 10
+MOST_SETPOINTS, MOST_GRADES = 10, 8
 COMING_ROWS = 5  # An order with no time is taken to be made this many rows after history's latest.
 
 
@@ -110,7 +111,9 @@ def _follow(
     # Pass or fail says too little to follow more than a level.
     setpoints = setpoints[:MOST_SETPOINTS] if surrogate.skilled and not measurement.pass_fail else ()
     centre, scale = np.reshape([centre_and_scale(columns[n][:learned]) for n in setpoints], (-1, 2)).T
-    slopes = np.nan_to_num((history.matrix(setpoints, rows[split:]) - centre) / scale)
+    grades = () if measurement.pass_fail else _grades(history, surrogate.inputs, rows[split:known])
+    inputs = history.matrix([*setpoints, *(column for column, _ in grades)], rows[split:])
+    slopes = input_terms(inputs, centre, scale, grades)
     older, recent = (
         run_filters(
             errors[part] / size,
@@ -119,8 +122,12 @@ def _follow(
             starts[part],
             terms,
             not measurement.scatter,
+            count,
         )
-        for part, terms in ((slice(split), np.empty((split, 0))), (slice(split, None), slopes))
+        for part, terms, count in (
+            (slice(split), np.empty((split, 0)), 0),
+            (slice(split, None), slopes, len(grades)),
+        )
     )
     predicted, variance = (np.append(old, new) for old, new in zip(older[:2], recent[:2], strict=True))
     surprises = (errors / size - predicted) ** 2 / variance
@@ -150,6 +157,7 @@ def _follow(
     )
     drift = Drift(
         setpoints,
+        grades,
         centre,
         scale,
         size,
@@ -171,6 +179,16 @@ def _follow(
         metrics=surrogate.metrics | scores(measured, mean, scenario.outcomes[name].tolerance),
         drift=drift,
     )
+
+
+def _grades(history: History, inputs: tuple[str, ...], rows: Ints) -> tuple[tuple[str, float], ...]:
+    """The commonest categories in these rows, of the inputs that have several."""
+    counts: dict[tuple[str, float], int] = {}
+    for name in (name for name in inputs if name in history.categories):
+        codes = history.columns[name][rows]
+        if len(found := Counter(codes[np.isfinite(codes)].tolist())) > 1:
+            counts |= {(name, code): count for code, count in found.items()}
+    return tuple(grade for grade, _ in Counter(counts).most_common(MOST_GRADES))
 
 
 def _free_spreads(scenario: Scenario, history: History, setpoints: tuple[str, ...]) -> Floats:

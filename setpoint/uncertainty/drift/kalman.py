@@ -55,13 +55,15 @@ def run_filters(
     starts: Bools,
     slopes: Floats,
     learn_noise: bool,
+    grades: int = 0,
 ) -> Filtered:
     """Errors are in units of the noise, and NaN where they teach nothing. `sides` marks the censored ones.
 
-    `steps` is the time since the row before. `slopes` are the setpoints, whose effects may drift.
+    `steps` is the time since the row before. `slopes` are the setpoints, whose effects may drift, and
+    then so many `grades`, which may each drift alone.
     """
     terms = np.column_stack([np.ones((len(errors), FIXED)), slopes])
-    rates = _bank(slopes.shape[1])
+    rates = _bank(slopes.shape[1] - grades, grades)
     covariances = np.zeros((len(rates), terms.shape[1], terms.shape[1]))
     diagonal = np.arange(terms.shape[1])
     covariances[:, diagonal, diagonal] = rates * np.where(diagonal == WANDER, 1, 300)
@@ -80,16 +82,20 @@ def run_filters(
     )
 
 
-def _bank(count: int) -> Floats:
+def _bank(count: int, grades: int) -> Floats:
     """A row for each filter: the rate of each part of the state."""
 
-    def rates(level: float, trend: float = 0, wander: float = 0, slopes: float = 0) -> list[float]:
-        return [level, trend, wander, *[slopes / max(count, 1)] * count]
+    def rates(
+        level: float, trend: float = 0, wander: float = 0, slopes: float = 0, own: float = 0
+    ) -> list[float]:
+        return [level, trend, wander, *[slopes / max(count, 1)] * count, *[own] * grades]
 
     bank = [rates(0), *(rates(rate) for rate in RATES), *(rates(rate, rate * 1e-4) for rate in RATES[:4])]
     bank += [rates(rate, wander=size, slopes=rate) for rate in (1e-5, 1e-3, 3e-2) for size in (1, 5)]
     if count:
         bank += [rates(rate, slopes=rate) for rate in RATES[1:5]]
+    if grades:
+        bank += [rates(0, own=rate) for rate in RATES[1:4]]
     return np.array(bank, dtype=np.float64)
 
 
