@@ -13,6 +13,7 @@ LEVEL, TREND, WANDER, FIXED = 0, 1, 2, 3
 MEMORY = 0.9  # What is left of the wander after one row.
 # In rows: how far a trend is carried, and the longest gap that counts.
 TREND_REACH, LONGEST_GAP = 100.0, 5000.0
+BLOCK = 10  # Rows are predicted this many at a time, as a shift's orders are.
 RIVAL_NOISE = 1.5  # A sensor's shift is known only roughly.
 # The model's mean and spread, with the setpoints moved by this much.
 Shifted = Callable[[Floats], tuple[Floats, Floats]]
@@ -73,8 +74,7 @@ class Drift:
             [mean + self.size * (terms @ self.mean), *(model(shift)[0] for shift in self.shifts)]
         )
         mean = self.weights @ means
-        # What surprised the filters was no surprise to a rival.
-        variance = (
-            self.weights[0] * self.surprise * variance + (1 - self.weights[0]) * self.typical * RIVAL_NOISE
-        )
+        # What surprised the filters was no surprise to a rival. But beyond a block, the plant drifts on.
+        rivals = self.typical * RIVAL_NOISE + growth @ self.rates * (1 - BLOCK / np.maximum(ahead, BLOCK))
+        variance = self.weights[0] * self.surprise * variance + (1 - self.weights[0]) * rivals
         return mean, spread, (variance + self.weights @ ((means - mean) / self.size) ** 2) / self.typical

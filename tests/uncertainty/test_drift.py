@@ -1,5 +1,7 @@
 """Following a simulated line through time."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -172,3 +174,11 @@ def test_a_result_that_never_varied_is_learned_when_it_does():
     data = line(DRIFTS["steady"], 200)
     data["strength"] = np.where(data.index < 183, 400, data["strength"] - 10)
     assert load(data).predict(pd.DataFrame({"heat": [800]})).table["pass_probability"][0] < 0.8
+
+
+def test_a_suspect_sensor_does_not_stop_the_chance_from_widening():
+    drift = load(line(DRIFTS["walk"], 400)).fitted.surrogates["strength"].drift
+    suspect = replace(drift, shifts=np.ones((1, 1)), weights=np.array([0.0, 1.0]))
+    times = drift.latest + drift.gap * np.array([5, 2000])
+    soon, later = suspect(lambda _: (np.zeros(2), np.zeros(2)), np.full((2, 1), 800.0), times)[2]
+    assert later > 2 * soon

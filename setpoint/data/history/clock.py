@@ -70,9 +70,8 @@ def _out_of_sequence(times: Floats) -> Ints:
     """The latest rows, if they are far ahead of the rest and break into its sequence, as after a typo."""
     distinct = np.unique(times)
     gaps = np.diff(distinct)
-    leaps = np.flatnonzero(gaps > LEAP * np.quantile(gaps, 0.9)) if len(gaps) else []
-    for leap in leaps[::-1][:1]:
-        ahead, rest = np.flatnonzero(times > distinct[leap]), np.flatnonzero(times <= distinct[leap])
+    if len(gaps) and len(leaps := np.flatnonzero(gaps > LEAP * np.quantile(gaps, 0.9))):
+        ahead, rest = (np.flatnonzero((times > distinct[leaps[-1]]) == side) for side in (True, False))
         after = np.searchsorted(rest, ahead)
         if after.min() > 0 and after.max() < len(rest):
             ranks = np.searchsorted(distinct, times[rest])

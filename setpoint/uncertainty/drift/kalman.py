@@ -11,9 +11,9 @@ import numpy as np
 
 from setpoint.arrays import Bools, Floats, Ints
 from setpoint.compiled import compiled, vectorised
-from setpoint.surrogates.drift import FIXED, LEVEL, MEMORY, TREND, TREND_REACH, WANDER, ahead_terms
+from setpoint.surrogates.drift import BLOCK, FIXED, LEVEL, MEMORY, TREND, TREND_REACH, WANDER, ahead_terms
 
-BLOCK, LONGEST_BLOCK = 10, 30  # Rows are predicted this many at a time, as a shift's orders are.
+LONGEST_BLOCK = 30
 RATES = (1e-5, 1e-4, 1e-3, 1e-2, 1e-1, 1.0)  # Variance gained in a row, over that of the noise.
 SWITCH = 3e-3  # The chance in each row that the plant starts to drift otherwise.
 FREEDOM = 6.0  # Filters are scored by Student's t, so that one wild result does not upset them.
