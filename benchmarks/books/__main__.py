@@ -33,7 +33,7 @@ def linear(case):
 
 
 SUITES = {
-    "linear": (linear, ["60:3", "60:10", "60:10:1", "60:3:5", "250:3", "1000:3"]),
+    "linear": (linear, ["60:3", "60:10", "60:10:1", "60:3:5", "1000:3"]),
     "learned": (learned.measure, ["14", "42"]),
     "misses": (misses.measure, ["plate", "alloying", "flux", "sinter", "coke", "desulphurisation"]),
 }

@@ -56,6 +56,7 @@ def _true_costs(case, plant, order, answer, usual):
         lambda points: (expected(points, shocks)[:, None], problem.score(points)[1].certain),
         starts=np.vstack([advised, problem.starts]),
     )
-    best = solve(truth, "de", seed=0, evaluations=3000).point
-    before, after, least = expected(np.array([usual, advised, best]), process.shocks(JUDGED_RUNS, 0))
-    return before, after, min(after, least)
+    found = [solve(truth, name, seed=0, evaluations=2500) for name in ("auto", "cmaes")]
+    points = np.array([usual, advised, *(each.point for each in found if each.feasible)])
+    before, *others = expected(points, process.shocks(JUDGED_RUNS, 0))
+    return before, others[0], min(others)
