@@ -61,7 +61,9 @@ def test_fronts_are_compared_by_hypervolume(capsys):
 def test_trends_follow_the_time_column():
     rows = kiln.history().assign(made=pd.date_range("2024-01-01", periods=300, freq="h")[::-1])
     plant = setpoint.load(kiln.SCENARIO | {"data": {"time": "made"}}, rows, store=False)
-    strength = figures(fragments.trends(plant.scenario, plant.history))[0]
+    strength = figures(fragments.trends(plant.scenario, plant.history, None))[0]
     assert strength["layout"]["xaxis"]["type"] == "date"
-    assert pd.Timestamp(strength["data"][0]["x"][0], unit="ms") == pd.Timestamp("2024-01-01")
-    assert strength["data"][0]["y"] == pytest.approx(list(rows["strength"][::-1]), abs=0.01)
+    dots = [trace for trace in strength["data"] if trace["mode"] == "markers"]
+    times, values = zip(*sorted(p for t in dots for p in zip(t["x"], t["y"], strict=True)), strict=True)
+    assert pd.Timestamp(times[0], unit="ms") == pd.Timestamp("2024-01-01")
+    assert values == pytest.approx(list(rows["strength"][::-1]), abs=0.01)
