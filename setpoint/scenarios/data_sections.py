@@ -136,7 +136,7 @@ class Files(Layout):
         return zone
 
 
-class Table(Files):
+class QueryTable(Files):
     """A table for a query: files, or what a database answers."""
 
     url: Annotated[Text | None, Field(repr=False)] = None
@@ -161,7 +161,7 @@ class Table(Files):
 class Source(Files):
     """Rows from files, or from a query on tables."""
 
-    tables: dict[str, Table] = Field(default={})
+    tables: dict[str, QueryTable] = Field(default={})
     """In place of `path`: files, patterns and databases, under the names that `query` uses."""
     query: Text | None = None
     """One SELECT, in DuckDB's SQL, that makes a row for each heat. A lone table needs none."""

@@ -9,7 +9,7 @@ from setpoint import caps
 from setpoint.errors import SetpointError
 from setpoint.files.patterns import all_files, is_pattern, matching_files
 from setpoint.files.reading import decode, read_file
-from setpoint.scenarios.data_sections import Source, Table
+from setpoint.scenarios.data_sections import Source, QueryTable
 from setpoint.scenarios.scenario import Origin
 from setpoint.scenarios.values import Keys
 
@@ -67,7 +67,7 @@ class Place:
 @dataclass(frozen=True)
 class NamedTable:
     name: str
-    options: Table
+    options: QueryTable
     place: Place
 
 

@@ -19,7 +19,7 @@ from setpoint.data.queries.tables.stacks import Stack, read_files
 from setpoint.data.readers.tables import SourceTable
 from setpoint.errors import HIDDEN, SetpointError, without_passwords
 from setpoint.files.patterns import is_pattern, matching_files
-from setpoint.scenarios.data_sections import Layout, Source, Table, is_url
+from setpoint.scenarios.data_sections import Layout, Source, QueryTable, is_url
 from setpoint.scenarios.scenario import Origin
 
 _PASSWORD = "PLANT_DB_PASSWORD"
@@ -104,7 +104,7 @@ def _file_tables(words: list[str], layout: Layout, place: Place, folder: Path | 
     """Files of one shape are one table."""
     shapes: list[dict[Path, Outline]] = []
     for file in place.files(words):
-        options = Table(path=(str(file),), **layout.model_dump(exclude_defaults=True))
+        options = QueryTable(path=(str(file),), **layout.model_dump(exclude_defaults=True))
         own = Outline(read_files(NamedTable(file.stem, options, place), Request(Source(), place, {})))
         if shape := next((each for each in shapes if own.has_shape_of(next(iter(each.values())))), None):
             shape[file] = own
@@ -148,12 +148,12 @@ def _database_tables(url: str, place: Place, folder: Path | None, notes: list[st
     written = without_passwords(url).replace(HIDDEN, f"${{{_PASSWORD}}}")
     if written != url:
         notes.append(f"The password is left out. Put it in the environment variable {_PASSWORD}.")
-    for file in Table(url=url).files:
+    for file in QueryTable(url=url).files:
         written = f"sqlite:///{relative(Path(file), folder)}"
     with databases(Source().timeout) as database:
         names = database(url, place).table_names()
     for name, in_sql in names.items():
-        table = NamedTable(name, Table(url=url, query=f"select * from {in_sql}"), place)
+        table = NamedTable(name, QueryTable(url=url, query=f"select * from {in_sql}"), place)
         try:
             with databases(Source().timeout) as database:
                 rows = database(url, place).read(table, _DRAFTED_ROWS)
