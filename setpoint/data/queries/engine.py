@@ -119,7 +119,8 @@ class Engine:
         """DuckDB counts bytes."""
         start = self.request.query.encode()[: int(offset or 0)].decode(errors="ignore")
         problem = " ".join(message.split("Candidate functions")[0].split("\n\nLINE")[0].split())
-        return self.request.error(problem.rstrip(".") + ".", None if offset is None else len(start))
+        problem += "" if problem.endswith((".", "?")) else "."
+        return self.request.error(problem, None if offset is None else len(start))
 
 
 @cache

@@ -163,7 +163,7 @@ def _cells(request: Request, column: pa.ChunkedArray, *, is_exact: bool) -> Cell
         return Cells.of_text(
             pc.replace_substring(column.cast(pa.timestamp("us"), safe=False).cast(pa.string()), ".000000", "")
         )
-    if pa.types.is_string(kind) or pa.types.is_large_string(kind):
+    if pa.types.is_string(kind) or pa.types.is_large_string(kind) or pa.types.is_date(kind):
         return Cells.of_text(column.cast(pa.string()))
     if not (pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_decimal(kind)):
         return Cells.of_values(column.to_pylist())
@@ -195,7 +195,7 @@ def _unit(field: pa.Field, lineage: Lineage, columns: Mapping[Ref, SqlColumn]) -
     if pa.types.is_interval(field.type):
         return "min"
     units = {columns[ref].unit for ref in lineage.alike} - {""}
-    if len(units) > 1 and lineage.carried:
+    if len(units) > 1:
         raise SetpointError(
             f"The query's column {shown(field.name)} mixes {first_few(sorted(units))}. "
             "Convert one in the query."

@@ -15,6 +15,9 @@ _CHOOSING = {"operator_coalesce", "ifnull"}
 _ADDING = {"sum", "fsum", "kahan_sum", "sumkahan"}
 _AVERAGING = {"avg", "mean", "favg", "median", "quantile_cont", "stddev", "stddev_samp", "round", "abs"}
 _RANKING = {"min", "max", "least", "greatest", "mode", "quantile_disc", "operator_cast"}
+_BY_RANK = {"min", "least", "median", "mode", "quantile_cont", "quantile_disc"}
+# Held against a constant, these sift a table's rows, but don't pick one for each key.
+_SIFTING = re.compile(r"COMPARE_(?:GREATERTHAN|LESSTHAN|BETWEEN|NOTEQUAL).*|OPERATOR_IS_NOT_NULL")
 _ARITHMETIC = {"*", "/", "//", "%", "**", "^"}
 _TEXTUAL = re.compile(
     r"!?~~\*?|\|\||[lr]?trim|[lr]pad|upper|lower|left|right|substr(ing)?|replace|concat(_ws)?|length"
@@ -39,6 +42,9 @@ class Lineage:
     sources: Refs = frozenset()
     alike: Refs = frozenset()
     carried: Refs = frozenset()
+    # The tables whose rows are still ungrouped beside it, and the columns that joined them.
+    whole: frozenset[str] = frozenset()
+    pairs: frozenset[tuple[Ref, Ref]] = frozenset()
 
     def __or__(self, other: "Lineage") -> "Lineage":
         return Lineage(self.sources | other.sources, self.alike | other.alike, self.carried | other.carried)
@@ -58,8 +64,6 @@ class Link(NamedTuple):
 class _Relation:
     alias: str
     columns: Columns
-    # The source table, if this is one as it stands.
-    table: str | None = None
     # The columns that USING has merged into another relation's.
     merged: set[str] = field(default_factory=set)
 
@@ -70,9 +74,19 @@ class _Scope:
     outer: "_Scope | None"
     aliases: Columns = field(default_factory=list)
     pairs: list[tuple[Ref, Ref]] = field(default_factory=list)
-    # What this SELECT adds up, and what it filters or groups by.
-    sums: list[Refs] = field(default_factory=list)
+    # What this SELECT adds up or counts, each with its own FILTER, and what it filters or groups by.
+    sums: list[tuple[Refs, Refs]] = field(default_factory=list)
     narrowing: set[Ref] = field(default_factory=set)
+
+    @property
+    def joined(self) -> set[tuple[Ref, Ref]]:
+        return set(self.pairs).union(*(own.pairs for each in self.relations for _, own in each.columns))
+
+    def unnarrowed(self, filtered: Refs = frozenset()) -> set[str]:
+        """The tables that bring all of a key's rows to the join."""
+        narrowing = (self.narrowing | filtered) - {ref for pair in self.joined for ref in pair}
+        whole = {table for each in self.relations for _, own in each.columns for table in own.whole}
+        return whole - {ref.table for ref in narrowing}
 
     def find(self, names: Sequence[str]) -> Lineage:
         *table, name = (each.lower() for each in names)
@@ -106,6 +120,7 @@ class Usage:
         self.as_numbers: set[Ref] = set()
         self.as_text: set[Ref] = set()
         self.summed: set[Ref] = set()
+        self.ranked: set[Ref] = set()
         # Columns that meet in one comparison or difference.
         self.meetings: list[Refs] = []
         self.links: list[Link] = []
@@ -146,11 +161,32 @@ class Usage:
             else:
                 name = item["alias"] or item.get("column_names", [""])[-1]
                 scope.aliases.append((name.lower(), self._value(item, scope, named)))
-        scope.narrowing |= self._value(node["where_clause"], scope, named).sources
+        self._narrow(node["where_clause"], scope, named)
+        is_grouped = node["group_expressions"] or node["aggregate_handling"] != "STANDARD_HANDLING"
+        # GROUP BY ALL and GROUP BY 1 name their columns only in the select list.
+        plain = [each for each in node["select_list"] if is_grouped and each["class"] in ("COLUMN_REF", "STAR")]
+        scope.narrowing |= self._value(plain, scope, named).sources
         scope.narrowing |= self._value(node["group_expressions"], scope, named).sources
         self._compute([node["having"], node["qualify"], node["modifiers"]], scope, named)
         self._link(scope)
-        return scope.aliases
+        is_reduced = (
+            is_grouped
+            or any(each["type"] != "ORDER_MODIFIER" for each in node["modifiers"])
+            or any(each.get("class") == "WINDOW" for each in nodes([node["select_list"], node["qualify"]]))
+        )
+        whole = frozenset(() if is_reduced else scope.unnarrowed())
+        pairs = frozenset(() if is_reduced else scope.joined)
+        return [(name, replace(each, whole=whole, pairs=pairs)) for name, each in scope.aliases]
+
+    def _narrow(self, condition: Node | None, scope: _Scope, named: dict[str, Columns]) -> None:
+        if condition and condition["type"] == "CONJUNCTION_AND":
+            for each in condition["children"]:
+                self._narrow(each, scope, named)
+        elif condition:
+            sources = self._value(condition, scope, named).sources
+            columns = sum(each.get("class") == "COLUMN_REF" for each in nodes(condition))
+            if columns > 1 or not _SIFTING.fullmatch(condition["type"]):
+                scope.narrowing |= sources
 
     def _link(self, scope: _Scope) -> None:
         by_tables: dict[tuple[str, str], list[tuple[Ref, Ref]]] = {}
@@ -158,15 +194,15 @@ class Usage:
             by_tables.setdefault((left.table, right.table), []).append((left, right))
         links = [Link(*zip(*pairs, strict=True)) for pairs in by_tables.values()]
         self.links += [link for link in links if link not in self.links]
-        whole = {each.table for each in scope.relations}
-        for summed, table in product(scope.sums, whole):
-            keys = tuple(sorted({ref for pair in scope.pairs for ref in pair if ref.table == table}))
-            narrowed = any(ref.table == table and ref not in keys for ref in scope.narrowing)
-            if keys and summed and not narrowed and all(ref.table != table for ref in summed):
-                self.repeatable.append((min(summed), keys))
+        joining = {ref for pair in scope.joined for ref in pair}
+        for summed, filtered in scope.sums:
+            for table in sorted(scope.unnarrowed(filtered)):
+                keys = tuple(sorted(ref for ref in joining if ref.table == table))
+                if keys and summed - joining and all(ref.table != table for ref in summed):
+                    self.repeatable.append((min(summed - joining), keys))
 
     def _from(self, node: Node, scope: _Scope, named: dict[str, Columns]) -> None:
-        kind, table = node["type"], None
+        kind = node["type"]
         name = node.get("table_name", "").lower()
         if kind == "JOIN":
             return self._join(node, scope, named)
@@ -174,7 +210,7 @@ class Usage:
             columns = named[name]
         elif kind == "BASE_TABLE":
             refs = [frozenset([Ref(name, column)]) for column in self.tables.get(name, ())]
-            table, columns = name, [(min(own).column, Lineage(own, own, own)) for own in refs]
+            columns = [(min(own).column, Lineage(own, own, own, frozenset([name]))) for own in refs]
         elif kind == "SUBQUERY":
             columns = self._query(node["subquery"]["node"], named, scope)
         elif kind == "PIVOT":
@@ -182,13 +218,13 @@ class Usage:
             inner = _Scope([], scope)
             self._from(node["source"], inner, named)
             self._compute([node["aggregates"], node["pivots"]], inner, named)
-            columns = [column for each in inner.relations for column in each.columns]
+            columns = [(n, replace(own, whole=frozenset())) for each in inner.relations for n, own in each.columns]
             self.computed |= _united(lineage for _, lineage in columns).sources
         else:
             self._compute(node, scope, named)
             columns = []
         columns = _renamed(columns, node.get("column_name_alias", ()))
-        return scope.relations.append(_Relation(node.get("alias", "").lower() or name, columns, table))
+        return scope.relations.append(_Relation(node.get("alias", "").lower() or name, columns))
 
     def _join(self, node: Node, scope: _Scope, named: dict[str, Columns]) -> None:
         start = len(scope.relations)
@@ -213,7 +249,7 @@ class Usage:
                 self._pair(*ends, scope)
             for relation in right.relations:
                 relation.merged.add(name)
-        scope.narrowing |= self._value(node["condition"], scope, named).sources
+        self._narrow(node["condition"], scope, named)
         if node["join_type"] in ("SEMI", "ANTI"):
             del scope.relations[middle:]
 
@@ -282,13 +318,16 @@ class Usage:
         found = [node[key] for key in parts if node.get(key)]
         arguments = [each for part in found for each in (part if isinstance(part, list) else [part])]
         rest = [{key: each} for key, each in node.items() if key not in (*parts, "class")]
-        scope.narrowing |= self._compute(rest, scope, named).sources
+        filtered = self._compute(rest, scope, named).sources
         if name in _PICKING:
             self._ordering(arguments[1:], scope, named)
             return self._value(arguments[:1], scope, named)
-        given = self._value(arguments, scope, named)
+        terms = [self._value(each, scope, named) for each in arguments]
+        given = _united(terms)
         if name in _CHOOSING:
             return given
+        if name in (*_ADDING, "count") and not node.get("distinct"):
+            scope.sums.append((given.sources, filtered))
         if name in ("count", "operator_is_null", "operator_is_not_null"):
             return Lineage(given.sources)
         self.computed |= given.carried
@@ -298,12 +337,14 @@ class Usage:
             self.as_numbers |= given.carried
         if name in _ADDING:
             self.summed |= given.sources
-            scope.sums += [] if node.get("distinct") else [given.sources]
+        if name in _BY_RANK or node["class"] in ("COMPARISON", "BETWEEN"):
+            self.ranked |= given.sources
         if node["class"] in ("COMPARISON", "BETWEEN") or name in ("-", "date_diff", "datediff", "date_sub"):
             self.meetings.append(given.alike)
         keeps_unit = name in _ADDING | _AVERAGING | _RANKING or (
             name in ("+", "-") and _has_interval(arguments)
         )
+        keeps_unit |= name == "+" and all(each.alike for each in terms)
         return Lineage(given.sources, given.alike if keeps_unit and "stddev" not in name else frozenset())
 
     def _ordering(self, keys: list[Node], scope: _Scope, named: dict[str, Columns]) -> Lineage:

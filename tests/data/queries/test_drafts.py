@@ -120,3 +120,24 @@ def test_event_logs_alone_and_dates_left_for_the_user(drafted):
 def test_tables_with_nothing_in_common(mill, heats, drafted):
     with pytest.raises(SetpointError, match="share no key"):
         drafted(frames={"mill": mill, "heats": heats})
+
+
+@pytest.mark.parametrize(("good", "bad"), [("Good", "Bad"), (192, 0)])
+def test_numbered_tags_and_their_quality(heats, drafted, good, bad):
+    readings = [(1001, 5.5, good), (1001, 0, bad), (1002, 70.5, good)]
+    rows = [
+        (time, tag, value + number, flag)
+        for number, time in enumerate(heats["from"])
+        for tag, value, flag in readings
+    ]
+    tags = pd.DataFrame(rows, columns=["time", "TagID", "value", "quality"])
+    _, history = drafted(frames={"heats": heats, "tags": tags}, setpoints=["x1001"], outcomes=["x1002"])
+    assert history.columns["x1001"].tolist() == (5.5 + np.arange(30)).tolist()
+
+
+@pytest.mark.parametrize(("materials", "name"), [([4711, 4711, 4712], "x4711"), (["Lime", "lime", "FeMn"], "Lime")])
+def test_materials_by_number_or_in_any_case(heats, drafted, materials, name):
+    kg = np.arange(90) + 0.5
+    added = pd.DataFrame({"Heat No": heats["Heat No"].repeat(3), "material": materials * 30, "kg": kg})
+    _, history = drafted(frames={"heats": heats, "added": added}, setpoints=[name], outcomes=["tonnes"])
+    assert history.columns[name].tolist() == (kg[::3] + kg[1::3]).tolist()

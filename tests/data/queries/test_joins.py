@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 
 from setpoint.data import load_history, read_orders, read_rows
+from setpoint.data.queries.asking import queried_table
 from setpoint.errors import SetpointError
 
 LAST = """
@@ -243,3 +244,73 @@ def test_a_plain_scenario_loads_no_sql(mill, tmp_path):
     )
     done = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, capture_output=True, text=True)
     assert done.stdout.strip() == "[]", done.stderr
+
+
+SAMPLES = "heat,seq,t\n1,1,1500\n1,2,1600\n2,1,1610\n3,1,1620\n"
+ALL_THREE = "heats join arcs using (heat) join lab using (heat)"
+
+
+@pytest.mark.parametrize(
+    "rest",
+    [
+        f"sum(kwh) kwh from {ALL_THREE} where t > 1400",
+        f"sum(kwh) kwh, max(t) filter (where seq = 2) from {ALL_THREE}",
+        f"count(kwh) kwh from {ALL_THREE}",
+        f"sum(kwh) kwh from (from {ALL_THREE})",
+        "sum(kwh) kwh from heats join arcs using (heat) join (select heat, t from lab) using (heat)",
+    ],
+)
+def test_a_repeated_sum_is_refused_however_it_is_written(joined, rest):
+    with pytest.raises(SetpointError, match="several times, since lab has 2 rows"):
+        joined(f"select heat, tonnes, temp, {rest} group by all", lab=SAMPLES)
+
+
+@pytest.mark.parametrize(
+    "rest",
+    [
+        f"sum(kwh) kwh from {ALL_THREE} where seq = 1",
+        f"sum(kwh) filter (where seq = 1) kwh from {ALL_THREE}",
+        "sum(kwh) kwh from heats join arcs using (heat) join (from lab where seq = 1) using (heat)",
+        "sum(kwh) kwh from heats join arcs using (heat) join (select distinct heat from lab) using (heat)",
+    ],
+)
+def test_a_table_brought_to_one_row_repeats_nothing(joined, rest):
+    history = joined(f"select heat, tonnes, temp, {rest} group by all", lab=SAMPLES)
+    assert values(history, "kwh") == [30.5, 5]
+
+
+def test_each_slab_may_have_its_heats_sum(joined):
+    query = "select slab as heat, tonnes, temp, sum(kwh) kwh from heats join arcs using (heat) group by all"
+    history = joined(query, heats="slab,heat,tonnes,temp\na,1,20,1601\nb,1,21,1601\n")
+    assert values(history, "kwh") == [30.5, 30.5]
+
+
+def test_a_typo_is_not_the_highest_reading(joined):
+    query = "select heat, tonnes, (temp > 1602)::int as temp, tonnes as kwh from heats"
+    history = joined(query, heats="heat,tonnes,temp\n1,100,15o1\n" + "2,110,1602\n3,120,1603\n")
+    assert values(history, "temp") == [None, 0, 1]
+
+
+def test_a_spreadsheets_error_spoils_its_sum(joined):
+    assert values(joined(arcs="heat,kwh\n1,10\n1,#REF!\n2,5\n2,\n"), "kwh") == [None, 5, 0]
+
+
+def test_added_columns_keep_their_unit(joined):
+    query = 'select heat, tonnes, temp, "a (MWh)" + "b ({})" as kwh from heats join arcs using (heat)'
+    arcs = "heat,a (MWh),b ({})\n1,1,2\n2,3,4\n"
+    history = joined(query.format("MWh"), arcs=arcs.format("MWh"), more="units: {kwh: kWh}")
+    assert values(history, "kwh") == [3000, 7000]
+    with pytest.raises(SetpointError, match="mixes MWh, kWh"):
+        joined(query.format("kWh"), arcs=arcs.format("kWh"))
+
+
+def test_an_order_that_finds_no_limits_is_refused(written, tmp_path):
+    (tmp_path / "o.csv").write_text("heat,tonnes,grade\n7,100,A\n8,100,B\n9,100,C\n")
+    (tmp_path / "g.csv").write_text("grade,low\nA,1600\nB,\n")
+    query = 'select o.*, low as "temp.min" from o left join g using (grade)'
+    orders = f"orders:\n  tables: {{o: o.csv, g: g.csv}}\n  query: {query}"
+    scenario = written(more=orders)
+    with pytest.raises(SetpointError, match=r"g has no grade C, so temp\.min"):
+        queried_table(scenario, scenario.orders, "orders")
+    scenario = written(more=orders + " where heat < 9")
+    assert queried_table(scenario, scenario.orders, "orders").rows == 2

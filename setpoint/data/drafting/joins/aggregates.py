@@ -7,6 +7,7 @@ from setpoint.data.drafting.joins.outlines import Field, Outline
 from setpoint.data.drafting.names import short_names
 from setpoint.data.queries.engine import keywords
 from setpoint.data.queries.request import quoted
+from setpoint.wording import first_few
 
 _ADDITION = re.compile(
     r"(?<![a-z])(?:add(?:s|ed|itions?)?|alloy\w*|bulk|wires?|flux\w*|materials?|reagent|dos(?:e|ing)s?)(?![a-z])"
@@ -25,6 +26,12 @@ _SORTING = re.compile(
     r"material|alloy|tag|element|param|variable|signal|sensor|analy[st]e|property|item|name|type|kind|stage|code",
     re.IGNORECASE,
 )
+# These name what was logged, even where they are numbers or many.
+_CATALOGUE = re.compile(r"(?:material|tag|signal|sensor)[\W_]*(?:id|no|nr|number|name)?", re.IGNORECASE)
+_VERDICT = re.compile(r"verdict|result|judge?ment|befund|判定", re.IGNORECASE)
+_QUALITY = re.compile(r"(?:\w+[ _])?(?:quality|status)", re.IGNORECASE)
+_UNIT = re.compile(r"units?|uom|einheit|单位", re.IGNORECASE)
+_OPC_GOOD = "192"
 _MOST_LABELS = 200
 _MANY_READINGS = 8
 
@@ -60,12 +67,37 @@ def is_addition(table: Outline, field: Field) -> bool:
 
 
 def readings(table: Outline, key: Field | None) -> list[Field]:
-    return [each for each in table.of_kind("number", key) if not each.counts_rows]
+    return [each for each in table.of_kind("number", key) if not each.counts_rows and not _good(each)]
+
+
+def _good(field: Field) -> list[str]:
+    """The flags of sound readings, if this is a historian's column of quality."""
+    labels = field.labels if _QUALITY.fullmatch(field.header) else []
+    return [each for each in labels if each.lower().startswith("good") or each == _OPC_GOOD]
+
+
+def _among(prefix: str, field: Field, labels: list[str]) -> str:
+    texts = ", ".join("'" + each.replace("'", "''") + "'" for each in labels)
+    return f"{prefix}{sql_name(field.header)} " + (f"in ({texts})" if len(labels) > 1 else f"= {texts}")
+
+
+def cautions(table: Outline) -> list[str]:
+    """What the aggregates of this table leave to the user."""
+    sorter = sorting_column(table, None)
+    found = [
+        f"CHECK THE UNITS: {table.name} has rows in {first_few(each.labels)}, and the query converts none."
+        for each in table.of_kind("text")
+        if _UNIT.fullmatch(each.header) and len(each.labels) > 1
+    ]
+    if sorter and len(sorter.labels) > _MOST_LABELS:
+        found.append(f"Only the first {_MOST_LABELS} of {table.name}'s {sorter.header} values are drafted.")
+    return found
 
 
 def sorting_column(table: Outline, key: Field | None) -> Field | None:
     """The column that says what each row's number is, such as its material or its tag."""
-    found = [
+    found = [each for each in table.fields if each is not key and each.keys and _CATALOGUE.fullmatch(each.header)]
+    found += [
         each
         for each in table.fields
         if each is not key and each.keys and _SORTING.search(each.header) and len(each.labels) <= _MOST_LABELS
@@ -77,6 +109,7 @@ def sorting_column(table: Outline, key: Field | None) -> Field | None:
             each
             for each in found
             if not re.search(r"(?i)operator|shift|crew|user|quality|status", each.header)
+            and not _VERDICT.search(each.header)
         ]
     return found[0] if found else None
 
@@ -85,15 +118,19 @@ def series(table: Outline, key: Field | None, prefix: str = "") -> list[tuple[Fi
     """Each number that the table logs: its column, a name, and the conditions that pick its rows."""
     sorter = sorting_column(table, key)
     numbers = [each for each in readings(table, key) if each is not sorter]
+    sound = [_among(prefix, each, good) for each in table.fields if key is None and (good := _good(each))]
     if sorter is None:
-        return [(each, each.name, []) for each in numbers]
+        return [(each, each.name, sound) for each in numbers]
+    spellings: dict[str, list[str]] = {}
+    for label in sorter.labels[:_MOST_LABELS]:
+        spellings.setdefault(label.lower(), []).append(label)
     return [
         (
             each,
             name if len(numbers) == 1 else f"{name}_{each.name}",
-            [f"{prefix}{sql_name(sorter.header)} = '{label.replace(chr(39), chr(39) * 2)}'"],
+            [_among(prefix, sorter, labels), *sound],
         )
-        for label, name in zip(sorter.labels, short_names(sorter.labels), strict=True)
+        for labels, name in zip(spellings.values(), short_names([own[0] for own in spellings.values()]), strict=True)
         for each in numbers
     ]
 
@@ -140,6 +177,10 @@ def event_aggregates(table: Outline, key: Field) -> list[Aggregate]:
             if is_dense:
                 found.append(Aggregate(f"mean_{name}", f"avg({value}){where(own)}"))
     if times:
+        for each in table.of_kind("text", key):
+            if _VERDICT.search(each.header) and len(each.labels) == 2:
+                word = sql_name(each.header)
+                found.append(Aggregate(f"last_{each.name}", f"arg_max({word}, ({start}, {word}))"))
         held = [f"{sql_name(logged[0][0].header)} is not null"] if len(logged) == 1 and not table.span else []
         found += [
             Aggregate(f"{table.name}_start", f"min({start}){where(held)}"),

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from setpoint.data.drafting.joins.aggregates import (
     Aggregate,
+    cautions,
     event_aggregates,
     holds_additions,
     is_addition,
@@ -42,7 +43,7 @@ class QueryDraft:
         self.columns: list[str] = []
         self.joins: list[str] = []
         self.hints: dict[str, str] = {}
-        self.notes: list[str] = []
+        self.notes = [note for each in tables for note in cautions(each)]
         self.used: list[Outline] = []
         self._taken: set[str] = set()
         self._spans: list[tuple[str, str, str]] = []

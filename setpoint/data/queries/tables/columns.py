@@ -182,6 +182,11 @@ class ColumnTyper:
             # For an order's limit, `none` and #REF! are not blanks.
             is_word = pc.match_substring_regex(self.column.texts, "(?i)^(?:#|err|none$)")
             unknown |= changes.pop(BLANK_MARK) & mask(is_word)
+        elif self.ref in self.roles.usage.summed and BLANK_MARK in changes:
+            # #REF! stands for an amount, which a sum can't skip.
+            lost = changes[BLANK_MARK] & mask(pc.starts_with(self.column.texts, "#"))
+            unknown |= lost
+            changes[BLANK_MARK] &= ~lost
         has_units = any(each.units for each in parsed)
         is_label = self.ref in self.roles.labels
         if (is_label and unknown.any()) or (
@@ -193,7 +198,8 @@ class ColumnTyper:
             return self._text(pa.chunked_array(texts, pa.string()), self._unit([]))
         if not self.request.is_history and BOUND in changes:
             unknown |= changes[BOUND]
-        for how, where in changes.items():
+        for how, where in ((how, where) for how, where in changes.items() if where.any()):
+            how = "taken as the bound itself, since the query computes on it" if how == BOUND else how
             self._note(f"{counted(int(where.sum()), 'cell')} of {shown(self.column.header)} {how}.")
         return SqlColumn(pa.chunked_array([self._sql_numbers(values, unknown)]), unit)
 
@@ -215,11 +221,14 @@ class ColumnTyper:
                 f"{self._first(no_reading)} is no reading. "
                 f"Skipped {counted(int(no_reading.sum()), 'such cell')}."
             )
-        self._doubt(unknown, "is not a usable number", "so what is computed from it is blank")
+        # SQL ranks NaN above every number, so it would pass for the highest reading.
+        is_skipped = self.ref in self.roles.usage.ranked - self.roles.usage.summed - self.roles.passed_on
+        outcome = "so it counts as a blank" if is_skipped else "so what is computed from it is blank"
+        self._doubt(unknown, "is not a usable number", outcome)
         if self.ref not in self.roles.keys | self.roles.labels:
             unknown = unknown | self.stack.slipped
         values[unknown | no_reading] = np.nan
-        blank = np.isnan(values) & ~unknown
+        blank = np.isnan(values) & (is_skipped | ~unknown)
         if not unknown.any() and not self.is_measured and ((values == np.floor(values)) | blank).all():
             return pa.array(values, mask=blank).cast(pa.int64(), safe=False)
         return pa.array(values, mask=blank)
