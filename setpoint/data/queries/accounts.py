@@ -45,8 +45,8 @@ class Accounts:
         for summed, key in self.usage.repeatable:
             if found := self._repeated(key):
                 raise self.request.error(
-                    f"The count or sum of {self._header(summed)} would count rows of {self._name(summed)} several "
-                    f"times, since {found}. {_ONE_ROW}"
+                    f"The count or sum of {self._header(summed)} would count rows of {self._name(summed)} "
+                    f"several times, since {found}. {_ONE_ROW}"
                 )
         for own in dict.fromkeys(own for own, _ in self.pairs if self.request.is_history):
             others = [other for key, other in self.pairs if key == own and self._size(other)]
@@ -63,15 +63,21 @@ class Accounts:
 
     def _check_limits_found(self) -> None:
         """An order that finds no limits would pass without them."""
-        for header, column, lineage in zip(self.result.column_names, self.result.columns, self.lineages, strict=True):
+        for header, column, lineage in zip(
+            self.result.column_names, self.result.columns, self.lineages, strict=True
+        ):
             if not (column.null_count and header.lower().endswith((".min", ".max"))):
                 continue
             tables = {ref.table for ref in lineage.sources}
             for own, other in self.pairs:
-                if other[0].table in tables and own[0].table not in tables and (strays := self._kept_strays(own, other)):
+                if (
+                    other[0].table in tables
+                    and own[0].table not in tables
+                    and (strays := self._kept_strays(own, other))
+                ):
                     raise self.request.error(
-                        f"{self._name(other[0])} has no {self._headers(other)} {strays}, so {header} would be "
-                        "blank there. Add its row, or give a limit to fall back on with coalesce."
+                        f"{self._name(other[0])} has no {self._headers(other)} {strays}, so {header} would "
+                        "be blank there. Add its row, or give a limit to fall back on with coalesce."
                     )
 
     def _kept_strays(self, own: Key, other: Key) -> str:
@@ -80,7 +86,8 @@ class Accounts:
         places = {ref: place for place, each in enumerate(self.lineages) for ref in each.carried}
         same = [f"k{n} is not distinct from c{places[ref]}" for n, ref in enumerate(own) if ref in places]
         found = self.engine.rows(
-            f"select concat_ws('/', {names}) from {self._keys(own)} anti join {self._keys(other)} using ({names}) "
+            f"select concat_ws('/', {names}) from {self._keys(own)} "
+            f"anti join {self._keys(other)} using ({names}) "
             f"""where exists (from "the result" where {" and ".join(["true", *same])}) order by 1 limit 4"""
         )
         return first_few((key or "blank" for (key,) in found), 3) if found else ""

@@ -8,7 +8,7 @@ from setpoint.data.queries.request import Place, Request, named_tables
 from setpoint.data.readers.finding import headers_of, labels_of
 from setpoint.data.readers.tables import SourceTable
 from setpoint.files.patterns import is_pattern
-from setpoint.scenarios.data_sections import Layout, OrderFile, Source, QueryTable
+from setpoint.scenarios.data_sections import Layout, OrderFile, QueryTable, Source
 from setpoint.scenarios.loader import parse_rows_source
 from setpoint.scenarios.scenario import Origin, Scenario
 
@@ -27,7 +27,9 @@ def queried_table(scenario: Scenario, source: object, key: str) -> SourceTable |
         return None
     section, place = found
     if section.path:
-        files = QueryTable(**section.model_dump(include={"path", *Layout.model_fields}, exclude_defaults=True))
+        files = QueryTable(
+            **section.model_dump(include={"path", *Layout.model_fields}, exclude_defaults=True)
+        )
         section = section.model_copy(update={"path": (), "tables": {key: files}})
     inherited = scenario.data.model_dump(include=_CARRIED_OVER - section.model_fields_set)
     request = _request(scenario, section.model_copy(update=inherited), place)

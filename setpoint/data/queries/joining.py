@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import closing
+from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
@@ -14,7 +15,7 @@ from setpoint.data.parsing.units import rounded, split_header
 from setpoint.data.queries.accounts import Accounts
 from setpoint.data.queries.engine import Engine
 from setpoint.data.queries.keys import key_families, match_keys
-from setpoint.data.queries.lineage import Lineage, Node, Ref, Usage
+from setpoint.data.queries.lineage import Lineage, Node, Ref, Usage, column_names
 from setpoint.data.queries.request import Request
 from setpoint.data.queries.tables.blocks import as_text
 from setpoint.data.queries.tables.columns import ColumnTyper, Roles, SqlColumn
@@ -33,6 +34,7 @@ def joined_table(request: Request, stacks: Mapping[str, Stack] | None = None) ->
     with closing(Engine(request)) as engine:
         try:
             tree, names = engine.parse()
+            request = replace(request, headers=[*column_names(tree), *(request.wanted or ())])
             stacks = {name: stacks[name] for name in names} if stacks else read_stacks(request, names)
             usage = Usage(tree, {name: list(stack.columns) for name, stack in stacks.items()})
         except RecursionError:

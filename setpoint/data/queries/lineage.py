@@ -104,6 +104,14 @@ def nodes(tree: object) -> Iterator[Node]:
         yield from nodes(child)
 
 
+def column_names(tree: Node) -> list[str]:
+    return [
+        name
+        for node in nodes(tree)
+        for name in (*node.get("column_names", ())[-1:], *node.get("using_columns", ()))
+    ]
+
+
 def _united(lineages: Iterable[Lineage]) -> Lineage:
     whole = Lineage()
     for each in lineages:
@@ -121,6 +129,8 @@ class Usage:
         self.as_text: set[Ref] = set()
         self.summed: set[Ref] = set()
         self.ranked: set[Ref] = set()
+        # The words that a column is held against, as in material = 'lime'.
+        self.sought: dict[Ref, set[str]] = {}
         # Columns that meet in one comparison or difference.
         self.meetings: list[Refs] = []
         self.links: list[Link] = []
@@ -164,7 +174,9 @@ class Usage:
         self._narrow(node["where_clause"], scope, named)
         is_grouped = node["group_expressions"] or node["aggregate_handling"] != "STANDARD_HANDLING"
         # GROUP BY ALL and GROUP BY 1 name their columns only in the select list.
-        plain = [each for each in node["select_list"] if is_grouped and each["class"] in ("COLUMN_REF", "STAR")]
+        plain = [
+            each for each in node["select_list"] if is_grouped and each["class"] in ("COLUMN_REF", "STAR")
+        ]
         scope.narrowing |= self._value(plain, scope, named).sources
         scope.narrowing |= self._value(node["group_expressions"], scope, named).sources
         self._compute([node["having"], node["qualify"], node["modifiers"]], scope, named)
@@ -174,9 +186,9 @@ class Usage:
             or any(each["type"] != "ORDER_MODIFIER" for each in node["modifiers"])
             or any(each.get("class") == "WINDOW" for each in nodes([node["select_list"], node["qualify"]]))
         )
-        whole = frozenset(() if is_reduced else scope.unnarrowed())
+        tables = frozenset(() if is_reduced else scope.unnarrowed())
         pairs = frozenset(() if is_reduced else scope.joined)
-        return [(name, replace(each, whole=whole, pairs=pairs)) for name, each in scope.aliases]
+        return [(name, replace(each, whole=tables, pairs=pairs)) for name, each in scope.aliases]
 
     def _narrow(self, condition: Node | None, scope: _Scope, named: dict[str, Columns]) -> None:
         if condition and condition["type"] == "CONJUNCTION_AND":
@@ -218,7 +230,9 @@ class Usage:
             inner = _Scope([], scope)
             self._from(node["source"], inner, named)
             self._compute([node["aggregates"], node["pivots"]], inner, named)
-            columns = [(n, replace(own, whole=frozenset())) for each in inner.relations for n, own in each.columns]
+            columns = [
+                (n, replace(own, whole=frozenset())) for each in inner.relations for n, own in each.columns
+            ]
             self.computed |= _united(lineage for _, lineage in columns).sources
         else:
             self._compute(node, scope, named)
@@ -306,11 +320,19 @@ class Usage:
             return self._value(
                 [*(each["then_expr"] for each in node["case_checks"]), node["else_expr"]], scope, named
             )
+        if node["type"] in ("COMPARE_EQUAL", "COMPARE_NOTEQUAL", "COMPARE_IN", "COMPARE_NOT_IN"):
+            self._seek(node.get("children") or [node["left"], node["right"]], scope)
         if node["type"] in ("COMPARE_EQUAL", "COMPARE_NOT_DISTINCT_FROM"):
             ends = self._value(node["left"], scope, named), self._value(node["right"], scope, named)
             self._pair(*ends, scope)
             return Lineage(_united(ends).sources)
         return self._call(node, scope, named)
+
+    def _seek(self, terms: list[Node], scope: _Scope) -> None:
+        words = {each["literal"]["text"] for each in terms if each.get("literal", {}).get("kind") == "STRING"}
+        for column in (each for each in terms if words and each["class"] == "COLUMN_REF"):
+            for ref in scope.find(column["column_names"]).carried:
+                self.sought.setdefault(ref, set()).update(words)
 
     def _call(self, node: Node, scope: _Scope, named: dict[str, Columns]) -> Lineage:
         name = (node.get("function_name") or node["type"]).lower()

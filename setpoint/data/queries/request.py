@@ -9,7 +9,7 @@ from setpoint import caps
 from setpoint.errors import SetpointError
 from setpoint.files.patterns import all_files, is_pattern, matching_files
 from setpoint.files.reading import decode, read_file
-from setpoint.scenarios.data_sections import Source, QueryTable
+from setpoint.scenarios.data_sections import QueryTable, Source
 from setpoint.scenarios.scenario import Origin
 from setpoint.scenarios.values import Keys
 
@@ -99,6 +99,8 @@ class Request:
     is_history: bool = True
     # Words that the files are expected to hold, as evidence of their encoding.
     words: Sequence[str] = field(default=())
+    # The columns that the query or the scenario names, which tell a file's header from its data.
+    headers: Sequence[str] = ()
 
     @property
     def query(self) -> str:

@@ -135,7 +135,9 @@ def test_numbered_tags_and_their_quality(heats, drafted, good, bad):
     assert history.columns["x1001"].tolist() == (5.5 + np.arange(30)).tolist()
 
 
-@pytest.mark.parametrize(("materials", "name"), [([4711, 4711, 4712], "x4711"), (["Lime", "lime", "FeMn"], "Lime")])
+@pytest.mark.parametrize(
+    ("materials", "name"), [([4711, 4711, 4712], "x4711"), (["Lime", "lime", "FeMn"], "Lime")]
+)
 def test_materials_by_number_or_in_any_case(heats, drafted, materials, name):
     kg = np.arange(90) + 0.5
     added = pd.DataFrame({"Heat No": heats["Heat No"].repeat(3), "material": materials * 30, "kg": kg})

@@ -314,3 +314,21 @@ def test_an_order_that_finds_no_limits_is_refused(written, tmp_path):
         queried_table(scenario, scenario.orders, "orders")
     scenario = written(more=orders + " where heat < 9")
     assert queried_table(scenario, scenario.orders, "orders").rows == 2
+
+
+SUMMED_LIME = """
+select heat, tonnes, temp, sum(kg) filter (where what = 'lime') as kwh
+from heats join arcs using (heat) group by all
+"""
+
+
+def test_a_label_is_found_however_it_was_typed(joined):
+    query = SUMMED_LIME
+    history = joined(query, arcs="heat,what,kg\n1,lime,1\n1,LIME,2\n1,FeMn,4\n2,Lime,8\n")
+    assert values(history, "kwh") == [3, 8]
+
+
+def test_the_querys_columns_tell_the_header_from_a_row_of_words(joined):
+    arcs = "heat,by,kwh\nH1,Ann,about ten\nH2,Bob,5\nH2,Ann,6\n"
+    history = joined(heats="heat,tonnes,temp\nH1,100,1601\nH2,110,1602\n", arcs=arcs)
+    assert values(history, "kwh") == [None, 11]

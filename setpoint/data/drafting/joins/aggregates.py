@@ -96,7 +96,9 @@ def cautions(table: Outline) -> list[str]:
 
 def sorting_column(table: Outline, key: Field | None) -> Field | None:
     """The column that says what each row's number is, such as its material or its tag."""
-    found = [each for each in table.fields if each is not key and each.keys and _CATALOGUE.fullmatch(each.header)]
+    found = [
+        each for each in table.fields if each is not key and each.keys and _CATALOGUE.fullmatch(each.header)
+    ]
     found += [
         each
         for each in table.fields
@@ -130,7 +132,9 @@ def series(table: Outline, key: Field | None, prefix: str = "") -> list[tuple[Fi
             name if len(numbers) == 1 else f"{name}_{each.name}",
             [_among(prefix, sorter, labels), *sound],
         )
-        for labels, name in zip(spellings.values(), short_names([own[0] for own in spellings.values()]), strict=True)
+        for labels, name in zip(
+            spellings.values(), short_names([own[0] for own in spellings.values()]), strict=True
+        )
         for each in numbers
     ]
 

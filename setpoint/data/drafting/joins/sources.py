@@ -19,7 +19,7 @@ from setpoint.data.queries.tables.stacks import Stack, read_files
 from setpoint.data.readers.tables import SourceTable
 from setpoint.errors import HIDDEN, SetpointError, without_passwords
 from setpoint.files.patterns import is_pattern, matching_files
-from setpoint.scenarios.data_sections import Layout, Source, QueryTable, is_url
+from setpoint.scenarios.data_sections import Layout, QueryTable, Source, is_url
 from setpoint.scenarios.scenario import Origin
 
 _PASSWORD = "PLANT_DB_PASSWORD"

@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 
 from setpoint.arrays import Bools, Floats
 from setpoint.data.parsing.cells import Cells, mask
-from setpoint.data.parsing.labels import holds_labels
+from setpoint.data.parsing.labels import LabelIndex, holds_labels
 from setpoint.data.parsing.numbers import BLANK_MARK, BOUND, Numbers, read_numbers
 from setpoint.data.parsing.spelling import NO_LABEL, STATUS
 from setpoint.data.parsing.units import converted
@@ -24,7 +24,7 @@ from setpoint.data.queries.tables.stacks import Stack, stated_unit
 from setpoint.data.queries.tables.times import holds_times, in_utc, read_times
 from setpoint.data.readers.columns import column_numbers
 from setpoint.errors import SetpointError
-from setpoint.wording import counted, figure, shown
+from setpoint.wording import counted, figure, first_few, shown
 
 
 @dataclass(frozen=True)
@@ -133,7 +133,23 @@ class ColumnTyper:
         blank = mask(pc.is_in(texts, blanks))
         if self.ref not in self.roles.keys | self.roles.labels:
             blank = blank | self.stack.slipped
+        texts = self._as_sought(texts, words)
         return SqlColumn(pc.if_else(blank, None, texts) if blank.any() else texts, unit or self._unit([]))
+
+    def _as_sought(self, texts: pa.ChunkedArray, words: pa.Array) -> pa.ChunkedArray:
+        """Lime and LIME are the 'lime' that the query looks for, as they are one category in any table."""
+        sought = sorted(self.roles.usage.sought.get(self.ref, ()))
+        if not sought or self.ref in self.roles.keys:
+            return texts
+        index = LabelIndex(sought)
+        found = {word: index.find(word) for word in sorted(set(words.drop_null().to_pylist()) - set(sought))}
+        respelled = {word: sought[place] for word, place in found.items() if place is not None}
+        if not respelled:
+            return texts
+        pairs = (f"{shown(word)} as {shown(label)}" for word, label in respelled.items())
+        self._note(f"in {shown(self.column.header)}, read {first_few(pairs, 3)}.")
+        places = pc.index_in(texts, pa.array(list(respelled)))
+        return pc.coalesce(pa.array(list(respelled.values())).take(places), texts)
 
     def _times(self) -> SqlColumn:
         options = self.stack.table.options

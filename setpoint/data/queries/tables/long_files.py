@@ -34,7 +34,9 @@ _THREADS = 4
 _RECORD = re.compile(rb'(?:[^"\n]++|"[^"]*+"|")*+\n')
 
 
-def read_parts(path: Path, layout: Layout, words: Sequence[str], key: str) -> Iterator[SourceTable]:
+def read_parts(
+    path: Path, layout: Layout, headers: Sequence[str], words: Sequence[str], key: str
+) -> Iterator[SourceTable]:
     """The file's table, in parts that follow one another."""
     start = b""
     if path.is_file() and (size := path.stat().st_size) > LONG_BYTES:
@@ -45,14 +47,14 @@ def read_parts(path: Path, layout: Layout, words: Sequence[str], key: str) -> It
                 # Workbooks and UTF-16 have zero bytes, and can't be cut at a line's end.
                 if b"\0" not in start and b"\n" in start:
                     stream.seek(0)
-                    yield from _text_parts(str(path), _blocks(stream, size), layout, words, key)
+                    yield from _text_parts(str(path), _blocks(stream, size), layout, headers, words, key)
                     return
         except OSError as error:
             raise SetpointError(f"{path}: The file can't be read ({error.strerror}).") from None
     if start.startswith(b"PAR1"):
         yield from _parquet_parts(path, layout)
     else:
-        yield from read_tables(path, layout, (), key=key, labels=words)
+        yield from read_tables(path, layout, headers, key=key, labels=words)
 
 
 def _parquet_parts(path: Path, layout: Layout) -> Iterator[SourceTable]:
@@ -101,11 +103,16 @@ def _blocks(stream: BinaryIO, size: int) -> Iterator[tuple[bytes, bool]]:
 
 
 def _text_parts(
-    name: str, blocks: Iterator[tuple[bytes, bool]], layout: Layout, words: Sequence[str], key: str
+    name: str,
+    blocks: Iterator[tuple[bytes, bool]],
+    layout: Layout,
+    headers: Sequence[str],
+    words: Sequence[str],
+    key: str,
 ) -> Iterator[SourceTable]:
     """The usual reader takes both ends, and any block between them that is not plain rows."""
     start, _ = next(blocks)
-    first = read_tables(Upload(name, start), layout, (), key=key, labels=words)[0]
+    first = read_tables(Upload(name, start), layout, headers, key=key, labels=words)[0]
     yield first
     records = _RECORD.findall(start)
     above = int(first.row_numbers[0]) - 1 if first.rows else len(records)
@@ -128,7 +135,7 @@ def _text_parts(
             )
             done += len(rows)
             continue
-        part = read_tables(Upload(name, head + block), known, (), key=key, labels=words)[0]
+        part = read_tables(Upload(name, head + block), known, headers, key=key, labels=words)[0]
         # The blocks after this one would not follow a header of its own.
         if (part.headers, part.units) != (first.headers, first.units) or _has_other_header(
             block, head, first

@@ -136,7 +136,7 @@ def read_files(table: NamedTable, request: Request) -> Stack:
     for file in table.place.files(table.options.path):
         try:
             for part in read_parts(
-                file, table.options, request.words, "data" if request.is_history else "rows"
+                file, table.options, request.headers, request.words, "data" if request.is_history else "rows"
             ):
                 parts.append(part)
                 if sum(each.rows for each in parts) > caps.EVENT_ROWS:
