@@ -51,6 +51,7 @@ class Drift:
     weights: Floats  # Of the filters, and then of each rival.
     surprise: float  # The recent errors' variance, over what the filters expected.
     typical: float  # The variance at which the calibration holds as it is.
+    calm: float  # That of the latest rows, if it is less.
     latest: float  # The time of the latest result.
     gap: float  # The usual time between results.
     now: float  # The time of a prediction that has none of its own.
@@ -67,7 +68,8 @@ class Drift:
         ahead = ((np.where(np.isnan(times), self.now, times) - self.latest) / self.gap).clip(0, LONGEST_GAP)
         terms = np.ones((len(mean), len(self.mean)))
         terms[:, FIXED:] = input_terms(inputs, self.centre, self.scale, self.grades)
-        growth = np.reshape(ahead, (-1, 1)) * terms**2
+        # The rates were judged a block ahead, where slow ones look alike. Beyond that they count double.
+        growth = np.reshape(np.maximum(ahead, 2 * ahead - BLOCK), (-1, 1)) * terms**2
         terms[:, TREND], terms[:, WANDER], growth[:, TREND], growth[:, WANDER] = _ahead_terms(ahead)
         variance = np.einsum("pi,pi->p", terms @ self.covariance, terms) + growth @ self.rates + self.noise
         means = np.array(
@@ -75,6 +77,6 @@ class Drift:
         )
         mean = self.weights @ means
         # What surprised the filters was no surprise to a rival. But beyond a block, the plant drifts on.
-        rivals = self.typical * RIVAL_NOISE + growth @ self.rates * (1 - BLOCK / np.maximum(ahead, BLOCK))
+        rivals = self.calm * RIVAL_NOISE + growth @ self.rates * (1 - BLOCK / np.maximum(ahead, BLOCK))
         variance = self.weights[0] * self.surprise * variance + (1 - self.weights[0]) * rivals
         return mean, spread, (variance + self.weights @ ((means - mean) / self.size) ** 2) / self.typical

@@ -11,6 +11,7 @@ from setpoint.scenarios import Scenario
 from setpoint.surrogates import Surrogate
 from setpoint.surrogates.steepness import Steepness
 from setpoint.surrogates.surrogate import stack
+from setpoint.uncertainty.drift.sensors import SIZES
 
 NUDGE = 0.15  # In the setpoint's standard deviations.
 MOST_ROWS, LARGEST_ERRORS = 600, 60
@@ -51,4 +52,8 @@ def with_steepness(scenario: Scenario, history: History, surrogate: Surrogate, l
         return surrogate
     steepness = replace(steepness, weight=float(WEIGHTS[misfit.argmin()] / typical))
     inflation = held_out.inflation * steepness(surrogate.predictor, surrogate.inputs, x)
+    if drift := surrogate.drift:
+        # From now on the cliff may also have moved, by any amount too small to be found.
+        unseen = len(names) * (SIZES[0] / NUDGE) ** 2 / 3 / (drift.size**2 * drift.calm)
+        steepness = replace(steepness, weight=steepness.weight + unseen)
     return replace(surrogate, held_out=replace(held_out, inflation=inflation), steepness=steepness)

@@ -68,7 +68,8 @@ def test_a_cliff_that_a_sensor_moves_is_followed():
     data, wander = line(DRIFTS["steady"], 900), np.arange(900) / 60
     data["strength"] += -0.5 * (data["heat"] - 800) - 40 / (1 + np.exp((data["heat"] - wander - 780) / 2))
     heat = heat_of(load(data, outcomes={"strength": {"model": "gp"}}))
-    assert 798 < heat < 808  # Nine in ten pass from 798.0; at first they did from 783.
+    assert stats.norm.cdf(400 - 40 / (1 + np.exp((heat - wander[-1] - 780) / 2)), 390, 2) > 0.85
+    assert heat < 808
 
 
 def test_the_interval_widens_with_the_time_since_the_last_result():

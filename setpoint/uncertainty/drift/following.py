@@ -134,6 +134,7 @@ def _follow(
     scales = follow_scale(surprises * (np.nan if measurement.scatter else 1.0), starts)
     typical = float(np.median((variance * scales[:-1])[:known]))
     last = slice(-SENSOR_ROWS, None)
+    calm = min(typical, float(np.median((variance * scales[:-1])[last])))
     model = surrogate.bind({}).shifted(stack(columns, surrogate.inputs)[rows[last]], setpoints)
     spreads = _free_spreads(scenario, history, setpoints)
     shifts, weights = likely_shifts(
@@ -143,7 +144,7 @@ def _follow(
         sides[rows[last]],
         predicted[last],
         (variance * scales[:-1])[last],
-        typical,
+        calm,
         size,
     )
 
@@ -169,6 +170,7 @@ def _follow(
         weights,
         scales[-1],
         typical,
+        calm,
         times[rows[-1]],
         gap,
         now if np.isfinite(now) else times[-1],

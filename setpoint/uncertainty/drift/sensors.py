@@ -10,7 +10,9 @@ from setpoint.compiled import compiled
 from setpoint.surrogates.drift import RIVAL_NOISE, Shifted
 from setpoint.uncertainty.drift.kalman import SWITCH, likelihood
 
-SIZES = np.array([0.25, 0.5, 0.75, 1.0, 1.5, 2.0])  # In the spread of the setpoint that its context leaves.
+SIZES = np.array(
+    [0.1, 0.25, 0.5, 0.75, 1.0, 1.5, 2.0]
+)  # In the spread of the setpoint that its context leaves.
 PRIOR = 0.2  # For all the shifts together.
 LEAST_WEIGHT, MOST_KEPT = 0.03, 3
 
@@ -22,7 +24,7 @@ def likely_shifts(
     sides: Floats,
     filtered: Floats,
     variances: Floats,
-    typical: float,
+    calm: float,
     size: float,
 ) -> tuple[Floats, Floats]:
     """The shifts worth keeping, a row each, and the weights of the filters and then of those.
@@ -33,7 +35,7 @@ def likely_shifts(
     unshifted = model(np.zeros(len(spreads)))[0]
     expected = np.array([filtered, *(np.nan_to_num(model(shift)[0] - unshifted) / size for shift in shifts)])
     prior = np.append(1 - PRIOR, np.full(len(shifts), PRIOR / max(len(shifts), 1)))
-    weights = _weigh(errors - expected, sides, variances, RIVAL_NOISE * typical, prior)
+    weights = _weigh(errors - expected, sides, variances, RIVAL_NOISE * calm, prior)
     kept = np.argsort(-weights[1:], kind="stable")[:MOST_KEPT]
     kept = kept[weights[1:][kept] >= LEAST_WEIGHT]
     weights = np.append(weights[0], weights[1:][kept])
