@@ -77,7 +77,7 @@ def training_specs(
         sides = (1.0 * np.isposinf(high) - np.isneginf(low)) * general
         latent = np.select([sides > 0, sides < 0], [low, high], measurement.latent(results))
         with threadpool_limits(1):  # Sums on several threads differ in their last digits.
-            constants = fit_constants(scenario, history, outcome, usable[outcome], folds, earlier)
+            constants = fit_constants(scenario, history, outcome, usable[outcome], sides, folds, earlier)
         if constants:
             baselines[outcome] = baseline_values(scenario, outcome, history.columns | constants.by_fold)
             usable[outcome] &= np.isfinite(baselines[outcome])

@@ -86,3 +86,24 @@ def test_a_row_is_scored_with_constants_that_did_not_see_it():
 def test_a_constant_belongs_in_a_baseline(changes, words):
     with pytest.raises(SetpointError, match=words):
         kiln.load(constants=["k"], **changes)
+
+
+def decay(bounds, floor=-np.inf):
+    rng = np.random.default_rng(1)
+    data = pd.DataFrame({"inlet": rng.uniform(40, 70, 200), "mg": rng.uniform(0, 10, 200)})
+    results = data["inlet"] * np.exp(-0.2 * data["mg"]) + rng.normal(0, 0.5, 200)
+    data["sulphur"] = [f"<{floor}" if each < floor else f"{each:.2f}" for each in results]
+    outcomes = {"sulphur": {"model": "linear", "baseline": "inlet * exp(-k * mg)"}}
+    keys = {"context": "inlet", "setpoints": "mg", "constants": {"k": bounds}, "outcomes": outcomes}
+    return setpoint.load(keys, data, jobs=1)
+
+
+def test_results_under_the_detection_limit_do_not_bend_a_constant():
+    found = decay({"min": 0}, floor=20).fitted.surrogates["sulphur"].details["constants"]["k"]
+    assert found["low"] < 0.2 < found["high"] < found["low"] + 0.02
+
+
+def test_a_bound_that_holds_a_constant_back_is_named():
+    for least, held in ((0.3, True), (0.1, False)):
+        notes = decay({"min": least, "max": 0.5}).train().notes
+        assert any("That is its bound" in note for note in notes) == held

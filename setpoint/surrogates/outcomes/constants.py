@@ -1,7 +1,7 @@
 """A baseline's constants: fitted by least squares within their bounds, with their covariance."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import NormalDist
 
 import numpy as np
@@ -14,6 +14,7 @@ from setpoint.wording import number
 
 SURVEY, STARTS = 200, 4
 MOST_ROWS = 5000
+MOST_REWEIGHTINGS = 40
 HALF_WIDTH = NormalDist().inv_cdf(0.95)
 STEP = 1e-6  # Of a constant, for its gradient.
 
@@ -52,7 +53,12 @@ class FittedConstants:
         return [
             f"The constant {name} is {number(each['value'])} "
             f"(90% interval {number(each['low'])} to {number(each['high'])})."
-            for name, each in self.estimates.items()
+            + " That is its bound, and history would put it beyond. Check the bound and the equation."
+            * bool(
+                each["determined"]
+                and np.isclose(each["value"], ends, 0, 1e-3 * (each["high"] - each["low"])).any()
+            )
+            for (name, each), *ends in zip(self.estimates.items(), *self.bounds, strict=True)
         ]
 
     @property
@@ -84,9 +90,18 @@ def placeholders(scenario: Scenario, outcome: str, rows: int) -> dict[str, Float
 
 
 def fit_constants(
-    scenario: Scenario, history: History, outcome: str, usable: Bools, folds: Ints, earlier: Bools
+    scenario: Scenario,
+    history: History,
+    outcome: str,
+    usable: Bools,
+    sides: Floats,
+    folds: Ints,
+    earlier: Bools,
 ) -> CrossFitted | None:
-    """Fitted beside a linear remainder in the model's inputs, so that they don't take up those effects."""
+    """Fitted beside a linear remainder in the model's inputs, so that they don't take up those effects.
+
+    `sides` is 1 where the true result is over the one logged, and -1 where under.
+    """
     baseline, (names, bounds) = scenario.outcomes[outcome].baseline, _constants_of(scenario, outcome)
     if baseline is None or not names:
         return None
@@ -95,25 +110,27 @@ def fit_constants(
     design = DesignMatrix.of(history, inputs).matrix({n: history.columns[n][rows] for n in inputs}, len(rows))
     terms = {name: history.columns[name][rows] for name in baseline.names - set(names)}
     remainder = np.column_stack([np.ones(len(rows)), design - design.mean(axis=0)])
-    fit = _LeastSquares(baseline, names, bounds, terms, history.columns[outcome][rows], remainder)
+    fit = _LeastSquares(
+        baseline, names, bounds, terms, history.columns[outcome][rows], remainder, sides[rows]
+    )
     values = fit.searched()
     # Where a constant does just what a term of the remainder would, as an intercept does, it gets the credit.
     left = _without(fit.gradient(values))(remainder)
     remainder = remainder[:, np.linalg.norm(left, axis=0) > 1e-5 * np.linalg.norm(remainder, axis=0)]
-    fit = _LeastSquares(baseline, names, bounds, terms, fit.measured, remainder)
-    values = fit.solved(values)
+    fit = replace(fit, remainder=remainder)
+    values, completed = fit.fitted(values)
 
     by_fold = np.tile(values, (history.rows, 1))
     for fold in np.unique(folds[rows]):
-        by_fold[folds == fold] = fit.on(folds[rows] != fold).solved(values)
+        by_fold[folds == fold] = fit.on(folds[rows] != fold).fitted(values)[0]
     by_time = np.tile(
-        fit.on(earlier[rows]).solved(values) if earlier[rows].any() else values, (history.rows, 1)
+        fit.on(earlier[rows]).fitted(values)[0] if earlier[rows].any() else values, (history.rows, 1)
     )
     final = FittedConstants(
         baseline,
         dict(zip(names, values.tolist(), strict=True)),
         bounds,
-        fit.covariance(values, history.groups[rows]),
+        completed.covariance(values, history.groups[rows]),
         fit.gradient(values).mean(axis=0),
     )
     return CrossFitted(final, *(dict(zip(names, each.T, strict=True)) for each in (by_fold, by_time)))
@@ -127,12 +144,46 @@ class _LeastSquares:
     terms: dict[str, Floats]
     measured: Floats
     remainder: Floats
+    sides: Floats
+    weights: Floats | float = 1.0  # The root of what each row tells, as a share of an exact result.
 
     def on(self, rows: Bools) -> "_LeastSquares":
         terms = {name: column[rows] for name, column in self.terms.items()}
-        return _LeastSquares(
-            self.baseline, self.names, self.bounds, terms, self.measured[rows], self.remainder[rows]
+        return replace(
+            self,
+            terms=terms,
+            measured=self.measured[rows],
+            remainder=self.remainder[rows],
+            sides=self.sides[rows],
         )
+
+    def fitted(self, start: Floats) -> tuple[Floats, "_LeastSquares"]:
+        """Tobit's likelihood, by reweighting. Also gives the least squares that have the same solution."""
+        values, working = self.solved(start), self
+        if not self.sides.any() or self.sides.all():
+            return values, working
+        from scipy.special import erfcx
+
+        censored, scatter = self.sides != 0, 0.0
+        for turn in range(MOST_REWEIGHTINGS):
+            left = working.residuals()(values) * (float(working.measured.std()) or 1.0) / working.weights
+            expected = working.measured - left
+            errors = self.measured - expected
+            before = scatter or max(float(errors.std()), 1e-12)
+            beyond = (self.sides * errors / before).clip(-6, 1e3)
+            hazard = np.sqrt(2 / np.pi) / erfcx(beyond / np.sqrt(2))
+            squares = np.where(censored, before**2 * (1 + beyond * hazard), errors**2)
+            scatter = max(float(np.sqrt(squares.mean())), 1e-12)
+            told = np.where(censored, hazard * (hazard - beyond), 1.0)
+            stand_in = np.where(censored, expected + self.sides * before * hazard / told, self.measured)
+            working = replace(self, measured=stand_in, weights=np.sqrt(told))
+            values = working.solved(values)
+            if abs(scatter / before - 1) < 1e-3 and turn > 1:
+                break
+        return values, working
+
+    def _projection(self) -> Callable[[Floats], Floats]:
+        return _without((self.remainder.T * self.weights).T)
 
     def gradient(self, values: Floats) -> Floats:
         given = dict(zip(self.names, values.tolist(), strict=True))
@@ -140,12 +191,16 @@ class _LeastSquares:
 
     def residuals(self) -> Callable[[Floats], Floats]:
         """In units of the outcome's spread. Where the baseline has no value, they are very large."""
-        project, spread = _without(self.remainder), float(self.measured.std()) or 1.0
+        project, spread = self._projection(), float(self.measured.std()) or 1.0
 
         def at(values: Floats) -> Floats:
             columns = self.terms | dict(zip(self.names, values, strict=True))
             errors = (self.measured - self.baseline.on_rows(columns, len(self.measured))) / spread
-            return project(errors) if (np.abs(errors) < 1e12).all() else np.full(len(errors), 1e12)
+            return (
+                project(errors * self.weights)
+                if (np.abs(errors) < 1e12).all()
+                else np.full(len(errors), 1e12)
+            )
 
         return at
 
@@ -179,7 +234,7 @@ class _LeastSquares:
         prior = np.where(np.isfinite(width), width, 10 * np.maximum(np.abs(values), 1))
         freedom = max(len(errors) - self.remainder.shape[1] - len(values), 1)
         noise = max(np.sqrt(errors @ errors / freedom), 1e-4 * self.measured.std(), 1e-12)
-        gradient = _without(self.remainder)(self.gradient(values)) * prior / noise
+        gradient = self._projection()((self.gradient(values).T * self.weights).T) * prior / noise
         _, group = np.unique(groups, return_inverse=True)
         scores = np.array([np.bincount(group, column * errors / noise) for column in gradient.T])
         _, strengths, axes = np.linalg.svd(np.vstack([gradient, np.eye(len(values))]), full_matrices=False)
