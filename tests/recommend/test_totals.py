@@ -2,6 +2,7 @@
 
 import io
 
+import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
@@ -108,3 +109,25 @@ def test_as_many_orders_as_possible_are_answered_and_the_rest_say_why():
 def test_a_book_with_no_answer_at_all_still_reports_its_totals():
     planned = run({"additive": {"min": 5}}, BOOK.assign(grade="Z"))
     assert (planned.totals[0].used, planned.totals[0].shortfall) == (0, 5)
+
+
+def test_with_no_objective_a_stock_is_shared_though_every_order_alone_is_sure_to_pass():
+    rng = np.random.default_rng(0)
+    data = pd.DataFrame(rng.uniform(0, 10, (300, 3)).round(2), columns=["size", "scarce", "other"])
+    data["strength"] = 20 + 5 * data["scarce"] + 3 * data["other"] + rng.normal(0, 1, 300)
+    keys = {
+        "context": "size",
+        "setpoints": ["scarce", "other"],
+        "outcomes": {"strength": {"model": "linear"}},
+        "limits": {"strength": {"min": 55}},
+        "totals": {"scarce": {"max": 10}},
+    }
+    planned = setpoint.load(keys, data, jobs=1).run(pd.DataFrame({"size": [3, 5, 7]}), explain=False)
+    assert planned.complete
+    assert planned.table["scarce"].sum() <= 10 + 1e-9
+
+
+def test_a_stock_that_must_be_used_exactly_is():
+    planned = run({"additive": {"min": 40.01, "max": 40.01}})
+    assert planned.complete
+    assert planned.table["additive"].sum() == pytest.approx(40.01)

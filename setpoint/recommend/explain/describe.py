@@ -31,7 +31,7 @@ def describe(problem: OrderProblem, found: Found, explain: bool) -> Answer:
     predicted, limits, chance = rate(problem, point)
     terms = model_terms(plant.surrogates.values(), problem.model(point[None]))
     answer = replace(
-        _answer(problem, "ok", sentences.remark(kept, off_spec)),
+        _answer(problem, "ok", sentences.remark(kept, off_spec, bool(plant.scenario.totals))),
         pass_probability=chance,
         setpoints=plant.settings.named(point),
         plan_kept=kept,

@@ -11,10 +11,12 @@ PRICE_A_MISS = (
 )
 
 
-def remark(plan_kept: bool, off_spec: OffSpec | None) -> str:
+def remark(plan_kept: bool, off_spec: OffSpec | None, shares_totals: bool) -> str:
     """What a reader of the bare table must know of a recommendation."""
     if off_spec and off_spec.rate > 0.5:
         likely = f"likely to miss: it passes only {percent(1 - off_spec.rate)} of the time"
+        if shares_totals:
+            return f"{likely}. Passing would cost more than the miss, counting what it takes of the totals"
         return f"{likely}, and no setting in reach is {'reliably ' * plan_kept}cheaper at this off_spec_cost"
     if plan_kept:
         return "no reliable gain: " + ("keep the plan" if off_spec else "the plan passes, so keep it")

@@ -18,6 +18,7 @@ UNDER, LEAVING, OVER = 3e2, 3e3, 1e6  # For a typical order's use, or for one or
 RIVALS, EXACT_RIVALS = 1500, 100  # The other offers that exchanges weigh, and that the integer program does.
 CLOSE = 3e-3  # A choice this near the mixture's cost needs no integer program.
 NODES = 50  # Its effort is bounded by nodes, not by time, so that its answer repeats.
+LEAST_SCALE = 1e-4  # Of how far an order's cost can range.
 MAGNIFIED = 1e3  # HiGHS meets a row to within 1e-6, which is then a billionth of an order's use.
 
 
@@ -50,10 +51,12 @@ class Mixture(NamedTuple):
 class Master:
     """With `leaving`, each order has one more offer: to use nothing, and go unanswered."""
 
-    def __init__(self, offers: Sequence[Offers], limits: SharedLimits, leaving: bool) -> None:
+    def __init__(self, offers: Sequence[Offers], limits: SharedLimits, leaving: bool, spread: float) -> None:
         self.limits, self.leaving, self._offers = limits, leaving, offers
         alone = np.array([each.costs[0] for each in offers])
-        self.scale = float(max(np.abs(alone).mean(), np.mean([np.ptp(each.costs) for each in offers]))) or 1.0
+        ranges = np.mean([np.ptp(each.costs) for each in offers])
+        # A best cost may be all but 0, as the chance of a miss is, and prices that small would move nothing.
+        self.scale = float(max(np.abs(alone).mean(), ranges, LEAST_SCALE * spread)) or 1.0
         costs = [np.append(each.costs, [each.costs[0] + LEAVING * self.scale] * leaving) for each in offers]
         usage = np.vstack([np.pad(each.usage, ((0, int(leaving)), (0, 0))) for each in offers])
         self._owners = np.repeat(np.arange(len(offers)), list(map(len, costs)))

@@ -23,6 +23,7 @@ from setpoint.wording import undefined
 BLENDS = 12  # Even steps between two offers that an order is torn between.
 MOST_NEIGHBOURS = 40
 MOST_KEPT = 1000
+SAMPLED = 32
 
 
 class Shared:
@@ -67,16 +68,27 @@ class Request(NamedTuple):
     shares: Floats | None = None  # Of each point, in the book's best mixture.
 
 
-def first_offer(shared: Shared, order: Order) -> tuple[Found, Offers] | Answer | SetpointError:
+class FirstOffer(NamedTuple):
+    """`spread` is how far the order's cost ranges over its starting points."""
+
+    found: Found
+    offers: Offers
+    spread: float
+
+
+def first_offer(shared: Shared, order: Order) -> FirstOffer | Answer | SetpointError:
     """The answer that the order would get alone, or else its refusal."""
     plant, search = shared.plant, shared.search
 
-    def work() -> tuple[Found, Offers] | Answer:
+    def work() -> FirstOffer | Answer:
         if isinstance(settled := settle(plant, order, search), Answer):
             return settled
         problem, found = settled
         if len((offers := _offers(problem, found.point[None])).points):
-            return found, offers
+            costs = np.append(offers.costs, problem.costs(problem.starts[:SAMPLED])[0])
+            return FirstOffer(
+                found, offers, max(float(np.ptp(costs[np.isfinite(costs)])), problem.miss_price)
+            )
         blank = ~np.isfinite(problem.usage(found.point[None])[0])
         return refused(order, undefined(np.array(list(plant.scenario.totals))[blank].tolist()))
 
@@ -87,7 +99,8 @@ def best_offer(shared: Shared, request: Request) -> Offers:
     """The order's best settings once it must pay for what it uses."""
     problem, start = shared.problem(request.order), request.points[0]
     charged, space = replace(problem, charges=request.charges), problem.space
-    if space.choices.any() or space.cardinality.apply:  # No descent leads from one choice to another.
+    # No descent leads from one choice to another, or between trying to pass and paying for the miss.
+    if space.choices.any() or space.cardinality.apply or shared.plant.scenario.is_soft:
         from_start = replace(charged, starts=np.vstack([start, problem.starts]))
         point = find_settings(from_start, shared.search).point
     else:
@@ -107,6 +120,10 @@ def finer_offers(shared: Shared, request: Request) -> Offers:
     if len(strides := np.diag(space.steps)[(space.steps > 0) & (space.choices == 0)]):
         moves = [*strides, *(a - b for a, b in combinations(strides, 2))]
         trials += [points[0] + moves, points[0] - moves]
+    # One last decimal more or less may be all that a total with no room between its ends needs.
+    lasts = np.diag(problem.plant.settings.shown_steps)[(space.steps == 0) & (space.choices == 0)]
+    if any(None not in (total.min, total.max) for total in shared.plant.scenario.totals.values()):
+        trials += [point + times * lasts for point in points for times in (-2, -1, 1, 2)]
     if not len(near := np.vstack(trials)):
         return _offers(problem, points)
     near = np.unique(space.repair(near)[0], axis=0)

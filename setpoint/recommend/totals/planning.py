@@ -14,6 +14,7 @@ from setpoint.recommend.fitted_plant import FittedPlant
 from setpoint.recommend.search import Found, Search
 from setpoint.recommend.totals.master import LEFT_OUT, OVER, Master, Mixture, SharedLimits
 from setpoint.recommend.totals.offers import (
+    FirstOffer,
     Offers,
     Request,
     Shared,
@@ -46,12 +47,15 @@ class BookPlan(NamedTuple):
 def plan_book(plant: FittedPlant, search: Search, orders: Sequence[Order], workers: Workers) -> BookPlan:
     shared = Shared(plant, search)
     firsts = workers.map(first_offer, shared, orders, "Orders")
-    results = {i: each for i, each in enumerate(firsts) if not isinstance(each, tuple)}
+    results = {i: each for i, each in enumerate(firsts) if not isinstance(each, FirstOffer)}
     # In an order of their own, so that ties fall the same way however the rows are sorted.
-    offered = {i: each for i, each in enumerate(firsts) if isinstance(each, tuple)}
+    offered = {i: each for i, each in enumerate(firsts) if isinstance(each, FirstOffer)}
     live = sorted(offered, key=lambda index: _content(orders[index]))
     totals, limits = _shared_limits(plant.scenario, orders, live)
-    book = _Book(shared, workers, [orders[i] for i in live], [offered[i][1] for i in live], limits)
+    spread = sum(offered[i].spread for i in live) / max(len(live), 1)
+    book = _Book(
+        shared, workers, [orders[i] for i in live], [offered[i].offers for i in live], limits, spread
+    )
     picks, prices, gap = book.plan()
     short = limits.excess(book.usage(picks))
     if (short > 0).any() and live:
@@ -72,11 +76,11 @@ def plan_book(plant: FittedPlant, search: Search, orders: Sequence[Order], worke
     ]
     charges, tasks = np.nan_to_num(prices)[limits.rows], []
     for place, (index, pick) in enumerate(zip(live, picks, strict=True)):
-        found: Found | str = offered[index][0]
+        found: Found | str = offered[index].found
         if pick == LEFT_OUT:
             found = _why_left_out(plant.scenario, [totals[row] for row in limits.rows[place]])
         elif pick:
-            found = offered[index][0]._replace(point=book.offers[place].points[pick], plan_kept=False)
+            found = offered[index].found._replace(point=book.offers[place].points[pick], plan_kept=False)
         tasks.append((orders[index], charges[place], found))
     results |= dict(zip(live, workers.map(final_answer, shared, tasks, "Answers"), strict=True))
     return BookPlan([results[index] for index in range(len(orders))], tuple(totals), gap)
@@ -91,6 +95,7 @@ class _Book:
     orders: list[Order]
     offers: list[Offers]
     limits: SharedLimits
+    spread: float
 
     def usage(self, picks: Ints) -> Floats:
         rows = [each.usage[pick] * (pick != LEFT_OUT) for each, pick in zip(self.offers, picks, strict=True)]
@@ -127,7 +132,7 @@ class _Book:
     def _price(self, leaving: bool) -> Floats:
         """Column generation. Gives the prices, of those searched at, with the highest bound."""
         searched, ceiling = [np.zeros(len(self.limits.low))], OVER if leaving else FIRST_CEILING
-        master = Master(self.offers, self.limits, leaving)
+        master = Master(self.offers, self.limits, leaving, self.spread)
         for _ in range(MOST_ROUNDS):
             mixture, best = master.mixture(ceiling), max(searched, key=master.bound)
             added = mixture.cost - master.bound(searched[0])
@@ -140,17 +145,17 @@ class _Book:
                 continue
             self._search(master, mixture.prices, searched)
             searched.append(mixture.prices)
-            master = Master(self.offers, self.limits, leaving)
+            master = Master(self.offers, self.limits, leaving, self.spread)
         return max(searched, key=master.bound)
 
     def _choose(self, leaving: bool, known: Sequence[Ints]) -> tuple[Master, Mixture, Ints]:
         """An order that the best mixture shares among offers gets a blend of them, with room for rounding."""
-        master = Master(self.offers, self.limits, leaving)
+        master = Master(self.offers, self.limits, leaving, self.spread)
         mixture = master.mixture(spare=SPARE)
         pairs = zip(mixture.shares, self.offers, strict=True)
         mixed = np.array([shares[: len(each.usage)] @ each.usage for shares, each in pairs])
         self._refine(master, mixture)
-        master = Master(self.offers, self.limits, leaving)
+        master = Master(self.offers, self.limits, leaving, self.spread)
         mixture = master.mixture()
         return master, mixture, master.choose(mixture, [*known, master.nearest(mixed)])
 
