@@ -7,7 +7,10 @@ import yaml
 from setpoint.api import load_scenario
 from setpoint.data import load_history, read_orders
 from setpoint.data.audit.serious import serious_warnings
+from setpoint.data.sources import read_tables
 from setpoint.errors import SetpointError
+from setpoint.files.reading import Upload
+from setpoint.scenarios.data_sections import Layout
 
 TOP = "id,grade,plate_mm,"
 AT_LEAST = {"strength": {"min": 250}}
@@ -167,3 +170,9 @@ def test_a_lone_negative_is_warned_of_unless_its_unit_allows_for_one(units, warn
     assert (
         any("C is negative" in each for each in serious_warnings(built, load_history(built, mill))) == warned
     )
+
+
+def test_decimal_commas_do_not_outvote_the_semicolons_of_a_table_of_words():
+    text = "heat;began;material;kwh\n" + "H01;2026-01-20 06:03:00;lime;1310,5\n" * 50
+    (table,) = read_tables(Upload("a.csv", text.encode()), Layout(), ["heat", "kwh"])
+    assert list(table.headers) == ["heat", "began", "material", "kwh"]

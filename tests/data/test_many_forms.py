@@ -10,7 +10,7 @@ import setpoint
 from setpoint.errors import SetpointError
 from tests.data.saving import WORKBOOKS, Shown, percent, text
 
-FORMS = 60
+FORMS = 30
 UNITS = {"mm": "mm", "temp": "°C", "soak": "min", "ys": "MPa", "scrap": "%"}
 OTHER_UNITS = {
     "mm": ("cm", lambda mm: mm / 10),

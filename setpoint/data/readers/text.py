@@ -87,7 +87,7 @@ def _is_spaced(sample: str) -> bool:
 
 
 def _plausibility(sample: str, separator: str) -> float:
-    """The right separator cuts most rows, and leaves numbers whole."""
+    """The right separator cuts most rows, the header as the others, and leaves numbers whole."""
     rows: list[list[str]] = []
     with suppress(csv.Error):
         rows.extend(islice(filter(None, csv.reader(io.StringIO(sample), delimiter=separator)), _SAMPLE_ROWS))
@@ -95,7 +95,8 @@ def _plausibility(sample: str, separator: str) -> float:
     if not cut:
         return 0.0
     cells = [cell for row in cut[-10:] for cell in row[:100] if cell]
-    return len(cut) / len(rows) * (0.5 + sum(map(is_number, cells)) / max(1, len(cells)))
+    headed = any(len(row) == len(cut[-1]) and not any(map(is_number, row[:100])) for row in rows[:10])
+    return (1 + headed) * len(cut) / len(rows) * (0.5 + sum(map(is_number, cells)) / max(1, len(cells)))
 
 
 def _regular_columns(place: str, text: str, separator: str) -> list[Cells] | None:
