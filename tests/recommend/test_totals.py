@@ -119,12 +119,12 @@ def test_with_no_objective_a_stock_is_shared_though_every_order_alone_is_sure_to
         "context": "size",
         "setpoints": ["scarce", "other"],
         "outcomes": {"strength": {"model": "linear"}},
-        "limits": {"strength": {"min": 55}},
-        "totals": {"scarce": {"max": 10}},
+        "limits": {"strength": {"min": 50}},
+        "totals": {"scarce": {"max": 4.8}},
     }
     planned = setpoint.load(keys, data, jobs=1).run(pd.DataFrame({"size": [3, 5, 7]}), explain=False)
     assert planned.complete
-    assert planned.table["scarce"].sum() <= 10 + 1e-9
+    assert planned.table["scarce"].sum() <= 4.8 + 1e-9
 
 
 def test_a_stock_that_must_be_used_exactly_is():
