@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from copy import copy
+from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -113,11 +114,17 @@ class Plant:
         evaluations: int | None = None,
         seed: int | None = None,
         explain: bool = True,
+        as_book: bool = True,
     ) -> Run:
-        """Recommend setpoints. Without `explain`, the explanations that take further searches are skipped."""
+        """Recommend setpoints. Without `explain`, the explanations that take further searches are skipped.
+
+        Without `as_book`, each order is answered alone, and the totals are left aside.
+        """
         search = self._search(optimizer, evaluations, seed, explain, needs_objective=False)
-        book = self.orders(orders)
-        answers, totals, gap = answer_book(self.fitted, search, book.orders, self._workers)
+        book, fitted = read_orders(self.scenario, self.history, orders, as_book=as_book), self.fitted
+        if self.scenario.totals and not as_book:
+            fitted = replace(fitted, scenario=self.scenario.model_copy(update={"totals": {}}))
+        answers, totals, gap = answer_book(fitted, search, book.orders, self._workers)
         short = shortfall_warnings(self.scenario, totals)
         notes = (*short, *self._notes(*book.notes))
         return Run(

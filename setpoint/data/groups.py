@@ -16,12 +16,14 @@ def read_groups(reader: LaterReader, name: str, context: Columns) -> list[str]:
     else:
         found = encode_labels(reader.texts(name), reader.past.categories.get(name, ()))
         groups = ["" if np.isnan(code) else found.labels[int(code)] for code in found.codes]
+    if name not in context:
+        groups = [group.lstrip("0") or "0" if group.isdigit() else group for group in groups]
     if name not in context and np.isnan(reader.parsed(name).values[cells.filled]).all():
         dates = read_dates(cells, reader.table.layout.dates).values
-        if not np.isnat(dates[np.array(groups) != ""]).any():
-            days = np.datetime_as_string(dates, "D").tolist()
-            groups = [day if group else "" for day, group in zip(days, groups, strict=True)]
+        if not np.isnat(dates).all():
+            groups = np.where(np.isnat(dates), "", np.datetime_as_string(dates, "D")).tolist()
     for row in (row for row, group in enumerate(groups) if not group):
-        problem = f"{name} is blank, and the totals are counted per {name}. Fill it in."
+        fault = "not a date, as the others are" if cells.filled[row] else "blank"
+        problem = f"{name} is {fault}, and the totals are counted per {name}. Fill it in."
         reader.problems.setdefault(row, f"{reader.spot(name, row)}: {problem}")
     return groups

@@ -46,6 +46,11 @@ def recommendation(run: Run) -> tuple[str, str]:
     """The front of a run's one order, which the page sets beside the sliders, and the rest of its sheet."""
     front, *charts = order_charts(run, 0)
     sheet = OrderSheets(run).sheet(run.answers[0], charts)
+    if run.scenario.totals:
+        alone = (
+            "This order is answered alone, without the totals. Upload the whole book to plan it under them."
+        )
+        sheet = replace(sheet, lead=f"{sheet.lead} {alone}".strip())
     return block_html(replace(front, caption="Click a point to try its settings.")), section_html(sheet)
 
 

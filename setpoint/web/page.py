@@ -80,7 +80,7 @@ def page_routes(plant: Plant, row: type[Row], lanes: Lanes) -> APIRouter:
     @router.post("/page/recommend")
     async def recommend(order: row) -> Response:  # type: ignore[valid-type]
         def work() -> Response:
-            run = plant.run(as_filed(plant.scenario, order))
+            run = plant.run(as_filed(plant.scenario, order), as_book=False)
             front, sheet = fragments.recommendation(run)
             return json_response({"answer": run.answers[0], "front": front, "html": sheet})
 

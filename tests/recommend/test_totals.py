@@ -131,3 +131,16 @@ def test_a_stock_that_must_be_used_exactly_is():
     planned = run({"additive": {"min": 40.01, "max": 40.01}})
     assert planned.complete
     assert planned.table["additive"].sum() == pytest.approx(40.01)
+
+
+def test_a_cell_that_is_no_date_does_not_split_the_others_day():
+    days = ["2024-03-01 06:00", "2024-03-01 14:00", "tbd", "2024-03-02 01:00"]
+    planned = run({"additive": {"max": 12, "per": "day"}}, BOOK.assign(day=days))
+    assert list(planned.table["status"]) == ["ok", "ok", "invalid", "ok"]
+    assert planned.table["additive"][:2].sum() <= 12
+
+
+def test_an_order_alone_does_not_carry_the_books_totals():
+    order = BOOK[:1].drop(columns="day")
+    alone = kiln.load(totals={"idle": {"min": 30, "per": "day"}}).run(order, as_book=False)
+    assert alone.answers == kiln.load().run(order).answers
