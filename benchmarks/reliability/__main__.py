@@ -20,11 +20,11 @@ FOLDS = 3
 ENOUGH_ROWS, ENOUGH_GROUPS = 1500, 500
 
 
-def table_claims(name: str, data_folder: Path, seed: int, work: Path) -> pd.DataFrame:
+def table_claims(name: str, data_folder: Path, seed: int, work: Path, unlogged: float | None) -> pd.DataFrame:
     parts = []
     for fold, split in enumerate(fold_plant(name, data_folder, folds=FOLDS, seed=seed)):
         print(f"{name}: {split.training.rows} rows, and {split.held_out.rows} held out", file=sys.stderr)
-        part = claims(split, work)
+        part = claims(split, work, unlogged)
         parts.append(part.assign(table=name, group=part["group"] * FOLDS + fold))
         if split.held_out.rows >= ENOUGH_ROWS and part["group"].nunique() >= ENOUGH_GROUPS:
             break
@@ -36,6 +36,7 @@ def main() -> None:
     parser.add_argument("data", type=Path, help="the folder of measured tables")
     parser.add_argument("--plants", nargs="+", choices=NAMES, default=NAMES)
     parser.add_argument("--seed", type=int, default=0, help="of the split")
+    parser.add_argument("--unlogged", type=float, help="what the scenarios declare; by default nothing")
     parser.add_argument("--outcomes", action="store_true", help="also score each outcome")
     parser.add_argument("--work", type=Path, help="keeps the models, and crepes's answers")
     parser.add_argument("--out", type=Path, help="a CSV file for every claim")
@@ -43,7 +44,12 @@ def main() -> None:
 
     with TemporaryDirectory() as temporary:
         work = options.work or Path(temporary)
-        every = pd.concat([table_claims(name, options.data, options.seed, work) for name in options.plants])
+        every = pd.concat(
+            [
+                table_claims(name, options.data, options.seed, work, options.unlogged)
+                for name in options.plants
+            ]
+        )
     if options.out:
         every.to_csv(options.out, index=False)
     if unrated := every["setpoint"].isna().sum():

@@ -31,10 +31,11 @@ def limits_for(measured: Floats) -> Floats:
     return distinct[(met >= FEWEST) & (met <= MOST)]
 
 
-def claims(split: Split, work: Path) -> pd.DataFrame:
+def claims(split: Split, work: Path, unlogged: float | None = None) -> pd.DataFrame:
     """A row for each outcome, limit and held-out row with a result."""
     scenario, training, held_out = split.scenario, split.training, split.held_out
-    unlimited = scenario.model_copy(update={"limits": {}, "specs": ()})
+    declared = {} if unlogged is None else {"unlogged": unlogged}
+    unlimited = scenario.model_copy(update={"limits": {}, "specs": ()} | declared)
     plant = setpoint.load(unlimited, split.data, store=work, jobs=1)
     given = split.orders[[*scenario.context, *scenario.setpoints]]
     # The peer gets the formulas too, since Setpoint's baselines use them.

@@ -6,7 +6,8 @@ import numpy as np
 
 from setpoint.arrays import Floats, Ints
 
-SKILL_EVIDENCE = 1.645  # In standard errors.
+# In standard errors. A gain of over this share of the variance needs less, as few groups can't give more.
+SKILL_EVIDENCE, LESS_EVIDENCE, LARGE_GAIN = 1.645, 1.0, 0.1
 
 
 def scores(measured: Floats, predicted: Floats, tolerance: float | None = None) -> dict[str, float]:
@@ -49,7 +50,8 @@ def beats_the_mean(measured: Floats, predicted: Floats, folds: Ints, groups: Int
     held = predicted[both].clip(measured.min(), measured.max())
     gains = (measured - others) ** 2 - (measured - held) ** 2
     by_group = np.bincount(groups[both], gains - gains.mean())
-    return bool(np.ptp(measured) > 0 and gains.sum() > SKILL_EVIDENCE * np.linalg.norm(by_group))
+    needed = LESS_EVIDENCE if gains.mean() > LARGE_GAIN * measured.var() else SKILL_EVIDENCE
+    return bool(np.ptp(measured) > 0 and gains.sum() > needed * np.linalg.norm(by_group))
 
 
 def pass_fail_scores(results: Floats, chances: Floats) -> dict[str, float]:

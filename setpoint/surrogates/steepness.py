@@ -11,7 +11,8 @@ from setpoint.surrogates.predictors import Predictor
 @dataclass(frozen=True)
 class Steepness:
     nudges: dict[str, float]  # A small move of each numeric setpoint.
-    weight: float = 1.0  # What a unit of squared change adds to the factor on the errors' variance.
+    weight: float = 1.0  # What a unit of squared change adds to the errors' variance, over that on the flat.
+    flat: float = 1.0  # The factor on the flat, such that history's mean factor is 1.
 
     def squared_change(self, predictor: Predictor, inputs: tuple[str, ...], x: Floats) -> Floats:
         """The mean squared change in the prediction, over a nudge up and a nudge down of each setpoint."""
@@ -22,4 +23,4 @@ class Steepness:
         return np.asarray(np.nan_to_num((means[1:] - means[0]) ** 2).sum(axis=0) / (2 * len(self.nudges)))
 
     def __call__(self, predictor: Predictor, inputs: tuple[str, ...], x: Floats) -> Floats:
-        return 1 + self.weight * self.squared_change(predictor, inputs, x)
+        return self.flat * (1 + self.weight * self.squared_change(predictor, inputs, x))

@@ -50,7 +50,8 @@ def with_steepness(scenario: Scenario, history: History, surrogate: Surrogate, l
     misfit = (np.log(factors * size) + (FREEDOM + 1) * np.log1p(scaled / size / FREEDOM)) @ counts / 2
     if misfit[0] - misfit.min() < EVIDENCE * np.sqrt(stride):
         return surrogate
-    steepness = replace(steepness, weight=float(WEIGHTS[misfit.argmin()] / typical))
+    weight = float(WEIGHTS[misfit.argmin()])
+    steepness = replace(steepness, weight=weight / typical, flat=1 / (1 + weight))
     inflation = held_out.inflation * steepness(surrogate.predictor, surrogate.inputs, x)
     if drift := surrogate.drift:
         # From now on the cliff may also have moved, by any amount too small to be found.
