@@ -90,6 +90,7 @@ class Training:
                     {name: held_out.latent[rows]},
                     {name: held_out.spread[rows]},
                     {name: held_out.inflation[rows]},
+                    {},
                 )
                 low[rows], high[rows] = intervals(calibration, self._model, state, [name])[name]
                 if measurement.pass_fail:

@@ -1,7 +1,8 @@
 """The scenario's formulas and surrogates, joined into one function of the inputs."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from copy import copy
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -20,6 +21,7 @@ class PlantState(NamedTuple):
     latent: dict[str, Floats]
     spreads: dict[str, Floats]
     inflation: Values  # The factor that drift puts on the variance of each outcome's errors.
+    steepness: dict[str, Callable[[], Floats]]  # A further factor, which is dear and often not needed.
 
     def column(self, name: str) -> Floats:
         return np.broadcast_to(self.values[name], self.size)
@@ -75,7 +77,7 @@ class PlantModel:
 
     def __call__(self, points: Floats) -> PlantState:
         state = PlantState(
-            len(points), {**self.fixed, **dict(zip(self.free, points.T, strict=True))}, {}, {}, {}
+            len(points), {**self.fixed, **dict(zip(self.free, points.T, strict=True))}, {}, {}, {}, {}
         )
 
         def with_model(name: str, value: Floats | float) -> Floats | float:
@@ -93,7 +95,7 @@ class PlantModel:
             else:
                 (mean, state.spreads[name]), state.inflation[name] = model(x), surrogate.streaks
             if surrogate.steepness:
-                state.inflation[name] *= surrogate.steepness(model.predictor, model.inputs, x)
+                state.steepness[name] = partial(surrogate.steepness, model.predictor, model.inputs, x)
             state.latent[name] = latent = value + mean
             return self.measurements[name].mean(latent)
 

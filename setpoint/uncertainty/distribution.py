@@ -74,6 +74,9 @@ class Distributions:
             noise / self._noise_share,
             state._replace(values=state.inflation).matrix(self.outcomes).T,
         )
+        for index, name in enumerate(self.outcomes):
+            if name in state.steepness:
+                inflation[index] *= state.steepness[name]()
         noise, model = noise * inflation, model * inflation
         wide = plain = noise + model
         if self._caution:

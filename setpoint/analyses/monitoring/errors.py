@@ -52,7 +52,7 @@ def errors_of(plant: FittedPlant, name: str, rows: History | None = None) -> pd.
     if rows is None:
         parts = (held_out.latent, held_out.spread, held_out.inflation)
         latent, spreads, inflation = ({name: part} for part in parts)
-        state = PlantState(table.rows, dict(table.columns), latent, spreads, dict(inflation))
+        state = PlantState(table.rows, dict(table.columns), latent, spreads, dict(inflation), {})
         correction = held_out.correction
     else:
         times = np.full(table.rows, np.nan) if table.time is None else as_numbers(table.time)
