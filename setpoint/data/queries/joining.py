@@ -18,7 +18,7 @@ from setpoint.data.queries.keys import key_families, match_keys
 from setpoint.data.queries.lineage import Lineage, Node, Ref, Usage, column_names
 from setpoint.data.queries.request import Request
 from setpoint.data.queries.tables.blocks import as_text
-from setpoint.data.queries.tables.columns import ColumnTyper, Roles, SqlColumn
+from setpoint.data.queries.tables.columns import ColumnTyper, ColumnUses, SqlColumn
 from setpoint.data.queries.tables.stacks import Stack, read_files
 from setpoint.data.readers.headers import Wanted
 from setpoint.data.readers.tables import SourceTable
@@ -107,7 +107,7 @@ def _sql_columns(
         }
 
     ids = behind(request.ids)
-    roles = Roles(
+    roles = ColumnUses(
         usage, set().union(*families), behind(None), behind(request.wanted), ids | behind(request.labels)
     )
     columns = {}

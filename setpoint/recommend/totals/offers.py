@@ -59,7 +59,7 @@ class Offers(NamedTuple):
         return Offers(points[first], costs[first], usage[first])
 
 
-class Request(NamedTuple):
+class PricedOrder(NamedTuple):
     """An order at these `charges` for what it uses, and the offers to start from."""
 
     order: Order
@@ -95,7 +95,7 @@ def first_offer(shared: Shared, order: Order) -> FirstOffer | Answer | SetpointE
     return guarded(order, work)
 
 
-def best_offer(shared: Shared, request: Request) -> Offers:
+def best_offer(shared: Shared, request: PricedOrder) -> Offers:
     """The order's best settings once it must pay for what it uses."""
     problem, start = shared.problem(request.order), request.points[0]
     charged, space = replace(problem, charges=request.charges), problem.space
@@ -108,7 +108,7 @@ def best_offer(shared: Shared, request: Request) -> Offers:
     return _checked(problem, as_shown(charged, away_from_cliffs(charged, point)[None], start))
 
 
-def finer_offers(shared: Shared, request: Request) -> Offers:
+def finer_offers(shared: Shared, request: PricedOrder) -> Offers:
     """Settings between and beside an order's best offers, with which a stock can be used to the last."""
     problem, points = shared.problem(request.order), request.points
     space, trials = problem.space, [points[:0]]

@@ -16,7 +16,7 @@ from setpoint.recommend.totals.master import LEFT_OUT, OVER, Master, Mixture, Sh
 from setpoint.recommend.totals.offers import (
     FirstOffer,
     Offers,
-    Request,
+    PricedOrder,
     Shared,
     best_offer,
     final_answer,
@@ -164,7 +164,7 @@ class _Book:
         # An order that has been searched at these very charges has nothing new to offer.
         seen = np.any([(each[self.limits.rows] == charges).all(axis=1) for each in searched], axis=0)
         requests = {
-            index: Request(
+            index: PricedOrder(
                 self.orders[index], charges[index], each.points[[regrets[index][: len(each.costs)].argmin()]]
             )
             for index, each in enumerate(self.offers)
@@ -183,14 +183,14 @@ class _Book:
             shares = mixture.shares[index][: len(points)]
             if len(used := np.flatnonzero(shares > 1e-9)):
                 charges = mixture.prices[self.limits.rows[index]]
-                requests[index] = Request(
+                requests[index] = PricedOrder(
                     self.orders[index], charges, points[used], shares[used] / shares[used].sum()
                 )
         self._add(
             requests, self.workers.map(finer_offers, self.shared, list(requests.values()), "Sharing totals")
         )
 
-    def _add(self, requests: dict[int, Request], new: Sequence[Offers]) -> None:
+    def _add(self, requests: dict[int, PricedOrder], new: Sequence[Offers]) -> None:
         for index, offers in zip(requests, new, strict=True):
             self.offers[index] = self.offers[index].joined(offers)
 

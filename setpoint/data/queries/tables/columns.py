@@ -36,7 +36,7 @@ class SqlColumn:
 
 
 @dataclass(frozen=True)
-class Roles:
+class ColumnUses:
     """What becomes of the tables' columns, in the query and afterwards."""
 
     usage: Usage
@@ -48,7 +48,7 @@ class Roles:
 
 
 class ColumnTyper:
-    def __init__(self, request: Request, stack: Stack, ref: Ref, roles: Roles, notes: list[str]) -> None:
+    def __init__(self, request: Request, stack: Stack, ref: Ref, roles: ColumnUses, notes: list[str]) -> None:
         self.request, self.stack, self.ref, self.roles, self.notes = request, stack, ref, roles, notes
         self.column = stack.columns[ref.column]
         self.is_measured = ref in roles.usage.as_numbers
