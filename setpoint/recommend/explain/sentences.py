@@ -66,9 +66,9 @@ def _held_back(scenario: Scenario, answer: Answer) -> list[str]:
         return []
     name = scenario.objectives[0]
     return [
-        f"A further {number(answer.held_back, scenario.unit(name))} of {name} is held back, in case "
-        "operators "
-        "were answering something that is not logged. A `baseline`, or a designed experiment, would free it."
+        f"A further {number(answer.held_back, scenario.unit(name))} of {name} is held back, "
+        "since operators may have kept to their settings for a reason that is not logged. To win it, "
+        "log that reason, state the physics as a `baseline`, or run a designed experiment."
     ]
 
 
