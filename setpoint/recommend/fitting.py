@@ -97,8 +97,7 @@ def _practice_and_calibration(
     # SciPy is slow to import, and stored models skip it.
     from setpoint.uncertainty.fitting import calibrate
 
-    with threadpool_limits(1):
-        fit, calibration = PracticeFit.of(scenario, history), calibrate(scenario, history, surrogates)
+    fit, calibration = PracticeFit.of(scenario, history), calibrate(scenario, history, surrogates)
     if store:
         parts = {"calibration": asdict(calibration), "practice": asdict(fit.operators)}
         store.save(key, parts | {"context_influence": fit.influence, "usual_gap": fit.usual_gap})

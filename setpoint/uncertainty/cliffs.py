@@ -9,6 +9,7 @@ from setpoint.data import History
 from setpoint.data.design import centre_and_scale
 from setpoint.scenarios import Scenario
 from setpoint.surrogates import Surrogate
+from setpoint.surrogates.estimators.smooth.student import fit_student
 from setpoint.surrogates.steepness import Steepness
 from setpoint.surrogates.surrogate import stack
 from setpoint.uncertainty.drift.sensors import SIZES
@@ -42,12 +43,9 @@ def with_steepness(scenario: Scenario, history: History, surrogate: Surrogate, l
         return surrogate
     factors = 1 + WEIGHTS[:, None] * changes / typical
     scaled = squares[rows] / factors
-    size = np.average(scaled, axis=1, weights=counts, keepdims=True)
-    for _ in range(10):  # The scale of Student's t, by expectation-maximisation.
-        size = np.average(
-            scaled * (FREEDOM + 1) / (FREEDOM + scaled / size), axis=1, weights=counts, keepdims=True
-        )
-    misfit = (np.log(factors * size) + (FREEDOM + 1) * np.log1p(scaled / size / FREEDOM)) @ counts / 2
+    sizes = np.average(scaled, axis=1, weights=counts, keepdims=True)
+    likelihoods = [fit_student(each, [FREEDOM], 10, counts).log_likelihood for each in scaled / sizes]
+    misfit = np.log(factors * sizes) @ counts / 2 - np.array(likelihoods)
     if misfit[0] - misfit.min() < EVIDENCE * np.sqrt(stride):
         return surrogate
     weight = float(WEIGHTS[misfit.argmin()])
