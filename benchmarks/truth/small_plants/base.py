@@ -40,6 +40,11 @@ class SmallPlant(SimulatedPlant):
         return self.rounded(self.respond(inputs, shocks.T[:-1], np.sqrt(self.hidden_share) * shocks[:, -1]))
 
 
+def family(*plants: type[SmallPlant]) -> dict[str, type[SmallPlant]]:
+    """Plants by name, in the order given."""
+    return {plant.__name__.lower(): plant for plant in plants}
+
+
 def logistic_noise(normal: Floats) -> Floats:
     """Standard normal draws as standard logistic ones, which have longer tails."""
     return log_ndtr(normal) - log_ndtr(-normal)
