@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from benchmarks.truth.small_plants import DEVELOPMENT_FAMILIES, SMALL_PLANTS, SmallPlant
+from benchmarks.truth.small_plants import DEVELOPMENT_FAMILIES, HELD_OUT, SMALL_PLANTS, SmallPlant
 from setpoint.arrays import Floats
 
 SHAPES = ("steady", "ramp", "walk", "step")
@@ -118,4 +118,7 @@ def _suite(names: Iterable[str]) -> list[str]:
     return [f"{name}:{form}" for name, its in forms.items() for form in its]
 
 
-SUITES = {"development": [case for family in DEVELOPMENT_FAMILIES for case in _suite(family)]}
+SUITES = {
+    "development": [case for family in DEVELOPMENT_FAMILIES for case in _suite(family)],
+    "held-out": _suite(HELD_OUT),
+}
