@@ -17,17 +17,17 @@ def _shares(values: Iterable[float]) -> list[Cell]:
     return [percent(value) for value in values]
 
 
-def _errors(values: Iterable[float]) -> list[Cell]:
+def errors(values: Iterable[float]) -> list[Cell]:
     return amounts(float(f"{value:.3g}") for value in values)
 
 
 SCORES: dict[str, tuple[str, Callable[[Iterable[float]], list[Cell]]]] = {
     "rows": ("Rows", counts),
-    "rmse": ("RMSE", _errors),
-    "expected_rmse": ("Expected RMSE", _errors),
-    "latest_rmse": ("RMSE, latest rows", _errors),
-    "mae": ("MAE", _errors),
-    "mbe": ("Bias", _errors),
+    "rmse": ("RMSE", errors),
+    "expected_rmse": ("Expected RMSE", errors),
+    "latest_rmse": ("RMSE, latest rows", errors),
+    "mae": ("MAE", errors),
+    "mbe": ("Bias", errors),
     "mape": ("MAPE (%)", _decimals(2)),
     "r2": ("R²", _decimals(3)),
     "hit_rate": ("Within tolerance", _shares),
@@ -37,7 +37,7 @@ SCORES: dict[str, tuple[str, Callable[[Iterable[float]], list[Cell]]]] = {
     "log_loss": ("Log loss", _decimals(3)),
     "cover": ("In 90% interval", _shares),
     "fit_seconds": ("Fit (s)", _decimals(1)),
-    "predict_seconds": ("Predict 50 rows (ms)", lambda values: _errors(1000 * value for value in values)),
+    "predict_seconds": ("Predict 50 rows (ms)", lambda values: errors(1000 * value for value in values)),
 }
 
 

@@ -1,19 +1,28 @@
 """Training: how well each outcome can be predicted, and from what."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import replace
 
 import pandas as pd
 
 from setpoint.analyses.model_report import Training
-from setpoint.reports.cells import labelled, words
+from setpoint.analyses.model_verdict import BEST_SHARE, Grade
+from setpoint.reports.cells import labelled, percent, words
 from setpoint.reports.charts.models import cover_chart, leaderboard_charts, outcome_charts
 from setpoint.reports.content.provenance import provenance
-from setpoint.reports.content.scores import score_table
-from setpoint.reports.document import Charts, Report, Section, Table
+from setpoint.reports.content.scores import errors, score_table
+from setpoint.reports.document import Cell, Charts, Points, Report, Section, Table, Tone
 from setpoint.wording import counted, listed, number
 
-WEAK_R2 = 0.5
+# The worst first.
+GRADES: dict[Grade, tuple[Tone, str]] = {
+    "no skill": ("bad", "Nothing was learned of {}: the mean predicts as well."),
+    "out of reach": ("bad", "History hardly ever meets the limit on {}."),
+    "too rough": ("bad", "The error in {} is too large for the room in the limits."),
+    "weak": ("warn", "History explains less than half of the variation in {}."),
+    "good": ("good", ""),
+}
 COVER_CAPTION = (
     "A 90% interval should hold about 90% (red line). Each fold's intervals were calibrated on the "
     "other folds. "
@@ -25,7 +34,8 @@ BRIEF = ["outcome", "model", "kind", "rows", "rmse", "r2", "hit_rate", "brier", 
 def summary(training: Training) -> list[Section]:
     scores = _ranked(training) if _is_leaderboard(training) else training.table.filter(BRIEF)
     table = replace(score_table("Scores", training.scenario, scores), most=len(scores))
-    return [replace(_verdict(training), blocks=[table])]
+    answer = _verdict(training)
+    return [replace(answer, blocks=[*answer.blocks, table])]
 
 
 def report(training: Training) -> Report:
@@ -42,9 +52,9 @@ def report(training: Training) -> Report:
     )
     sections = [_outcome(training, name, rows) for name, rows in held_out.items()]
     lines = provenance(scenario, training.history)
-    return Report(
-        "Model training", replace(_verdict(training), blocks=blocks), sections, training.notes, lines
-    )
+    answer = _verdict(training)
+    answer = replace(answer, blocks=[*answer.blocks, *blocks])
+    return Report("Model training", answer, sections, training.notes, lines)
 
 
 def _is_leaderboard(training: Training) -> bool:
@@ -59,24 +69,46 @@ def _ranked(training: Training) -> pd.DataFrame:
 
 
 def _verdict(training: Training) -> Section:
-    name = training.scenario.name
+    verdicts = list(training.verdicts.values())
+    graded = {grade: [each.outcome for each in verdicts if each.grade == grade] for grade in GRADES}
+    if len(good := graded.pop("good")) == len(verdicts):
+        lead = "The model is good enough." if len(good) == 1 else f"All {len(good)} models are good enough."
+    else:
+        lead = " ".join(GRADES[grade][1].format(listed(names)) for grade, names in graded.items() if names)
+        lead += f" The {'other model is' if len(good) == 1 else 'other models are'} good enough." * bool(good)
+    tone = next(GRADES[grade][0] for grade in GRADES if any(each.grade == grade for each in verdicts))
     best = _ranked(training).drop_duplicates("outcome")
-    low, high = best["r2"].min(), best["r2"].max()
-    span = f"{low:.2f}" if f"{low:.2f}" == f"{high:.2f}" else f"{low:.2f} to {high:.2f}"
-    lead = f"{counted(len(best), 'outcome')} modelled, with R² {span} on rows that the models did not see."
-    if unskilled := [
-        name for name, model in training.models.items() if not model.skilled and not _is_leaderboard(training)
-    ]:
-        lead += f" Nothing was learned of {listed(unskilled)}: the mean predicts as well."
-    # R² is no measure of a pass-or-fail model, whose best may be a chance.
-    weak = [
-        n for n in best["outcome"][best["r2"] < WEAK_R2] if n not in (*unskilled, *training.history.pass_fail)
-    ]
-    if weak:
-        lead += f" History explains less than half of the variation in {listed(weak)}."
     winners = zip(best["outcome"], best["model"], strict=True) if _is_leaderboard(training) else ()
-    facts = [(f"Best for {outcome}", model) for outcome, model in winners]
-    return Section(name, lead=lead, tone="warn" if weak or unskilled else "good", facts=facts)
+    return Section(
+        training.scenario.name,
+        [_verdict_table(training), Points("", [each.text for each in verdicts if each.grade != "good"])],
+        lead,
+        tone,
+        facts=[(f"Best for {outcome}", model) for outcome, model in winners],
+    )
+
+
+def _verdict_table(training: Training) -> Table:
+    verdicts = list(training.verdicts.values())
+    rooms = [each.room for each in verdicts]
+    columns = [
+        ("Outcome", words(labelled(training.scenario, each.outcome) for each in verdicts)),
+        ("Verdict", [Cell(each.grade, tone=GRADES[each.grade][0], strong=True) for each in verdicts]),
+        ("Error", errors(each.error for each in verdicts)),
+        ("Guessing the mean", errors(each.guess_error for each in verdicts)),
+        ("Tightest limit", words(room.limit if room else "" for room in rooms)),
+        ("Room", errors(max(room.size, 0.0) if room else math.nan for room in rooms)),
+        ("Rows that clear it", [percent(room.cleared if room else None) for room in rooms]),
+    ]
+    caption = "Error is the RMSE on rows that the model did not see."
+    if room := next(filter(None, rooms), None):
+        caption += (
+            f" Room is how far inside the limit the best {BEST_SHARE:.0%} of its rows are predicted to lie. "
+            f"A row clears it if its chance of passing is {room.confidence:.4g} or more."
+        )
+    return Table.of(
+        "The scenario's own models" if _is_leaderboard(training) else "Verdicts", columns, caption
+    )
 
 
 def _outcome(training: Training, name: str, held_out: pd.DataFrame) -> Section:
