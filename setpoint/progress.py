@@ -2,13 +2,23 @@
 
 import sys
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from contextvars import ContextVar
 from typing import TypeVar
 
 Item = TypeVar("Item")
 
+# Takes the place of the bar, and is told the label, how many are done, and the total.
+watcher: ContextVar[Callable[[str, int, int], None] | None] = ContextVar("watcher", default=None)
+
 
 def with_progress(items: Iterable[Item], total: int, label: str) -> Iterator[Item]:
+    if tell := watcher.get():
+        tell(label, 0, total)
+        for done, item in enumerate(items, 1):
+            tell(label, done, total)
+            yield item
+        return
     # A server's requests run on other threads, and would fight over the one terminal.
     if not total or not sys.stderr.isatty() or threading.current_thread() is not threading.main_thread():
         yield from items

@@ -10,14 +10,16 @@ import time
 import warnings
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
-from contextvars import ContextVar
+from contextvars import copy_context
 from dataclasses import dataclass
+from itertools import takewhile
 from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
+from setpoint.cancelling import Cancelled, checkpoint, follow_relay, relayed
 from setpoint.errors import SetpointError
 from setpoint.progress import with_progress
 
@@ -26,9 +28,6 @@ Task = TypeVar("Task")
 Done = TypeVar("Done")
 
 WORTH_STARTING = 6.0  # Seconds of work left at which other processes repay their start.
-
-# Called between tasks, and may raise to end the work: a server's threads never see Ctrl-C themselves.
-checkpoint: ContextVar[Callable[[], None]] = ContextVar("checkpoint", default=lambda: None)
 
 _unpacked: dict[str, tuple[Callable[[Any, Any], Any], Any]] = {}
 _unpacking = threading.Lock()
@@ -50,17 +49,14 @@ class Workers:
     ) -> list[Done]:
         """`function(shared, task)` for each task, in order. Each runs on one thread, so results repeat."""
         with threadpool_limits(1), closing(self._results(function, shared, tasks)) as results:
-            done = []
-            for result in with_progress(results, len(tasks), label):
-                done.append(result)
-                checkpoint.get()()
-            return done
+            return list(with_progress(results, len(tasks), label))
 
     def _results(
         self, function: Callable[[Shared, Task], Done], shared: Shared, tasks: Sequence[Task]
     ) -> Generator[Done, None, None]:
         done, seconds = 0, 0.0
         while done < len(tasks) and not self._spreads(len(tasks) - done, seconds):
+            checkpoint()
             started = time.perf_counter()
             result = function(shared, tasks[done])
             done, seconds = done + 1, time.perf_counter() - started
@@ -69,6 +65,8 @@ class Workers:
             for result in self._elsewhere(function, shared, tasks[done:]):
                 done += 1
                 yield result
+                if self.scheduler:
+                    checkpoint()
         if done < len(tasks):
             logging.getLogger(__name__).warning("The workers were lost, so this process does the rest.")
             yield from (function(shared, task) for task in tasks[done:])
@@ -107,13 +105,17 @@ def _on_cores(jobs: int | None, parcel: _Parcel, tasks: Iterable[bytes]) -> Iter
     # Work that is ended on purpose needs no advice on wasted tasks.
     warnings.filterwarnings("ignore", r"\d+ tasks ", UserWarning, "joblib")
     with (
+        relayed() as wanted,
         parallel_config("loky", inner_max_num_threads=1, initializer=_leave_interrupts_to_parent),
         suppress(TerminatedWorkerError),
         Parallel(n_jobs=jobs or -1, return_as="generator", max_nbytes=0) as parallel,
     ):
         with _interrupts_held():
-            results = parallel(delayed(_run)(parcel, task) for task in tasks)
-        yield from results
+            results = parallel(delayed(_run_if_wanted)(parcel, task, wanted) for task in tasks)
+        # Cancelled tasks are waited for, since killing their processes would also end other threads' tasks.
+        yield from takewhile(lambda result: not isinstance(result, Cancelled), results)
+        list(results)
+    checkpoint()
 
 
 @contextmanager
@@ -134,6 +136,18 @@ def _interrupts_held() -> Iterator[None]:
 
 def _leave_interrupts_to_parent() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+
+
+def _run_if_wanted(parcel: _Parcel, task: bytes, wanted: str | None) -> Any:
+    def run() -> Any:
+        follow_relay(wanted)
+        checkpoint()
+        return _run(parcel, task)
+
+    try:
+        return copy_context().run(run)  # With one core, joblib runs it in the caller's own thread.
+    except Cancelled as cancelled:
+        return cancelled
 
 
 def _run(parcel: _Parcel, task: bytes) -> Any:

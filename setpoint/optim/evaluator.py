@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from setpoint.arrays import Floats
+from setpoint.cancelling import checkpoint
 from setpoint.errors import SetpointError
 from setpoint.optim.batch import Batch
 from setpoint.optim.fronts import compromise, non_dominated, thinned
@@ -111,6 +112,7 @@ class Evaluator:
 
     def _score(self, points: Floats, real: int) -> Batch:
         """Score as many as the budget allows, and note the first `real` of them as possible answers."""
+        checkpoint()
         left = self.budget - self.spent
         if not left:
             raise BudgetSpent

@@ -13,7 +13,7 @@ from setpoint.api import Plant
 from setpoint.errors import SetpointError
 from setpoint.web.bodies import ErrorBody, row_model
 from setpoint.web.guard import Guard, check_exposure
-from setpoint.web.jobs import Lanes
+from setpoint.web.jobs import Lanes, note_caller
 from setpoint.web.page import STATIC_FILES, page_routes
 from setpoint.web.reloading import Reloader
 from setpoint.web.service import service_routes
@@ -48,7 +48,7 @@ def _plant_app(plant: Plant, reloader: Reloader, lanes: Lanes, token: str | None
         redoc_url=None,
         telemetry={"auto_configure": False},
         # This only puts the token in the OpenAPI document. The guard checks it, before any body is read.
-        dependencies=[Depends(HTTPBearer(auto_error=False))] if token else [],
+        dependencies=[Depends(note_caller), *([Depends(HTTPBearer(auto_error=False))] if token else [])],
         responses={
             "4XX": {"model": ErrorBody, "description": "Refused; `detail` names the field and the cause."}
         },

@@ -11,8 +11,8 @@ from anyio import CapacityLimiter, to_thread
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from setpoint.api import Plant
+from setpoint.cancelling import Cancelled, unwanted
 from setpoint.errors import SetpointError
-from setpoint.workers import checkpoint
 
 # In seconds: between looks at the files, for a file that is being written to settle, and between full
 # readings where no file would show a change.
@@ -80,25 +80,23 @@ class Reloader:
             self._due = time.monotonic() + (READ_AGAIN if unseen else float("inf"))
 
     def _load(self) -> None:
-        checkpoint.set(self._give_up_if_stopping)
+        unwanted.set(self._stopping.is_set)
         try:
             plant = self._plant.reloaded()
             if plant is not self._plant or self._problem:
                 self._app, self._plant, self._problem = self._build(plant, self), plant, ""
+        except Cancelled:
+            return
         except Exception as error:  # Whatever went wrong, the plant that is being served still works.
             cause = str(error) if isinstance(error, SetpointError) else repr(error)
             problem = f"The changed files can't be used, so answers still come from the earlier ones. {cause}"
-            if problem != self._problem and not self._stopping.is_set():
+            if problem != self._problem:
                 logging.getLogger(__name__).warning(problem)
                 self._app, self._problem = self._build(self._plant.outdated(problem), self), problem
 
     def _scenario_edited(self) -> bool:
         source = self._plant.scenario.source
         return source is not None and _stamp(source) != self._read.get(source)
-
-    def _give_up_if_stopping(self) -> None:
-        if self._stopping.is_set():
-            raise SetpointError("The server is stopping.")
 
 
 def _stamps(paths: Iterable[Path]) -> Stamps:
