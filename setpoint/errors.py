@@ -19,6 +19,9 @@ def without_passwords(text: str) -> str:
 class SetpointError(Exception):
     """Bad input. The message names the place, the cause and, where there is one, the fix."""
 
+    # Of a scenario: the keys that lead to each fault, and what is wrong there.
+    faults: tuple[tuple[tuple[str | int, ...], str], ...] = ()
+
     def __init__(self, message: str) -> None:
         # A message may quote a line of the scenario, or what was typed.
         super().__init__(without_passwords(message))

@@ -34,6 +34,7 @@ if TYPE_CHECKING:
     from setpoint.analyses.data_check import Check
 
 ScenarioSource = str | Path | Mapping[str, Any] | Scenario
+OrderSource = TableSource | OrderBook
 
 STORE_FOLDER = ".setpoint"
 COMPARED_SEEDS, COMPARED_EVALUATIONS = 10, 2000
@@ -89,9 +90,15 @@ class Plant:
             dict.fromkeys([*self._warnings, *self.history.notes, *models, *self._store_notes, *more])
         )
 
-    def orders(self, source: TableSource | None = None) -> OrderBook:
+    @property
+    def is_fitted(self) -> bool:
+        return "fitted" in vars(self)
+
+    def orders(self, source: OrderSource | None = None, *, as_book: bool = True) -> OrderBook:
         """The scenario's own orders, unless a table is given."""
-        return read_orders(self.scenario, self.history, source)
+        if isinstance(source, OrderBook):
+            return source
+        return read_orders(self.scenario, self.history, source, as_book=as_book)
 
     def train(self, models: Sequence[str] | str | None = None) -> Training:
         """Fit, validate and store the scenario's models. Naming `models`, or "all", ranks those too."""
@@ -108,7 +115,7 @@ class Plant:
 
     def run(
         self,
-        orders: TableSource | None = None,
+        orders: OrderSource | None = None,
         *,
         optimizer: str | None = None,
         evaluations: int | None = None,
@@ -121,7 +128,7 @@ class Plant:
         Without `as_book`, each order is answered alone, and the totals are left aside.
         """
         search = self._search(optimizer, evaluations, seed, explain, needs_objective=False)
-        book, fitted = read_orders(self.scenario, self.history, orders, as_book=as_book), self.fitted
+        book, fitted = self.orders(orders, as_book=as_book), self.fitted
         if self.scenario.totals and not as_book:
             fitted = replace(fitted, scenario=self.scenario.model_copy(update={"totals": {}}))
         answers, totals, gap = answer_book(fitted, search, book.orders, self._workers)
@@ -140,9 +147,9 @@ class Plant:
             gap,
         )
 
-    def assess(self, orders: TableSource) -> list[Assessment]:
+    def assess(self, orders: OrderSource) -> list[Assessment]:
         """Rate each order's own setpoints, as they stand."""
-        book = read_orders(self.scenario, self.history, orders, as_book=False)
+        book = self.orders(orders, as_book=False)
         return [assess(self.fitted, order) for order in book.orders]
 
     def compare(

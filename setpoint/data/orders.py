@@ -1,6 +1,7 @@
 """Orders: what is to be made, with its own limits and its present plan."""
 
 import math
+import re
 from collections import Counter
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -41,6 +42,9 @@ class Order:
     setpoint_limits: dict[str, OrderLimit] = field(default_factory=dict)  # `bounds` already keep to them.
     time: np.datetime64 | float | None = None  # When it will be made, if it says.
     groups: dict[str, str] = field(default_factory=dict)  # Its day or line, by the totals' `per` columns.
+    unread: dict[str, str] = field(
+        default_factory=dict
+    )  # With a `problem`: its cells that aren't plain numbers.
 
 
 @dataclass(frozen=True)
@@ -165,7 +169,14 @@ class _OrderColumns:
             {name: limit for name, limit in limits.items() if name in bounds},
             None if self.times is None or np.isnan(self.times[row]) else self.times[row],
             {name: each[row] for name, each in self.groups.items() if each[row]},
+            self.unread(row) if row in self.reader.problems else {},
         )
+
+    def unread(self, row: int) -> dict[str, str]:
+        reader, scenario = self.reader, self.scenario
+        names = [*scenario.context, *scenario.setpoints, *limit_headers(scenario)]
+        texts = {name: reader.cells(name)[row] for name in names if reader.has(name)}
+        return {name: text for name, text in texts.items() if not re.fullmatch(r"(-?\d+(\.\d+)?)?", text)}
 
     def plan(self, row: int) -> dict[str, float]:
         """A planned category that history never held is no plan that could be kept."""

@@ -77,8 +77,10 @@ def _validated(content: object, model_columns: ColumnsOf, origin: Origin) -> Sce
     try:
         scenario = Scenario.model_validate(content)
     except ValidationError as error:
-        faults = [origin.error(*_explained(details)) for details in error.errors()[:_MOST_ERRORS]]
-        raise SetpointError("\n".join(map(str, faults))) from None
+        errors = [origin.error(*_explained(details)) for details in error.errors()]
+        joined = SetpointError("\n".join(map(str, errors[:_MOST_ERRORS])))
+        joined.faults = tuple(fault for each in errors for fault in each.faults)
+        raise joined from None
     scenario._origin, scenario._model_columns = origin, model_columns
     check_consistency(scenario)
     return scenario

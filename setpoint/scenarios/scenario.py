@@ -16,7 +16,7 @@ from pydantic import (
     field_validator,
 )
 
-from setpoint.errors import SetpointError
+from setpoint.errors import SetpointError, without_passwords
 from setpoint.files.patterns import all_files, located
 from setpoint.scenarios.data_sections import Data, OrderFile
 from setpoint.scenarios.formulas import Formula, quoted
@@ -56,7 +56,9 @@ class Origin:
             place.append(f"line {line}")
         if keys:
             place.append("".join(f"[{k + 1}]" if isinstance(k, int) else f".{k}" for k in keys)[1:])
-        return SetpointError(f"{', '.join(place)}: {problem}")
+        error = SetpointError(f"{', '.join(place)}: {problem}")
+        error.faults = ((tuple(keys), without_passwords(problem)),)
+        return error
 
 
 def _confidence(value: object) -> float | str:
