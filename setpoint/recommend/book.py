@@ -19,6 +19,7 @@ from setpoint.recommend.explain.response_curves import ResponseCurves, response_
 from setpoint.recommend.fitted_plant import FittedPlant
 from setpoint.recommend.order import answer_or_fault
 from setpoint.recommend.problem import formulate
+from setpoint.recommend.receipts import receipts
 from setpoint.recommend.record import RunRecord
 from setpoint.recommend.search import Search
 from setpoint.scenarios import Scenario
@@ -92,6 +93,7 @@ class Run:
             values = [each.setpoints.get(name) if each else None for each in closest]
             table[f"closest.{name}"] = pd.Series(values, dtype=self._dtype(name))
         table["closest.pass_probability"] = [each.pass_probability if each else np.nan for each in closest]
+        table["receipt"] = pd.Series(receipts(self.scenario, self.history, self.answers), dtype="str")
         return table
 
     def _dtype(self, name: str) -> str:

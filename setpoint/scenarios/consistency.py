@@ -13,7 +13,7 @@ from setpoint.scenarios.values import Keys
 
 Faults = Iterator[tuple[Keys, str]]
 
-RESULT_COLUMNS = ("scenario", "id", "status", "reason", "confidence", "pass_probability", "saving")
+RESULT_COLUMNS = ("scenario", "id", "status", "reason", "confidence", "pass_probability", "saving", "receipt")
 
 
 def check_consistency(scenario: Scenario) -> None:

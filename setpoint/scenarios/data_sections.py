@@ -209,6 +209,8 @@ class Data(Source):
     """The column that names each row."""
     time: Text | None = None
     """The column that dates each row. Models are then also validated on the latest rows."""
+    advice: Texts = ()
+    """Files or patterns of earlier answers, matched to history by id. A pattern may match none yet."""
     group: Texts = ()
     """Rows that share these columns stay in one fold."""
     where: dict[str, Condition] = Field(default={})
@@ -222,6 +224,15 @@ class Data(Source):
     trust: Texts = ()
     """Columns whose extreme values and zeros are real, and are never set aside."""
     clean: Clean = Clean()
+
+    @field_validator("advice")
+    @classmethod
+    def _only_files(cls, paths: tuple[str, ...]) -> tuple[str, ...]:
+        if any(is_url(path) or not path.strip() for path in paths):
+            raise Misfit(
+                "Earlier answers are files. Give a path or a pattern, such as shifts/*/setpoints.csv."
+            )
+        return paths
 
 
 class OrderFile(Source):

@@ -21,7 +21,7 @@ from setpoint.files.patterns import all_files, located
 from setpoint.scenarios.data_sections import Data, OrderFile
 from setpoint.scenarios.formulas import Formula, quoted
 from setpoint.scenarios.graph import DependencyGraph, ModelColumns
-from setpoint.scenarios.sections import Method, Outcome, RegionChoice, Setpoint
+from setpoint.scenarios.sections import Method, Outcome, RegionChoice, Setpoint, TrialChoice
 from setpoint.scenarios.specs import End, Limit, Limits, Range, Spec, Total, with_computed_sums
 from setpoint.scenarios.values import (
     Arithmetic,
@@ -151,6 +151,7 @@ class Scenario(SchemaSection):
     """The chance that the product, as measured, meets all its limits at once."""
     unlogged: Annotated[Number, Field(ge=0, lt=1)] = 0.5
     """The share of operators' own variation that may answer causes that aren't logged. 0 is an experiment."""
+    trial: TrialChoice = TrialChoice()
     region: RegionChoice = RegionChoice()
     optimizer: Method = Method()
     max_used: Count | None = None
@@ -223,7 +224,8 @@ class Scenario(SchemaSection):
 
     @property
     def input_files(self) -> tuple[Path, ...]:
-        paths = [*self.data.files, *(self.orders.files if isinstance(self.orders, OrderFile) else ())]
+        orders = self.orders.files if isinstance(self.orders, OrderFile) else ()
+        paths = [*self.data.files, *self.data.advice, *orders]
         return (*([self.source] if self.source else []), *all_files(self.folder, paths))
 
     @property

@@ -1,9 +1,9 @@
 """The sections of a scenario file. A field's docstring is its description in the JSON Schema."""
 
 from collections.abc import Mapping
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, PlainValidator
+from pydantic import BeforeValidator, Field, PlainValidator, model_validator
 
 from setpoint.scenarios.specs import Range
 from setpoint.scenarios.values import (
@@ -47,6 +47,8 @@ class Setpoint(Range):
     """The value is either 0 or at least this."""
     max_move: Annotated[Number, Field(ge=0)] | None = None
     """The furthest that a recommendation may move from the order's plan."""
+    tolerance: Annotated[Number, Field(ge=0)] | None = None
+    """How far the logged value may be from the advice, in a row that was run as advised."""
     choices: Annotated[Texts, Field(min_length=1)] | None = None
     """The categories or sizes to choose among. Numbers may be used in formulas, and may have a price."""
 
@@ -114,3 +116,31 @@ class RegionChoice(SchemaSection):
     """Keep only the rows that met the limits."""
     rows: Ordinal = 200
     """About how many similar rows make the region."""
+
+
+class TrialChoice(SchemaSection):
+    """How `trial` divides a book. The other orders get the advice of `run`."""
+
+    share: Annotated[Number, Field(ge=0, le=1)] = 0.3
+    """The share of orders that explore."""
+    control: Annotated[Number, Field(ge=0, le=1)] = 0.1
+    """The share that keep to their plan or to usual practice, so that the saving can be measured."""
+    confidence: Annotated[Number, Field(gt=0, lt=1)] | None = None
+    """The chance that a trial meets all its limits. If left out, it is the order's own confidence."""
+
+    @classmethod
+    def arranged(cls, given: Mapping[str, Any]) -> Mapping[str, Any]:
+        """A default gives way to the share that is stated."""
+        for stated, other in (("share", "control"), ("control", "share")):
+            if isinstance(value := given.get(stated), int | float) and given.get(other) is None:
+                return {**given, other: min(cls.model_fields[other].default, max(1 - value, 0))}
+        return given
+
+    @model_validator(mode="after")
+    def _within_the_book(self) -> Self:
+        if self.share + self.control > 1 + 1e-9:
+            raise Misfit(
+                f"share and control add up to {self.share + self.control:g}, which is more than the whole "
+                "book. Lower one, so that they add up to 1 at most."
+            )
+        return self

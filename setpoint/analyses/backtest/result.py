@@ -96,6 +96,7 @@ def backtest(
     notes = [*warnings, *_order_notes(scenario, history.rows - len(order)), *history.notes]
     answers, record = [row.answer for row in rows], made.record
     advice = Run(plant, (), answers, (), search.seed, search.optimizer.name, dict(search.options)).table
+    advice["receipt"] = pd.Series(dtype="str")  # This advice was never given.
     costs = [figures.cost(scenario, record, rows, name) for name in scenario.objectives]
     uncertain = any(check.name in scenario.graph.predicted for each in answers for check in each.limits)
     return Backtest(

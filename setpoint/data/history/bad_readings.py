@@ -73,9 +73,11 @@ class BadReadings:
                 yield each, wrong, each.is_lone or (not is_real and (each.is_rare or ignored))
 
     def explained(self, name: str, far: Bools) -> Bools:
-        """Which far cells are censored, are allowed for by the scenario, or are usual for their grade."""
+        """Which far cells are censored, advised, allowed for by the scenario, or usual for their grade."""
         scenario, history, values = self.scenario, self.history, self.history.columns[name]
         explained: Bools = history.censoring.get(name, np.zeros(len(far))) != 0
+        if name not in scenario.outcomes and name not in scenario.context:
+            explained |= history.experiments  # The answer that they were run to bears them out.
         if (setpoint := scenario.setpoints.get(name)) and setpoint.min_if_used:
             explained |= values == 0
         if outcome := scenario.outcomes.get(name):

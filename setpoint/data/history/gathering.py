@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from setpoint.arrays import Bools, Floats, Ints
+from setpoint.data.advice.reading import AdviceFiles, read_advice
 from setpoint.data.history.pass_fail import (
     DIGITS,
     check_wanted_results,
@@ -46,6 +47,7 @@ class Gathered:
     censoring: dict[str, Floats]
     units: dict[str, str] = field(default_factory=dict)
     tables: tuple[SourceTable, ...] = ()  # As read, for the columns that history has no use for.
+    advice: AdviceFiles = field(default_factory=AdviceFiles)
 
     def take(self, rows: Ints) -> "Gathered":
         return replace(
@@ -117,7 +119,18 @@ def gather(scenario: Scenario, frame: pd.DataFrame | None) -> Gathered:
         censoring,
         readers[0].units,
         tuple(reader.table for reader in readers),
+        _advice(scenario, readers),
     )
+
+
+def _advice(scenario: Scenario, readers: list[ColumnReader]) -> AdviceFiles:
+    if scenario.data.advice and all(reader.ids() is None for reader in readers):
+        raise scenario.error(
+            ("data", "advice"),
+            "Earlier answers are matched to history by id, and history has no column of ids. "
+            "Name the column that holds each order's id under data.id.",
+        )
+    return read_advice(scenario)
 
 
 def _numbers(scenario: Scenario, readers: list[ColumnReader], name: str) -> Floats:

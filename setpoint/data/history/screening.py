@@ -1,9 +1,12 @@
 """From the gathered rows to a history fit to learn from, with an account of all that was left out."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
 from setpoint.arrays import Bools, Floats, Ints
+from setpoint.data.advice.matching import Matched, match
 from setpoint.data.conditions import matching, outside
 from setpoint.data.history.bad_readings import BadReadings
 from setpoint.data.history.gathering import Gathered, gather
@@ -29,8 +32,9 @@ def screened(scenario: Scenario, gathered: Gathered) -> tuple[History, Ints]:
     screen = _Screen(scenario, gathered)
     screen.keep_wanted_rows()
     screen.apply_valid_ranges()
-    screen.set_aside_errors()
-    return screen.history(), np.flatnonzero(screen.kept)
+    matched = screen.match_advice()
+    screen.set_aside_errors(matched.experiments)
+    return screen.history(matched), np.flatnonzero(screen.kept)
 
 
 class _Screen:
@@ -110,17 +114,28 @@ class _Screen:
             else:
                 self.leave_out(bad, f"with {name} outside data.valid")
 
-    def set_aside_errors(self) -> None:
-        gathered, kept, before = self.gathered, np.flatnonzero(self.kept), len(self.set_aside)
-        table = History(
+    def kept_rows(self, names: list[str]) -> History:
+        gathered, kept = self.gathered, np.flatnonzero(self.kept)
+        return History(
             {name: self.columns[name][kept] for name in self.measured},
             gathered.categories,
-            tuple(gathered.places[row] for row in kept),
+            tuple(names[row] for row in kept),
             kept,
+            None if gathered.time is None else gathered.time[kept],
             pass_fail=gathered.pass_fail,
             censoring={name: sides[kept] for name, sides in gathered.censoring.items()},
             units=gathered.units,
         )
+
+    def match_advice(self) -> Matched:
+        advice = self.gathered.advice
+        matched = match(self.scenario, self.kept_rows(self.gathered.ids), advice.answers)
+        self.notes += [*advice.notes, *matched.notes]
+        return matched
+
+    def set_aside_errors(self, experiments: Bools) -> None:
+        gathered, kept, before = self.gathered, np.flatnonzero(self.kept), len(self.set_aside)
+        table = replace(self.kept_rows(gathered.places), experiments=experiments)
         for cluster, wrong, in_doubt in BadReadings(self.scenario, table).verdicts():
             name, rows = cluster.name, kept[cluster.rows]
             reason = "as mistyped" if cluster.kind in ("low", "high") else 'as "no reading"'
@@ -135,7 +150,7 @@ class _Screen:
         if len(self.set_aside) > before:
             self.notes.append("If such values are real, list their columns under data.trust.")
 
-    def history(self) -> History:
+    def history(self, matched: Matched) -> History:
         scenario, gathered, kept = self.scenario, self.gathered, self.kept
         columns = {name: self.columns[name][kept] for name in self.measured}
         categories = {name: labels for name, labels in gathered.categories.items() if name in scenario.names}
@@ -172,6 +187,8 @@ class _Screen:
             gathered.units,
             tuple(self.far_out),
             self.left_out,
+            matched.experiments,
+            matched.answers,
         )
 
     def feeds_a_model(self, name: str) -> bool:

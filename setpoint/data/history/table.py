@@ -9,7 +9,8 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from setpoint.arrays import Floats, Ints, stack_rows
+from setpoint.arrays import Bools, Floats, Ints, stack_rows
+from setpoint.data.advice.earlier import EarlierAnswer
 from setpoint.data.parsing.dates import Timestamps
 
 Value = float | str | None
@@ -53,6 +54,13 @@ class History:
     far_out: tuple[Reading, ...] = ()
     # How many rows were lost, by reason. Those that data.where excludes were never wanted.
     left_out: dict[str, int] = field(default_factory=dict)
+    # For each row, whether it was run at settings that an earlier answer chose, and not the plant.
+    experiments: Bools = field(default_factory=lambda: np.zeros(0, dtype=bool))
+    advice: tuple[EarlierAnswer, ...] = ()
+
+    def __post_init__(self) -> None:
+        if not len(self.experiments):
+            object.__setattr__(self, "experiments", np.zeros(self.rows, dtype=bool))
 
     @property
     def rows(self) -> int:
@@ -68,6 +76,8 @@ class History:
         for name in sorted(self.censoring):
             digest.update(self.censoring[name].tobytes())
         digest.update(self.groups.tobytes() + (b"" if self.time is None else self.time.tobytes()))
+        if self.experiments.any():
+            digest.update(self.experiments.tobytes())
         return digest.hexdigest()
 
     def typical(self, name: str) -> float | None:
@@ -88,6 +98,8 @@ class History:
 
     def take(self, rows: Ints) -> "History":
         """These rows, with their groups numbered from 0 again."""
+        kept = np.arange(self.rows)[rows].tolist() if self.advice else []
+        places: dict[int | None, int] = {row: place for place, row in enumerate(kept)}
         return replace(
             self,
             columns={name: values[rows] for name, values in self.columns.items()},
@@ -95,6 +107,11 @@ class History:
             ids=tuple(np.array(self.ids, dtype=object)[rows]),
             groups=pd.factorize(self.groups[rows])[0].astype(np.int64),
             time=None if self.time is None else self.time[rows],
+            experiments=self.experiments[rows],
+            advice=tuple(
+                each if places.get(each.row) == each.row else replace(each, row=places.get(each.row))
+                for each in self.advice
+            ),
         )
 
     def frame(self) -> pd.DataFrame:

@@ -1,0 +1,1 @@
+"""Earlier answers, and the rows of history that came of them."""
