@@ -31,6 +31,9 @@ WORTH_STARTING = 6.0  # Seconds of work left at which other processes repay thei
 
 _unpacked: dict[str, tuple[Callable[[Any, Any], Any], Any]] = {}
 _unpacking = threading.Lock()
+# joblib keeps one pool of processes, and kills it when a job fails or is cancelled. So one job has it at a
+# time, and the others carry on in their own threads.
+_pool = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -55,18 +58,23 @@ class Workers:
         self, function: Callable[[Shared, Task], Done], shared: Shared, tasks: Sequence[Task]
     ) -> Generator[Done, None, None]:
         done, seconds = 0, 0.0
-        while done < len(tasks) and not self._spreads(len(tasks) - done, seconds):
+        while done < len(tasks) and not (self._spreads(len(tasks) - done, seconds) and self._claim()):
             checkpoint()
             started = time.perf_counter()
             result = function(shared, tasks[done])
             done, seconds = done + 1, time.perf_counter() - started
             yield result
         if done < len(tasks):
-            for result in self._elsewhere(function, shared, tasks[done:]):
-                done += 1
-                yield result
-                if self.scheduler:
-                    checkpoint()
+            try:
+                with closing(self._elsewhere(function, shared, tasks[done:])) as results:
+                    for result in results:
+                        done += 1
+                        yield result
+                        if self.scheduler:
+                            checkpoint()
+            finally:
+                if not self.scheduler:
+                    _pool.release()
         if done < len(tasks):
             logging.getLogger(__name__).warning("The workers were lost, so this process does the rest.")
             yield from (function(shared, task) for task in tasks[done:])
@@ -76,9 +84,12 @@ class Workers:
             return bool(self.scheduler) or (self.jobs != 1 and left > 1)
         return left > 1 and left * seconds_each > WORTH_STARTING
 
+    def _claim(self) -> bool:
+        return bool(self.scheduler) or _pool.acquire(blocking=False)
+
     def _elsewhere(
         self, function: Callable[[Shared, Task], Done], shared: Shared, tasks: Sequence[Task]
-    ) -> Iterator[Done]:
+    ) -> Generator[Done, None, None]:
         """Ends early if the workers die."""
         import cloudpickle
 
@@ -88,8 +99,9 @@ class Workers:
         if self.scheduler:
             from setpoint.cluster import on_cluster
 
-            return on_cluster(self.scheduler, _run, parcel, list(packed))
-        return _on_cores(self.jobs, parcel, packed)
+            yield from on_cluster(self.scheduler, _run, parcel, list(packed))
+        else:
+            yield from _on_cores(self.jobs, parcel, packed)
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ import socket
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pandas as pd
@@ -160,6 +161,27 @@ def test_errors_come_back_and_work_outlives_all_its_workers(cluster, on_cluster)
     with pytest.raises(setpoint.SetpointError, match=r"^Task 7 is refused\.$"):
         spread.map(refuse, None, [7, 7], "")
     assert spread.map(square_or_die, os.getpid(), range(12), "") == [task**2 for task in range(12)]
+
+
+def square_once_told(folder, task):
+    (folder / "begun").touch()
+    wait_until((folder / "go").exists)
+    return task**2
+
+
+def test_an_error_in_one_threads_job_leaves_anothers_alone(tmp_path, caplog):
+    with ThreadPoolExecutor() as threads:
+        sound = threads.submit(Workers(jobs=2).map, square_once_told, tmp_path, range(6), "")
+        wait_until((tmp_path / "begun").exists)
+        failing = threads.submit(Workers(jobs=2).map, refuse, None, [7, 7], "")
+        try:
+            error = failing.exception(PATIENCE)
+        finally:
+            (tmp_path / "go").touch()
+        assert str(error) == "Task 7 is refused."
+        assert sound.result() == [0, 1, 4, 9, 16, 25]
+    assert "workers were lost" not in caplog.text
+    assert os.getpid() not in dict(Workers(jobs=2).map(where_it_ran, None, range(2), "")).values()
 
 
 def test_a_run_outlives_its_scheduler_and_says_so(tmp_path):
