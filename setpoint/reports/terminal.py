@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from rich import box
 from rich.cells import cell_len
-from rich.console import Console
+from rich.console import Console, RenderableType
 from rich.padding import Padding
 from rich.table import Table as RichTable
 from rich.text import Text
@@ -25,11 +25,15 @@ class Terminal:
         self.console = Console(highlight=False, markup=False, emoji=False)
 
     def show(self, sections: Iterable[Section]) -> None:
-        with self.console.capture() as captured:
-            for section in sections:
-                self._section(section)
-        # Rich pads every line of a table to its full width.
-        print("\n".join(line.rstrip(" ") for line in captured.get().split("\n")), end="", flush=True)
+        for section in sections:
+            self._section(section)
+
+    def _say(self, content: RenderableType = "") -> None:
+        """Without the spaces that Rich pads each line with."""
+        for segments in self.console.render_lines(content, pad=False):
+            line = Text.assemble(*((each.text, each.style or "") for each in segments))
+            line.rstrip()
+            self.console.print(line, soft_wrap=True)
 
     def _text(self, text: str, style: str = "") -> Text:
         encoding = self.console.encoding
@@ -38,7 +42,7 @@ class Terminal:
         return Text(printable(text).encode(encoding, "backslashreplace").decode(encoding), style)
 
     def _section(self, section: Section) -> None:
-        say = self.console.print
+        say = self._say
         say()
         say(self._text(section.title, "bold underline"))
         if section.subtitle:
@@ -54,7 +58,7 @@ class Terminal:
                 self._points(block)
 
     def _indented(self, content: Text | RichTable) -> None:
-        self.console.print(Padding(content, (0, 0, 0, INDENT), expand=False))
+        self._say(Padding(content, (0, 0, 0, INDENT), expand=False))
 
     def _heading(self, title: str) -> None:
         self.console.print()

@@ -3,6 +3,7 @@ import sys
 from dataclasses import replace
 
 import pytest
+from rich.console import Console
 
 from setpoint import reports
 from setpoint.reports.document import Cell, Section, Table
@@ -69,6 +70,15 @@ def test_a_wide_table_is_split_with_every_number_whole(capsys, monkeypatch):
     Terminal().show([Section("Wide", [table])])
     rows = [line.split() for line in capsys.readouterr().out.splitlines() if "key" in line]
     assert len(rows) > 1 and [word for row in rows for word in row[1:]] == numbers
+
+
+def test_rich_writes_to_the_console_itself(capsys):
+    """A classic Windows console takes its colours from Rich's own calls, and shows escape codes raw."""
+    terminal, screen = Terminal(), io.StringIO()
+    terminal.console = Console(file=screen, force_terminal=True, color_system="standard")
+    terminal.show([Section("Title", [Table("", ["a", "wide header"], [[Cell("1"), Cell("2")]])])])
+    assert "\x1b[" in screen.getvalue() and " \n" not in screen.getvalue()
+    assert capsys.readouterr().out == ""
 
 
 def test_a_pipe_that_takes_only_ascii_gets_it(monkeypatch):
