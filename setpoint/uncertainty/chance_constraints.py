@@ -50,14 +50,18 @@ def rows_needed(confidence: float) -> int:
 
 def as_range(equals: Floats | float) -> tuple[Floats | float, Floats | float]:
     """The values that meet an `equals`."""
-    room = EXACT_SUM * np.abs(equals) + 1e-8
+    size = np.abs(equals)
+    # The sum's terms may be far larger than it is, but their rounding must not swallow a tiny one.
+    room = EXACT_SUM * size + np.minimum(1e-8, 1e-3 * size + (size == 0))
     return equals - room, equals + room
 
 
 def meets(value: float, limit: OrderLimit) -> bool:
     low, high = limit[:2] if limit.equals is None else as_range(limit.equals)
-    room = ROUNDING * abs(value) + 1e-12
-    return bool((low is None or value >= low - room) and (high is None or value <= high + room))
+    return all(
+        end is None or sign * (value - end) <= (ROUNDING * abs(end) or 1e-12)
+        for sign, end in ((-1, low), (1, high))
+    )
 
 
 class ChanceConstraints:

@@ -14,6 +14,7 @@ STIFFNESS = 1e5
 LIMIT_STIFFNESS = 1e3
 # Distances below this share of a column's range are rounding noise.
 NOISE = 1e-8
+COMPUTED_ZERO = 1e-12  # What rounding may leave of a formula that is 0 in every row.
 FORMULA_ROUNDS = 12
 
 
@@ -40,7 +41,7 @@ class Polytope:
         self.scale = _usable(np.maximum(ranges, steps), self._centre)
 
         self._tie_centre = centres[hulled:]
-        self._tie_scale = _usable((most - least)[hulled:], self._tie_centre)
+        self._tie_scale = _usable((most - least)[hulled:], self._tie_centre, COMPUTED_ZERO)
         self._derived = slice(size, size + rows.shape[1] - hulled - len(region.context))
         self._sums = slice(size + rows.shape[1] - hulled, None)
         self._ties = ((rows[:, hulled:] - self._tie_centre) / self._tie_scale).T
@@ -273,7 +274,7 @@ def _misses(values: Floats, low: Floats, high: Floats) -> Floats:
     return misses
 
 
-def _usable(ranges: Floats, centres: Floats) -> Floats:
+def _usable(ranges: Floats, centres: Floats, zero: float = 0.0) -> Floats:
     """Each range, or the column's own size where it is constant to within rounding."""
     sizes = np.abs(centres)
-    return np.where(ranges > 1e-9 * sizes + 1e-12, ranges, np.where(sizes > 1e-12, sizes, 1.0))
+    return np.where(ranges > 1e-9 * sizes + zero, ranges, np.where(sizes > zero, sizes, 1.0))

@@ -1,5 +1,6 @@
 """Steps, counted from zero, and sums that must hold on them."""
 
+import math
 from fractions import Fraction
 
 import numpy as np
@@ -20,7 +21,7 @@ class StepGrid:
         self.has_steps = bool(self.stepped.any())
         self.all_stepped = bool(self.stepped.all())
         self._unit = np.where(self.stepped, steps, 1.0)
-        ratios = {step: Fraction(step).limit_denominator(10**12) for step in set(self._unit.tolist())}
+        ratios = {step: _ratio(step) for step in set(self._unit.tolist())}
         self._numerators = np.array([float(ratios[step].numerator) for step in self._unit])
         self._denominators = np.array([float(ratios[step].denominator) for step in self._unit])
 
@@ -35,10 +36,12 @@ class StepGrid:
         return self._values(np.rint(points / self._unit), points)
 
     def above(self, points: Floats) -> Floats:
-        return self._values(np.ceil(points / self._unit - ON_STEP), points)
+        counts = points / self._unit
+        # Nothing but zero is zero: a bound just beside it is there to rule it out.
+        return self._values(np.ceil(counts - ON_STEP * np.minimum(np.abs(counts), 1)), points)
 
     def below(self, points: Floats) -> Floats:
-        return self._values(np.floor(points / self._unit + ON_STEP), points)
+        return -self.above(-points) + 0.0
 
     def holds(self, points: Floats) -> Bools:
         """Whether each value is on its step."""
@@ -57,6 +60,12 @@ class StepGrid:
     def _values(self, counts: Floats, points: Floats) -> Floats:
         values = counts * self._numerators / self._denominators + 0.0  # Adding zero turns -0.0 into 0.0.
         return values if self.all_stepped else np.where(self.stepped, values, points)
+
+
+def _ratio(step: float) -> Fraction:
+    """The simple fraction that a step stands for, however small it is."""
+    scale: int = 10 ** max(0, -math.floor(math.log10(step)))
+    return (Fraction(step) * scale).limit_denominator(10**12) / scale
 
 
 def _sums_left_to_steps(steps: Floats, weights: Floats, totals: Floats) -> tuple[Floats, Floats]:

@@ -47,7 +47,7 @@ def numbers(values: ArrayLike) -> list[float | None]:
     array = np.asarray(values, dtype=float)
     finite = array[np.isfinite(array)]
     if len(finite) and (span := np.ptp(finite)) > 0:
-        array = array.round(min(5 - math.floor(math.log10(span)), 15))
+        array = array.round(min(5 - math.floor(math.log10(span)), 300))
     return [value if math.isfinite(value) else None for value in array.tolist()]
 
 
