@@ -6,8 +6,8 @@ import numpy as np
 
 from setpoint.arrays import Bools, Floats
 from setpoint.compiled import vectorised
-from setpoint.surrogates.predictors.base import Moments, Predictor, in_chunks, require, require_array
-from setpoint.surrogates.predictors.layers import CHUNK, CURVES, IDENTITY, as_lanes, layer, moments
+from setpoint.surrogates.predictors.base import Moments, Predictor, require, require_array
+from setpoint.surrogates.predictors.layers import CURVES, forward
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,13 +26,7 @@ class Dense(Predictor, stored="Dense weights biases curve"):
     def predict(self, x: Floats) -> Moments:
         if len(self.biases) == len(self.biases[0]) == 1:
             return _plane(x, self.weights[0], self.biases[0]), np.zeros(len(x))
-        return in_chunks(self._predict, x, CHUNK)
-
-    def _predict(self, x: Floats) -> Moments:
-        features = as_lanes(x)
-        for weights, bias in zip(self.weights[:-1], self.biases, strict=False):
-            features = layer(weights, bias, features, CURVES[self.curve])
-        return moments(layer(self.weights[-1], self.biases[-1], features, IDENTITY), len(x))
+        return forward(x, self.weights, self.biases, self.curve)
 
     def bind(self, values: Floats, free: Bools) -> Predictor:
         weights, bias = fold_constants(self.weights[0], self.biases[0], values, free)

@@ -5,25 +5,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from setpoint.arrays import Bools, Floats
-from setpoint.surrogates.predictors.base import (
-    Moments,
-    Predictor,
-    in_chunks,
-    require,
-    require_array,
-    require_number,
-)
+from setpoint.surrogates.predictors.base import Moments, Predictor, require, require_array, require_number
 from setpoint.surrogates.predictors.dense import fold_constants
-from setpoint.surrogates.predictors.layers import (
-    CHUNK,
-    CURVES,
-    IDENTITY,
-    as_lanes,
-    fill_layer,
-    layer,
-    moments,
-    square_sum,
-)
+from setpoint.surrogates.predictors.layers import CURVES, forward
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,17 +37,8 @@ class Kernel(Predictor, stored="Kernel distance distance_bias weights bias curve
         return cls(distance, lengths, np.ascontiguousarray(weights), bias.copy(), curve, float(far_variance))
 
     def predict(self, x: Floats) -> Moments:
-        return in_chunks(self._predict, x, CHUNK)
-
-    def _predict(self, x: Floats) -> Moments:
-        centres = len(self.distance)
-        features = as_lanes(x, spare=centres)
-        nearness = features[:centres]
-        fill_layer(self.distance, self.distance_bias, features[centres:], CURVES[self.curve], nearness)
-        mean, variance = moments(layer(self.weights, self.bias, features, IDENTITY), len(x))
-        if self.far_variance:
-            variance += self.far_variance * np.maximum(1.0 - square_sum(nearness, len(x)), 0.0)
-        return mean, variance
+        weights, biases = (self.distance, self.weights), (self.distance_bias, self.bias)
+        return forward(x, weights, biases, self.curve, self.far_variance)
 
     def bind(self, values: Floats, free: Bools) -> Predictor:
         held = values[~free]

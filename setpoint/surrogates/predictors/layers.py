@@ -7,55 +7,56 @@ point sees the same operations in the same order, whatever its batch.
 import numpy as np
 
 from setpoint.arrays import Floats
-from setpoint.compiled import compiled, vectorised
+from setpoint.compiled import vectorised
 from setpoint.surrogates.predictors.base import Moments
 from setpoint.surrogates.predictors.simd import LANES, UNITS, fill_tile
 
 CURVES = {"identity": 0, "relu": 1, "tanh": 2, "gaussian": 3, "cauchy": 4}
 IDENTITY = CURVES["identity"]
-CHUNK = 31 * LANES  # At a power of two, a lane's features would all compete for one place in the cache.
 
 
-def as_lanes(x: Floats, spare: int = 0) -> Floats:
-    """`spare` unset features, then the columns of `x`, then each point's squared length."""
-    lanes = np.empty((spare + x.shape[1] + 1, len(x) + -len(x) % LANES))
-    _transpose(x, lanes[spare:])
-    return lanes
+def forward(
+    x: Floats, weights: tuple[Floats, ...], biases: tuple[Floats, ...], curve: str, far_variance: float = 0.0
+) -> Moments:
+    """A network's first output is the mean, and the squares of its others sum to the variance.
 
-
-def layer(weights: Floats, bias: Floats, inputs: Floats, curve: int) -> Floats:
-    """curve(weights @ inputs + bias). Features beyond the weights' columns are ignored."""
-    out = np.empty((len(weights), inputs.shape[1]))
-    fill_layer(weights, bias, inputs, curve, out)
-    return out
-
-
-def moments(outputs: Floats, count: int) -> Moments:
-    """The first output is the mean, and the squares of the others sum to the variance."""
-    return outputs[0, :count], square_sum(outputs[1:], count)
+    Each layer reads as many as it has weights for of: the units of the layers before it, the latest first,
+    then `x`, then its squared length. `far_variance` is added as far as the last hidden units are all 0.
+    """
+    mean, variance = np.empty(len(x)), np.empty(len(x))
+    _forward(x, weights, biases, CURVES[curve], far_variance, mean, variance)
+    return mean, variance
 
 
 @vectorised
-def square_sum(features: Floats, count: int) -> Floats:
-    total = np.empty(count)
-    for lane in range(count):
-        total[lane] = 0.0
-    for feature in range(len(features)):
-        for lane in range(count):
-            total[lane] += features[feature, lane] * features[feature, lane]
-    return total
-
-
-@compiled
-def _transpose(x: Floats, out: Floats) -> None:
-    width = x.shape[1]
-    for lane in range(out.shape[1]):
-        length = 0.0
-        for column in range(width):
-            cell = x[lane, column] if lane < len(x) else 0.0
-            out[column, lane] = cell
-            length += cell * cell
-        out[width, lane] = length
+def _forward(
+    x: Floats, weights: tuple[Floats, ...], biases: tuple[Floats, ...], curve: int, far_variance: float,
+    mean: Floats, variance: Floats,
+) -> None:  # fmt: skip
+    width, units, last = x.shape[1], 0, len(biases) - 1
+    for layer in range(last + 1):
+        units += len(biases[layer])
+    features = np.empty((units + width + 1, LANES))
+    for start in range(0, len(x), LANES):
+        for lane in range(LANES):
+            length = 0.0
+            for column in range(width):
+                cell = features[units + column, lane] = x[min(start + lane, len(x) - 1), column]
+                length += cell * cell
+            features[units + width, lane] = length
+        end = hidden = units
+        for layer in range(last + 1):
+            hidden, end = end, end - len(biases[layer])
+            bend = curve if layer < last else IDENTITY
+            fill_layer(weights[layer], biases[layer], features[hidden:], bend, features[end:hidden])
+        for lane in range(min(LANES, len(x) - start)):
+            squares = nearness = 0.0
+            for unit in range(1, hidden):
+                squares += features[unit, lane] * features[unit, lane]
+            for unit in range(hidden, hidden + len(biases[last - 1]) if far_variance else 0):
+                nearness += features[unit, lane] * features[unit, lane]
+            mean[start + lane] = features[0, lane]
+            variance[start + lane] = squares + far_variance * (0.0 if nearness > 1.0 else 1.0 - nearness)
 
 
 @vectorised
@@ -71,7 +72,7 @@ def _decay(t: float) -> float:
 
 @vectorised
 def fill_layer(weights: Floats, bias: Floats, inputs: Floats, curve: int, out: Floats) -> None:
-    """As `layer`. The number of lanes must be a multiple of LANES."""
+    """curve(weights @ inputs + bias). The number of lanes must be a multiple of LANES."""
     for block in range(out.shape[1] // LANES):
         for unit in range(0, len(weights), UNITS):
             fill_tile(weights, bias, inputs, out, unit, block * LANES)

@@ -7,7 +7,7 @@ import numpy as np
 from setpoint.arrays import Bools, Floats
 from setpoint.compiled import compiled
 from setpoint.surrogates.predictors.base import Moments, Predictor, in_chunks, require, require_array
-from setpoint.surrogates.predictors.layers import IDENTITY, as_lanes, layer
+from setpoint.surrogates.predictors.layers import IDENTITY, fill_layer
 from setpoint.surrogates.predictors.simd import LANES
 
 
@@ -21,8 +21,8 @@ class Neighbours(Predictor, stored="Neighbours points values count"):
 
     @classmethod
     def of(cls, x: Floats, y: Floats, count: int) -> "Neighbours":
-        points = as_lanes(x)
-        points[:-1] *= -2
+        points = np.zeros((x.shape[1] + 1, len(x) + -len(x) % LANES))
+        points[:-1, : len(x)], points[-1, : len(x)] = -2 * x.T, (x * x).sum(axis=1)
         return cls(points, y.copy(), count)
 
     def predict(self, x: Floats) -> Moments:
@@ -33,7 +33,9 @@ class Neighbours(Predictor, stored="Neighbours points values count"):
         queries = np.ones((len(x), x.shape[1] + 1))
         queries[:, :-1] = x
         mean, variance = np.zeros(len(x)), np.zeros(len(x))
-        _average_nearest(layer(queries, mean, self.points, IDENTITY), self.values, self.count, mean, variance)
+        distances = np.empty((len(x), self.points.shape[1]))
+        fill_layer(queries, mean, self.points, IDENTITY, distances)
+        _average_nearest(distances, self.values, self.count, mean, variance)
         return mean, variance
 
     def bind(self, values: Floats, free: Bools) -> Predictor:

@@ -11,7 +11,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-UNITS, LANES = 4, 8
+UNITS, LANES = 5, 8
 SWEEP_LANES = 32
 
 
