@@ -102,6 +102,7 @@ class Novelty:
         self._counts = {name: max(len(set(owners[used])), 1.0) for name, used in self._learned.items()}
         self._habits: dict[tuple[float, ...], _Habit] = {}
         self._directions: dict[tuple[tuple[float, ...], str], _Directions] = {}
+        self._joined: dict[tuple[tuple[float, ...], tuple[str, ...]], tuple[Floats, ...]] = {}
 
     def moves(self, model: PlantModel) -> Callable[[PlantState, Sequence[str]], Moves]:
         fixed = model.fixed.keys() >= set(self._scenario.context)
@@ -126,18 +127,26 @@ class Novelty:
     ) -> Moves:
         inputs, expected = known or self._in_context(state.values, state.size)
         gaps = state.matrix(self._names) - expected
-        moves = np.zeros((2, len(outcomes), state.size))
-        for kind, rows in self._by_kind(state):
+        moves = np.empty((2 * len(outcomes), state.size))
+        for kind, rows in self._by_kind(state) if outcomes else ():
             habit = self._habit(kind)
-            departures = gaps[rows] - habit.centre - (inputs if known else inputs[rows]) @ habit.slopes
+            departures = gaps[rows] - (habit.centre + (inputs if known else inputs[rows]) @ habit.slopes)
             departures[~np.isfinite(departures)] = 0.0
-            for index, outcome in enumerate(outcomes):
-                weights, offsets, unexplained = self._directions_for(kind, outcome)
-                # A norm of the fourth power is near the largest move, and has no kinks to slow a search.
-                powers = np.square(np.square(np.maximum(departures @ weights - offsets, 0)))
-                moves[0, index, rows], moves[1, index, rows] = powers.sum(axis=1), powers @ unexplained**2
-        counts = np.reshape([self._counts[outcome] for outcome in outcomes], (-1, 1))
-        return Moves(np.sqrt(moves[0]), np.sqrt(moves[1]), counts)
+            weights, offsets, shares = self._all_directions(kind, tuple(outcomes))
+            # A norm of the fourth power is near the largest move, and has no kinks to slow a search.
+            moves[:, rows] = shares @ np.square(np.square(np.maximum(departures @ weights - offsets, 0))).T
+        counts = np.array([self._counts[outcome] for outcome in outcomes])[:, None]
+        np.sqrt(moves, out=moves)
+        return Moves(moves[: len(outcomes)], moves[len(outcomes) :], counts)
+
+    def _all_directions(self, kind: tuple[float, ...], outcomes: tuple[str, ...]) -> tuple[Floats, ...]:
+        """The outcomes' directions side by side, and what each counts for in each row of `Moves`."""
+        if (kind, outcomes) not in self._joined:
+            each = [self._directions_for(kind, outcome) for outcome in outcomes]
+            weights, offsets, unexplained = map(np.hstack, zip(*each, strict=True))
+            own = np.repeat(np.eye(len(each)), [len(part.offsets) for part in each], axis=1)
+            self._joined[kind, outcomes] = weights, offsets, np.vstack([own, own * unexplained**2])
+        return self._joined[kind, outcomes]
 
     def _by_kind(self, state: PlantState) -> list[tuple[tuple[float, ...], slice | Ints]]:
         codes = [state.values.get(name, np.nan) for name in self._categorical]

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -46,6 +47,11 @@ class Violations(NamedTuple):
 def rows_needed(confidence: float) -> int:
     """With fewer rows, there is over one chance in ten that history never showed an error so rare."""
     return math.ceil(math.log(0.1) / math.log(confidence))
+
+
+@lru_cache
+def _confidence_score(confidence: float) -> float:
+    return float(normal_score(confidence))
 
 
 def as_range(equals: Floats | float) -> tuple[Floats | float, Floats | float]:
@@ -100,6 +106,7 @@ class ChanceConstraints:
             softening.append(min(error / self.sides[-1].scale, 1.0))
         self.uncertain = [side for side in self.sides if side.name in model.sources]
         self._softening = np.array(softening[: len(self.uncertain)])
+        self._joint_softening = self._softening.max(initial=0)
         self._names = [side.name for side in self.sides]
         self._signs = np.array([side.sign for side in self.sides])
         self.scales = np.array([side.scale for side in self.sides])
@@ -108,6 +115,7 @@ class ChanceConstraints:
         self._leniency = np.array(
             [0.5 * (self.is_pass_fail(side) and side.value in (0, 1)) for side in self.sides]
         )
+        self._spare = self._spare_at(self._values)
         self._blind = [
             (spot, [i for i, side in enumerate(self.uncertain) if spot.outcome in model.sources[side.name]])
             for spot in (caution.blind_spots if caution else ())
@@ -128,33 +136,33 @@ class ChanceConstraints:
         """A column for each uncertain side, and a second for a formula of one outcome: it has two ends."""
         self._directions = (rays(len(self.outcomes)) @ calibration.mixing(self.outcomes)).T
         self._formulas = FormulaSides(self.model, self.distributions, self.uncertain, self._directions)
-        self._direct = [
-            (i, self.outcomes.index(side.name))
-            for i, side in enumerate(self.uncertain)
-            if side.name in self.outcomes
-        ]
+        self._direct = np.flatnonzero([side.name in self.outcomes for side in self.uncertain])
+        self._behind = np.array([self.outcomes.index(self._names[i]) for i in self._direct], dtype=np.int64)
         count = len(self.uncertain)
         self._rates = np.zeros((1, count + len(self._formulas.scanned), self._directions.shape[1]))
-        for index, outcome in self._direct:
-            self._rates[0, index] = self._signs[index] * self._directions[outcome]
+        self._rates[0, self._direct] = self._signs[self._direct, None] * self._directions[self._behind]
         for extra, (index, outcome) in enumerate(self._formulas.scanned, count):
             self._rates[0, [index, extra]] = self._directions[outcome] * [[1], [-1]]
         self._exact = ~np.isin(np.arange(self._rates.shape[1]), self._formulas.probed)
         self._thresholds = self._thresholds_at(self._values)
 
-    def _thresholds_at(self, ends: Floats) -> list[Floats]:
-        measurements = self.distributions.measurements
-        return [
-            measurements[outcome].threshold(ends[:, index], self._signs[index])
-            for index, outcome in self._direct
-        ]
+    def _thresholds_at(self, ends: Floats) -> Floats:
+        """The result at which each limit on an outcome stops being met."""
+        thresholds = np.empty((len(ends), len(self._direct)))
+        for column, index in enumerate(self._direct.tolist()):
+            side = self.sides[index]
+            edge = self.model.measurements[side.name].threshold(ends[:, index], side.sign)
+            thresholds[:, column] = edge + side.sign * ROUNDING * side.scale
+        return thresholds
 
     def margins(self, state: PlantState, ends: Floats | None = None) -> Floats:
         """How far inside each side the predictions lie. `ends` gives each point its own limits."""
-        ends = self._values if ends is None else ends
-        spare = ROUNDING * np.where(np.abs(ends) > 0, np.abs(ends), self.scales) + self._leniency
+        ends, spare = (self._values, self._spare) if ends is None else (ends, self._spare_at(ends))
         margins: Floats = (ends - state.matrix(self._names)) * self._signs + spare
         return margins
+
+    def _spare_at(self, ends: Floats) -> Floats:
+        return np.asarray(ROUNDING * np.where(np.abs(ends) > 0, np.abs(ends), self.scales) + self._leniency)
 
     def probabilities(self, state: PlantState, ends: Floats | None = None) -> PassProbabilities:
         margins = self.margins(state, ends)
@@ -163,7 +171,7 @@ class ChanceConstraints:
         joint: Floats = 1.0 - missed[:, count:].max(axis=1, initial=0)
         if not count:
             return PassProbabilities(joint, missed, margins[:, :0])
-        chance, missed[:, :count], scores = self._uncertain(state, margins, ends, np.zeros((1, count)))
+        chance, missed[:, :count], scores = self._uncertain(state, margins, ends, 0.0)
         # By Laplace's rule, so many rows can't show that a failure is any rarer.
         return PassProbabilities(joint * chance.clip(max=1 - 1 / (self.rows + 2)), missed, scores)
 
@@ -171,7 +179,6 @@ class ChanceConstraints:
         """The chance of meeting the sides that rest on outcomes, each moved outwards by `slack`."""
         if not self.uncertain:
             return np.ones(state.size)
-        slack = np.zeros((1, len(self.sides))) + slack
         return self._uncertain(state, self.margins(state) + slack, None, slack).joint
 
     def violations(
@@ -182,25 +189,21 @@ class ChanceConstraints:
         scaled: Floats = margins / -self.scales
         if confidence is None or not count:
             return Violations(scaled[:, :count], scaled[:, count:], scaled[:, :0])
-        probabilities = self._uncertain(state, margins, None, np.zeros((1, len(self.sides))) + slack)
-        reached = normal_score(np.append(probabilities.joint, confidence))
+        probabilities, wanted = self._uncertain(state, margins, None, slack), _confidence_score(confidence)
+        joint = self._joint_softening * (wanted - normal_score(probabilities.joint))
         # Each side's own constraint asks less than the joint one, but keeps its slope far from the limit.
-        asked = np.where(self._exact[:count], reached[-1], min(reached[-1], 0))
-        joint = self._softening.max() * (reached[-1] - reached[:-1, None])
-        sides = self._softening * (asked - probabilities.scores).clip(-1e3, 1e9)
-        return Violations(sides, scaled[:, count:], joint)
+        short = np.where(self._exact[:count], wanted, min(wanted, 0)) - probabilities.scores
+        sides = self._softening * np.minimum(np.maximum(short, -1e3), 1e9)
+        return Violations(sides, scaled[:, count:], joint[:, None])
 
     def _uncertain(
-        self, state: PlantState, margins: Floats, ends: Floats | None, slack: Floats
+        self, state: PlantState, margins: Floats, ends: Floats | None, slack: Floats | float
     ) -> PassProbabilities:
         predictive, count = self.distributions(state), len(self.uncertain)
         scores, rates = np.empty((state.size, self._rates.shape[1])), self._rates
         thresholds = self._thresholds if ends is None else self._thresholds_at(ends)
-        for (index, outcome), threshold in zip(self._direct, thresholds, strict=True):
-            sign = self._signs[index]
-            scores[:, index] = predictive.score(
-                outcome, threshold + sign * (slack[:, index] + ROUNDING * self.scales[index]), sign
-            )
+        thresholds = thresholds + (slack * self._signs).take(self._direct, axis=-1)
+        scores[:, self._direct] = predictive.scores(self._behind, thresholds, self._signs[self._direct])
         if self._formulas.scanned:
             self._formulas.scan(predictive, margins, scores)
         if self._formulas.probed:

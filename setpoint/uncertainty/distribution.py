@@ -1,12 +1,14 @@
 """The predictive distribution of the outcomes. Intervals, limits, formulas and the search all read it."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
-from setpoint.arrays import Floats
+from setpoint.arrays import Floats, Ints
+from setpoint.compiled import compiled
 from setpoint.surrogates.plant_model import PlantModel, PlantState
 from setpoint.uncertainty.error_model import ERROR_GRID, Calibration, ErrorModel
 
@@ -72,7 +74,7 @@ class Distributions:
         noise, model = self._errors(state)
         ordinary, inflation = (
             noise / self._noise_share,
-            state._replace(values=state.inflation).matrix(self.outcomes).T,
+            state._replace(values=state.inflation).matrix(self.outcomes).T.copy(),
         )
         for index, name in enumerate(self.outcomes):
             if name in state.steepness:
@@ -122,15 +124,43 @@ class Predictive(NamedTuple):
             )
         }
 
-    def score(self, outcome: int, threshold: Floats, sign: float) -> Floats:
-        """The normal score of staying under (`sign` 1) or over (-1) an unrounded result."""
-        latent = self.state.latent[self.of.outcomes[outcome]]
-        rmse = self.of.rmse[outcome]
-        margins = (sign * (self.of.measurements[outcome].latent(threshold) - latent)).clip(
-            -1e12 * rmse, 1e12 * rmse
+    def scores(self, outcomes: Ints, thresholds: Floats, signs: Floats) -> Floats:
+        """The normal scores of staying under (sign 1) or over (-1) unrounded results, a column for each.
+
+        `thresholds` has one row, or one for each point.
+        """
+        latent = np.array([self.state.latent[name] for name in self.of.outcomes])
+        scores, thresholds = np.empty((self.state.size, len(outcomes))), thresholds.copy()
+        for column, outcome in enumerate(outcomes.tolist()):
+            if (measurement := self.of.measurements[outcome]).log:
+                thresholds[:, column] = measurement.latent(thresholds[:, column])
+        _fill_scores(
+            outcomes, thresholds, signs, latent, self.narrow, self.wide, self.of.rmse, self.of.tables, scores
         )
-        deviations = np.where(margins > 0, self.wide[outcome], self.narrow[outcome])
-        errors = margins / deviations
-        # Past the table's ends the chance is settled, but a search still needs the slope.
-        past = (errors - errors.clip(ERROR_GRID[0], ERROR_GRID[-1])) * deviations / rmse
-        return np.asarray(sign * np.interp(sign * errors, ERROR_GRID, self.of.tables[outcome]) + past)
+        return scores
+
+
+@compiled
+def _fill_scores(
+    outcomes: Ints, thresholds: Floats, signs: Floats, latent: Floats, narrow: Floats, wide: Floats,
+    rmse: Floats, tables: Floats, scores: Floats,
+) -> None:  # fmt: skip
+    for point in range(len(scores)):
+        for side in range(len(outcomes)):
+            outcome, sign = outcomes[side], signs[side]
+            margin = sign * (thresholds[min(point, len(thresholds) - 1), side] - latent[outcome, point])
+            if abs(margin) > 1e12 * rmse[outcome]:
+                margin = math.copysign(1e12 * rmse[outcome], margin)
+            deviation = wide[outcome, point] if margin > 0 else narrow[outcome, point]
+            error = sign * margin / deviation
+            if error != error:
+                scores[point, side] = error
+                continue
+            held, below, above = min(max(error, ERROR_GRID[0]), ERROR_GRID[-1]), 0, len(ERROR_GRID) - 1
+            while above - below > 1:
+                middle = (below + above) // 2
+                below, above = (middle, above) if ERROR_GRID[middle] <= held else (below, middle)
+            share = (held - ERROR_GRID[below]) / (ERROR_GRID[above] - ERROR_GRID[below])
+            score = tables[outcome, below] + share * (tables[outcome, above] - tables[outcome, below])
+            # Past the table's ends the chance is settled, but a search still needs the slope.
+            scores[point, side] = sign * (score + (error - held) * deviation / rmse[outcome])

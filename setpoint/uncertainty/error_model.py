@@ -1,5 +1,6 @@
 """How far a measurement may fall from a prediction: the plant's noise plus the model's own variance."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -7,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from setpoint.arrays import Floats
+from setpoint.compiled import vectorised
 from setpoint.data.design import DesignMatrix
 from setpoint.surrogates.plant_model import PlantModel, PlantState
 
@@ -102,35 +104,31 @@ class ErrorModel:
         pull = precision[:, :, fixed] @ constants
 
         self._design = design.part(free)
-        self._reach = calibration.reach[:, free]
-        self._linear, self._quadratic = linear[:, free], quadratic[:, free]
-        self._log_variance = (
-            calibration.log_variance[chosen] + linear[:, fixed] @ clipped + quadratic[:, fixed] @ clipped**2
-        )[:, None]
+        self._reach = np.ascontiguousarray(calibration.reach[:, free])
+        self._noise = np.array([linear[:, free], quadratic[:, free]], order="C")
         self._precision = np.ascontiguousarray(precision[:, free][:, :, free])
-        self._pull = pull[:, None, free]
+        self._pull = np.ascontiguousarray(pull[:, free])
         intercept = calibration.leverage_weight[chosen] / calibration.distinct_rows[chosen]
-        self._leverage = (intercept + pull[:, fixed] @ constants)[:, None]
-        self._mean_centre = calibration.mean_centre[chosen, None]
-        self._mean_scale = calibration.mean_scale[chosen, None]
-        self._mean_terms = calibration.mean_terms[chosen].T[:, :, None]
-        self._spread_weight = calibration.spread_weight[chosen, None]
+        self._leverage = intercept + pull[:, fixed] @ constants
+        level = (
+            calibration.log_variance[chosen] + linear[:, fixed] @ clipped + quadratic[:, fixed] @ clipped**2
+        )
+        own = calibration.mean_centre, calibration.mean_scale, calibration.spread_weight
+        self._terms = np.array([level, *calibration.mean_terms[chosen].T, *(each[chosen] for each in own)])
 
     def __call__(self, state: PlantState) -> Variances:
         shape = (len(self.outcomes), state.size)
         inputs = self._design.matrix(state.values, state.size)
-        clipped = np.minimum(np.maximum(inputs, self._reach[0]), self._reach[1]).T
-        slope, curve, low, high = self._mean_terms
-        means = np.array([state.latent[name] for name in self.outcomes]).reshape(shape)
-        means = np.minimum(np.maximum((means - self._mean_centre) / self._mean_scale, low), high)
-        log_variance = self._log_variance + self._linear @ clipped + self._quadratic @ clipped**2
-        spreads = np.array([state.spreads[name] for name in self.outcomes]).reshape(shape)
-        leverage = self._leverage + np.einsum("opc,pc->op", inputs @ self._precision + 2 * self._pull, inputs)
-        noise_variance = np.exp(log_variance + means * (slope + curve * means))
-        model_variance = self._spread_weight * spreads**2 + leverage
+        # The kernel turns the predictions and their spreads into the variances, in place.
+        noise = np.array([state.latent[name] for name in self.outcomes]).reshape(shape)
+        model = np.array([state.spreads[name] for name in self.outcomes]).reshape(shape)
+        _fill_variances(
+            inputs, self._reach, self._noise, self._terms,
+            self._leverage, self._pull, self._precision, noise, model,
+        )  # fmt: skip
         for index, constants in self._constants.items():
-            model_variance[index] += constants.variance(state.values, state.size)
-        return Variances(noise_variance, model_variance)
+            model[index] += constants.variance(state.values, state.size)
+        return Variances(noise, model)
 
     def variance_of_change(self, state: PlantState) -> Floats:
         """The variance of the predicted change from the first point to each point.
@@ -138,9 +136,9 @@ class ErrorModel:
         Points that history sees from the same side share most of their error, which then cancels.
         """
         inputs = self._design.matrix(state.values, state.size)
-        pull = np.einsum("opc,qc->oq", self._pull, inputs)
-        cross = self._leverage + pull + pull[:, :1] + (inputs @ self._precision) @ inputs[0]
-        own = self._leverage + 2 * pull + np.einsum("opc,pc->op", inputs @ self._precision, inputs)
+        pull, leverage = self._pull @ inputs.T, self._leverage[:, None]
+        cross = leverage + pull + pull[:, :1] + (inputs @ self._precision) @ inputs[0]
+        own = leverage + 2 * pull + np.einsum("opc,pc->op", inputs @ self._precision, inputs)
         shared = cross / np.sqrt(own * own[:, :1]).clip(1e-300)
         model_variance = self(state).model_variance
         change: Floats = (
@@ -149,3 +147,28 @@ class ErrorModel:
             - 2 * shared * np.sqrt(model_variance * model_variance[:, :1])
         )
         return change.clip(0.0)
+
+
+@vectorised
+def _fill_variances(
+    inputs: Floats, reach: Floats, slopes: Floats, terms: Floats, leverages: Floats, pull: Floats,
+    precision: Floats, noise: Floats, model: Floats,
+) -> None:  # fmt: skip
+    for outcome in range(len(noise)):
+        level, slope, curve = terms[0, outcome], terms[1, outcome], terms[2, outcome]
+        low, high, centre, scale = terms[3, outcome], terms[4, outcome], terms[5, outcome], terms[6, outcome]
+        for point in range(len(inputs)):
+            mean = (noise[outcome, point] - centre) / scale
+            mean = low if mean < low else high if mean > high else mean
+            log_variance, leverage = level + mean * (slope + curve * mean), leverages[outcome]
+            for column in range(inputs.shape[1]):
+                clipped = min(max(inputs[point, column], reach[0, column]), reach[1, column])
+                log_variance += clipped * (slopes[0, outcome, column] + clipped * slopes[1, outcome, column])
+                along = 2 * pull[outcome, column]
+                for other in range(inputs.shape[1]):
+                    along += precision[outcome, column, other] * inputs[point, other]
+                leverage += along * inputs[point, column]
+            noise[outcome, point] = math.exp(log_variance)
+            model[outcome, point] = (
+                terms[7, outcome] * model[outcome, point] * model[outcome, point] + leverage
+            )

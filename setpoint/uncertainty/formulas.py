@@ -49,9 +49,13 @@ class FormulaSides:
             measurement = self.distributions.measurements[outcome]
             least, most = passing_range(results[self.outcomes[outcome]], along)
             hopeless = SCAN[0] + np.fmax.reduce(along, axis=1).clip(max=0) / self.sides[index].scale
-            for column, end, sign in ((index, most, 1.0), (extra, least, -1.0)):
-                score = predictive.score(outcome, measurement.threshold(end, sign), sign).clip(max=SCAN[-1])
-                scores[:, column] = np.where(np.isnan(end), hopeless, score)
+            thresholds = np.column_stack(
+                [measurement.threshold(most, 1.0), measurement.threshold(least, -1.0)]
+            )
+            both = predictive.scores(np.array([outcome, outcome]), thresholds, np.array([1.0, -1.0]))
+            scores[:, [index, extra]] = np.where(
+                np.isnan(most)[:, None], hopeless[:, None], np.minimum(both, SCAN[-1])
+            )
 
     def probe(self, predictive: Predictive, margins: Floats, scores: Floats, rates: Floats) -> None:
         """A formula of several outcomes is followed along each ray, from their medians."""
