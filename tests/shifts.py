@@ -47,7 +47,7 @@ class Kiln:
         for each in ids:
             mark = Mark(len(self.log), int((self.log["id"] == each).sum()))
             limits = {"strength": (120.0, None)}
-            given = Given(each, role, setpoints, 0.9, 1.0, context, reference, limits, False, mark)
+            given = Given(each, role, setpoints, 0.9, context, reference, {}, limits, False, mark)
             rows.append({"id": each, "status": "ok", "role": role, **setpoints, "receipt": receipt_of(given)})
         return self.save(shift, pd.DataFrame(rows))
 

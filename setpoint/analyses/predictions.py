@@ -153,7 +153,7 @@ def _traces(
     traced, untraced = np.split(np.flatnonzero(outside), [MOST_TRACED])
     if not len(traced):
         return [], untraced
-    usual = np.array([_usual(plant.practice, rows.columns, row) for row in traced])
+    usual = np.array([usual_point(plant.practice, rows.columns, row) for row in traced])
     given = {name: rows.columns[name][traced] for name in roots}
     reference = {
         name: np.where(np.isnan(values), given[name], values)
@@ -171,7 +171,7 @@ def _traces(
     return [replace(trace, row=int(traced[trace.row])) for trace in traces], untraced
 
 
-def _usual(practice: Practice, columns: Columns, row: int) -> Floats:
+def usual_point(practice: Practice, columns: Columns, row: int) -> Floats:
     context = {
         name: float(columns[name][row]) if name in columns else np.nan for name in practice.scenario.context
     }

@@ -183,7 +183,8 @@ class Plant:
         """The plant as its files now stand, ready to answer: this one, if they say the same."""
         plant = self._load() if self._load else self
         read = [
-            (p.scenario.model_dump(), p.history.digest, p.history.ids, p.history.notes) for p in (self, plant)
+            (p.scenario.model_dump(), p.history.digest, p.history.ids, p.history.notes, p.history.advice)
+            for p in (self, plant)
         ]
         if repr(read[0]) == repr(read[1]):  # As text, so that the keys' order counts.
             return self

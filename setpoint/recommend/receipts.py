@@ -32,10 +32,11 @@ def _given(scenario: Scenario, answer: Answer, mark: Mark) -> Given:
         getattr(answer, "role", None) or "advice",
         answer.setpoints,
         None if answer.pass_probability is None else round(answer.pass_probability, 4),
-        None if answer.saving is None else float(f"{answer.saving:.5g}"),
         answer.context,
         answer.usual | answer.plan,
+        {each.objective: float(f"{each.reference:.6g}") for each in answer.savings},
         limits,
         bool(answer.plan) and all(answer.setpoints[name] == value for name, value in answer.plan.items()),
         mark,
+        answer.off_spec.price if answer.off_spec else 0.0,
     )

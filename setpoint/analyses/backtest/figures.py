@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from setpoint.analyses.backtest.replay import CONFIDENCES, Replayed
+from setpoint.analyses.pass_rates import PassRate, pass_rate
 from setpoint.arrays import Bools, Floats, Ints
 from setpoint.data import History
 from setpoint.scenarios import Scenario
@@ -16,7 +17,6 @@ NEAR = 0.5  # Standard deviations of like rows' settings.
 # Where few rows were near the advice, this share of the closest stands in, and never fewer than these.
 CLOSEST_SHARE, FEWEST_CLOSEST = 0.2, 10
 MOST_BINS, BIN_ROWS = 8, 25
-BY_CHANCE = 0.01
 
 
 @dataclass(frozen=True)
@@ -32,22 +32,6 @@ class Cost:
     low: float
     high: float
     savings: Floats  # Row by row, with 0 for a row that is charged as it was run.
-
-
-@dataclass(frozen=True)
-class PassRate:
-    """How many of some rows passed as measured, with a 90% interval, and the rate that was claimed."""
-
-    rows: int
-    passed: int
-    low: float
-    high: float
-    claimed: float
-    overclaimed: bool  # Fewer passed than chance can explain.
-
-    @property
-    def rate(self) -> float:
-        return self.passed / self.rows
 
 
 @dataclass(frozen=True)
@@ -104,23 +88,11 @@ def _claimed(rows: Sequence[Replayed]) -> Floats:
     return np.array([row.predicted.get("pass_probability") for row in rows], dtype=np.float64)
 
 
-def _pass_rate(passed: Floats, claimed: Floats) -> PassRate | None:
-    from scipy import stats
-
-    if not (known := np.isfinite(passed + claimed)).any():
-        return None
-    count, claim = int(known.sum()), float(claimed[known].mean())
-    passes = int(passed[known].sum())
-    low, high = stats.binomtest(passes, count).proportion_ci(COVER, "wilson")
-    overclaimed = stats.binom.cdf(passes, count, claim) < BY_CHANCE
-    return PassRate(count, passes, float(low), float(high), claim, bool(overclaimed))
-
-
 def passing(rows: Sequence[Replayed]) -> PassRate | None:
     """As run, against what is expected under the advice, where a refused row fares as it really did."""
     passed = _passed(rows)
     advised = np.array([row.answer.pass_probability for row in rows], dtype=np.float64)
-    return _pass_rate(passed, np.where([row.answer.status == "ok" for row in rows], advised, passed))
+    return pass_rate(passed, np.where([row.answer.status == "ok" for row in rows], advised, passed))
 
 
 def reliability(rows: Sequence[Replayed]) -> tuple[list[PassRate], PassRate | None]:
@@ -130,8 +102,8 @@ def reliability(rows: Sequence[Replayed]) -> tuple[list[PassRate], PassRate | No
     ranked = known[np.argsort(claimed[known], kind="stable")]
     bins = np.array_split(ranked, np.clip(len(known) // BIN_ROWS, 1, MOST_BINS))
     sure: Bools = claimed >= np.array([row.answer.confidence or 0.5 for row in rows])
-    rates = (_pass_rate(passed[each], claimed[each]) for each in bins)
-    return [rate for rate in rates if rate], _pass_rate(passed[sure], claimed[sure])
+    rates = (pass_rate(passed[each], claimed[each]) for each in bins)
+    return [rate for rate in rates if rate], pass_rate(passed[sure], claimed[sure])
 
 
 def bands(scenario: Scenario, record: History, rows: Sequence[Replayed]) -> list[Band]:
@@ -149,7 +121,7 @@ def bands(scenario: Scenario, record: History, rows: Sequence[Replayed]) -> list
         costed = members[np.isfinite(measured + advised)[members]]
         as_run, as_advised = (float(v[costed].mean()) if len(costed) else np.nan for v in (measured, advised))
         near, typical = int((distance[members] <= NEAR).sum()), float(np.median(distance[members]))
-        rate = _pass_rate(passed[members], claimed[members])
+        rate = pass_rate(passed[members], claimed[members])
         return Band(members, near, typical, rate, float(promised[members].mean()), as_run, as_advised)
 
     return [band(members) for members in np.split(ranked, [count]) if len(members)]

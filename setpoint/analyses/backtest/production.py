@@ -8,11 +8,10 @@ from setpoint.arrays import Floats, Ints
 from setpoint.data import History, Order, Rows, read_orders
 from setpoint.data.history.gathering import Gathered
 from setpoint.data.limits.own import own_cells, read_own_limits
-from setpoint.data.limits.resolution import Ends, OrderLimit, RowLimits, resolve_limits
+from setpoint.data.limits.resolution import Ends, RowLimits, resolve_limits
 from setpoint.data.readers.later import LaterReader
 from setpoint.errors import SetpointError
 from setpoint.scenarios import Scenario
-from setpoint.uncertainty.chance_constraints import meets
 from setpoint.wording import first_few
 
 
@@ -78,23 +77,6 @@ class Production:
         unread = {at: self.problems[row] for at, row in enumerate(rows.tolist()) if row in self.problems}
         judged = RowLimits(spec, limits.bounds, limits.undecided | unread)
         return Rows(record.ids, columns, judged, record.time, (), problems)
-
-    def passed(self, row: int, limits: dict[str, OrderLimit]) -> bool | None:
-        """None unless every limited result is known: counting only known misses would inflate their rate."""
-        record, verdicts = self.record, []
-        for name, limit in limits.items():
-            if name not in record.columns and name not in self.scenario.graph.predicted:
-                continue
-            value = record.columns[name][row] if name in record.columns else np.nan
-            side = record.censoring[name][row] if name in record.censoring else 0.0
-            if np.isnan(value):
-                return None
-            met = meets(value + 1e-6 * abs(value) * side, limit)
-            # A result of <0.002 meets a max of 0.005, but says nothing of a max of 0.001.
-            if side and any(end and (end - value) * side > 0 for end in (limit.min, limit.max)):
-                return None
-            verdicts.append(met)
-        return all(verdicts) if verdicts else None
 
 
 def _recoded(name: str, values: Floats, source: History, target: History) -> Floats:

@@ -9,6 +9,7 @@ import numpy as np
 from setpoint.analyses.backtest.memory_store import MemoryStore
 from setpoint.analyses.backtest.production import Production
 from setpoint.analyses.backtest.timeline import Timeline, View
+from setpoint.analyses.pass_rates import has_passed
 from setpoint.analyses.predictions import predict, predicted_columns
 from setpoint.arrays import Floats, Ints
 from setpoint.data import Order
@@ -126,7 +127,9 @@ def _replay_rows(shared: _Replay, task: tuple[View, Ints]) -> list[Replayed | Se
     past = production.record if isinstance(plant, SetpointError) else plant.history
     orders, run = production.orders(past, rows)
     passed = [
-        None if at in run.undecided else production.passed(row, run.limits.of_row(at)[0])
+        None
+        if at in run.undecided
+        else has_passed(production.scenario, production.record, row, run.limits.of_row(at)[0])
         for at, row in enumerate(rows.tolist())
     ]
     if isinstance(plant, SetpointError):

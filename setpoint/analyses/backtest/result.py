@@ -9,10 +9,11 @@ import pandas as pd
 
 from setpoint.analyses.backtest import figures
 from setpoint.analyses.backtest.delay import Delay, DelaySource, read_delays
-from setpoint.analyses.backtest.figures import Band, Cost, CurvePoint, PassRate
+from setpoint.analyses.backtest.figures import Band, Cost, CurvePoint
 from setpoint.analyses.backtest.production import production, unlogged_limits
 from setpoint.analyses.backtest.replay import Replayed, replay
 from setpoint.analyses.backtest.timeline import Timeline
+from setpoint.analyses.pass_rates import PassRate
 from setpoint.data import History
 from setpoint.data.audit.serious import serious_warnings
 from setpoint.data.history.clock import check_latest, in_time_order

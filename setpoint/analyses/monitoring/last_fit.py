@@ -32,7 +32,7 @@ def remember(plant: FittedPlant, store: Store) -> None:
         "ids": list(history.ids),
         **{
             name: getattr(history, name)
-            for name in ("categories", "groups", "time", "pass_fail", "censoring")
+            for name in ("categories", "groups", "time", "pass_fail", "censoring", "experiments")
         },
         **{name: sorted(getattr(history, name)) for name in ("gappy", "zero_is_blank")},
         "units": history.units,
@@ -75,7 +75,7 @@ def _prefix(scenario: Scenario) -> str:
             name,
             scenario.context,
             [*scenario.setpoints, *scenario.outcomes],
-            scenario.data.model_copy(update={"path": ()}),
+            scenario.data.model_copy(update={"path": (), "advice": ()}),
         ]
     )
     return f"rows-{hashlib.sha256(subject.encode()).hexdigest()[:16]}-"
@@ -100,4 +100,5 @@ def _history(scenario: Scenario, stored: dict[str, Any]) -> History:
         pass_fail={name: (words[0], words[1]) for name, words in stored["pass_fail"].items()},
         censoring=stored["censoring"],
         units=stored["units"],
+        experiments=np.asarray(stored["experiments"], dtype=bool),
     )

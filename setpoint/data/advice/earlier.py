@@ -27,12 +27,13 @@ class Given:
     role: Role
     setpoints: Values
     pass_probability: float | None = None
-    saving: float | None = None
     context: Values = field(default_factory=dict)
     reference: Values = field(default_factory=dict)  # The order's plan, or else usual practice.
+    baselines: dict[str, float] = field(default_factory=dict)  # Each objective, as predicted there.
     limits: dict[str, tuple[float | None, float | None]] | None = None
     is_plan: bool = False  # The settings were the plant's own choice.
     mark: Mark | None = None
+    miss_price: float = 0.0
 
 
 @dataclass(frozen=True, kw_only=True)

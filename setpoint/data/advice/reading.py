@@ -171,7 +171,7 @@ class _File:
             if (claim := claims[row]) is not None and not 0 <= claim <= 1:
                 raise SetpointError(f"{place}: pass_probability is {figure(claim)}. Give 0 to 1.")
             kept = savings[row] == 0 and role == "advice"
-            answers.append(Given(ids[row], cast(Role, role), values, claim, savings[row], is_plan=kept))
+            answers.append(Given(ids[row], cast(Role, role), values, claim, is_plan=kept))
         self.notes.append(
             f"{self.name} has no receipts, so it is taken at its word. If it was edited to match what was "
             "run, leave it out of data.advice."

@@ -1,7 +1,7 @@
 """Recording errors. A value is set aside only on evidence of one, since a real failure is extreme too."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -40,8 +40,9 @@ class BadReadings:
             cluster
             for name, values in history.columns.items()
             if name not in exempt
-            for cluster in find_clusters(name, values, partial(self.explained, name))
-            if cluster.kind != "block" or name not in scenario.outcomes
+            for found in find_clusters(name, values, partial(self.explained, name))
+            if (found.kind != "block" or name not in scenario.outcomes)
+            and (cluster := self.less_experiments(found)).rows.any()
         ]
         if not clusters:
             return
@@ -73,11 +74,9 @@ class BadReadings:
                 yield each, wrong, each.is_lone or (not is_real and (each.is_rare or ignored))
 
     def explained(self, name: str, far: Bools) -> Bools:
-        """Which far cells are censored, advised, allowed for by the scenario, or usual for their grade."""
+        """Which far cells are censored, are allowed for by the scenario, or are usual for their grade."""
         scenario, history, values = self.scenario, self.history, self.history.columns[name]
         explained: Bools = history.censoring.get(name, np.zeros(len(far))) != 0
-        if name not in scenario.outcomes and name not in scenario.context:
-            explained |= history.experiments  # The answer that they were run to bears them out.
         if (setpoint := scenario.setpoints.get(name)) and setpoint.min_if_used:
             explained |= values == 0
         if outcome := scenario.outcomes.get(name):
@@ -96,6 +95,17 @@ class BadReadings:
                 shares = np.bincount(codes, far) / np.bincount(codes, ~np.isnan(values)).clip(1)
                 explained |= (shares[codes] > (1 + far.mean()) / 2) & (codes > 0)
         return explained
+
+    def less_experiments(self, cluster: Cluster) -> Cluster:
+        """An experiment is meant to be unusual. Its answer bears out its settings, and they its results."""
+        if cluster.name in self.scenario.outcomes:
+            # No setting gives 9999, a tenfold strength or none, and a result that flatters needs a witness.
+            tenfold = cluster.is_high and cluster.is_narrow and cluster.slipped.all()
+            none = cluster.kind == "zero" and self.unit(cluster.name) in _NEVER_ZERO
+            if cluster.kind == "placeholder" or tenfold or none or self.flatters(cluster):
+                return cluster
+        rows = cluster.rows & ~self.history.experiments
+        return replace(cluster, rows=rows, values=self.history.columns[cluster.name][rows])
 
     def ends(self, name: str) -> tuple[bool, bool]:
         """Whether a low result is known to be bad, and whether a high one is."""

@@ -4,6 +4,7 @@ from datetime import datetime
 from importlib.metadata import version
 
 from setpoint.data import History
+from setpoint.files.patterns import all_files
 from setpoint.recommend.book import Run
 from setpoint.scenarios import Scenario
 from setpoint.wording import counted, first_few
@@ -15,13 +16,18 @@ def provenance(scenario: Scenario, history: History | None = None) -> list[tuple
     lines = [
         ("Written", f"{datetime.now().astimezone():%Y-%m-%d %H:%M %Z}, by Setpoint {version('setpoint')}")
     ]
-    if files := scenario.input_files:
+    advice = all_files(scenario.folder, scenario.data.advice)
+    if files := [path for path in scenario.input_files if path not in advice]:
         lines.append(("Files", first_few((path.name for path in files), _MOST_FILES)))
     # Never the URL, which may hold a password.
     if queried := [name for name, table in scenario.data.tables.items() if table.url]:
         lines.append(("From databases", ", ".join(queried)))
     if history is not None:
         lines.append(("History", f"{counted(history.rows, 'row')}, hash {history.digest[:12]}"))
+    if advice:
+        used = f"; {counted(int(history.experiments.sum()), 'experiment')} in history" if history else ""
+        named = first_few(scenario.data.advice, _MOST_FILES)
+        lines.append(("Earlier answers", f"{counted(len(advice), 'file')} ({named}){used}"))
     return lines
 
 
