@@ -13,7 +13,7 @@ from setpoint.data.history.headers import label
 from setpoint.data.limits.plausibility import check_limits
 from setpoint.recommend.admission import region_or_refusal
 from setpoint.recommend.answers import Answer
-from setpoint.region.additive_fit import MOST_ROWS, OperatorModel
+from setpoint.data.additive_fit import MOST_ROWS, OperatorModel
 from setpoint.region.practice import FOLLOWS, Practice, PracticeFit
 from setpoint.scenarios import Scenario
 from setpoint.surrogates.plant_model import PlantModel

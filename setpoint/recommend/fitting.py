@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import math
 from collections.abc import Mapping
 from dataclasses import asdict, replace
 from typing import Any
@@ -9,16 +10,17 @@ from typing import Any
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from setpoint.arrays import Bools
 from setpoint.data import History
 from setpoint.data.design import DesignMatrix
 from setpoint.data.history.clock import CLOCK, check_latest, in_time_order
 from setpoint.recommend.fitted_plant import FittedPlant
-from setpoint.region.additive_fit import OperatorModel
+from setpoint.data.additive_fit import OperatorModel
 from setpoint.region.practice import Practice, PracticeFit
 from setpoint.scenarios import Scenario
 from setpoint.surrogates import Store, Surrogate, fit_surrogates, stored_surrogates
 from setpoint.uncertainty.cliffs import with_steepness
-from setpoint.uncertainty.drift.checkpoint import checkpoint
+from setpoint.uncertainty.drift.checkpoint import GROWTH, checkpoint
 from setpoint.uncertainty.drift.following import follow
 from setpoint.uncertainty.drift.streaks import widened_for_streaks
 from setpoint.uncertainty.error_model import Calibration
@@ -26,6 +28,8 @@ from setpoint.workers import Workers
 
 # Raise this when the same history would give another calibration or practice: stored ones are then refitted.
 METHOD = 7
+# In standard deviations. An experiment that lies further than this from its prediction vouches for nothing.
+SURPRISE = 4.0
 
 
 def fit_plant(
@@ -52,11 +56,34 @@ def _learned_rows(scenario: Scenario, history: History) -> History:
     order, times = in_time_order(history.time)
     if times[0] == times[-1]:  # One time for all the rows doesn't say which are the latest.
         return replace(history, time=None)
-    count = checkpoint(scenario, history.take(order))
+    count = max(checkpoint(scenario, history.take(order)), _through_experiments(history.experiments[order]))
     learned, places = history.take(order[:count]), np.searchsorted(times, times[:count])
     return replace(
         learned, columns=learned.columns | {CLOCK: places / places[-1] if places[-1] else np.ones(count)}
     )
+
+
+def _through_experiments(experiments: Bools) -> int:
+    """Experiments are few and teach much, so the models are also refitted as their own count grows."""
+    if not len(places := np.flatnonzero(experiments)):
+        return 0
+    return int(places[int(GROWTH ** int(math.log(len(places), GROWTH) + 1e-9) + 1e-9) - 1]) + 1
+
+
+def _tried(history: History, learned: int, surrogates: Mapping[str, Surrogate]) -> Bools:
+    """The experiments that the models have learned, and agree with.
+
+    A few failures over a cliff may be too few for a model to learn, and they are its cheapest corner.
+    """
+    tried = history.experiments.copy()
+    if learned < history.rows and history.time is not None:
+        tried[in_time_order(history.time)[0][learned:]] = False
+    for surrogate in surrogates.values() if tried.any() else ():
+        held_out, measurement = surrogate.held_out, surrogate.measurement
+        errors = np.abs(measurement.latent(held_out.measured) - held_out.latent)
+        beyond = np.abs(held_out.latent.clip(*held_out.span) - held_out.latent)
+        tried &= ~(beyond > SURPRISE * (measurement.scatter or 1.4826 * np.nanmedian(errors)))
+    return tried
 
 
 def _assembled(
@@ -83,7 +110,8 @@ def _assembled(
                 for rows in (early_rows, np.argsort(order))
             )
             fit, calibration = _practice_and_calibration(scenario, learned, early, store)
-    return FittedPlant(scenario, history, surrogates, Practice(scenario, history, fit), calibration)
+    practice = Practice(scenario, history, fit, _tried(history, learned.rows, surrogates))
+    return FittedPlant(scenario, history, surrogates, practice, calibration)
 
 
 def _practice_and_calibration(

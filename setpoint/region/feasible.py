@@ -53,7 +53,8 @@ def feasible_region(practice: Practice, order: Order, model: PlantModel) -> Feas
         lack = f"has a result for {listed(limited)}" if len(choose(usable)) else lack
         return Outside(f"No row of history like this order {lack}.", None)
     if choice.kind == "similar":
-        rows = practice.vouching(order.context, rows)
+        tried = measured_rows(practice, limited, usable, partial(practice.tried_like, order.context))
+        rows = _vouching(practice, order, rows, tried)
     spanned = [usable & np.isfinite(history.columns[name]) for name in limited] or [usable]
     hull = None
     if choice.kind != "box" and settings.columns:
@@ -82,6 +83,15 @@ def feasible_region(practice: Practice, order: Order, model: PlantModel) -> Feas
         return why_empty(practice, order, space, rows, pinned)
     lower, upper = np.where(np.isfinite(space.bounds), space.bounds, space.box)
     return FeasibleRegion(like, rows, space, space.box, (lower, upper))
+
+
+def _vouching(practice: Practice, order: Order, like: Ints, tried: Ints) -> Ints:
+    """Experiments lie further apart than operators' rows, and must not let more of those in."""
+    rows, tried = practice.vouching(order.context, like), tried[~np.isin(tried, like)]
+    if not len(tried):
+        return rows
+    both = practice.vouching(order.context, np.append(like, tried))
+    return np.append(rows, tried[np.isin(tried, both)])
 
 
 def _derive(model: PlantModel, names: list[str], points: Floats) -> Floats:

@@ -13,7 +13,7 @@ import numpy as np
 from setpoint.arrays import Bools, Floats
 from setpoint.data import Order
 from setpoint.region.feasible import FeasibleRegion
-from setpoint.region.practice import Practice, UsualPractice, completed
+from setpoint.region.practice import FOLLOWS, Practice, UsualPractice, completed
 from setpoint.scenarios import Scenario
 from setpoint.surrogates.plant_model import PlantModel
 from setpoint.uncertainty.error_model import Calibration
@@ -28,6 +28,7 @@ CLEAR_EFFECT = 0.25
 VISIBLE = 3.0  # Standard errors by which an effect must differ from none.
 # The natural range is at least this much of an addition, or of the bounds.
 AMOUNT_SCALE, BOUNDS_SCALE = 0.3, 0.1
+BOLDEST = 30  # So many experiments, those that went furthest, count as much as all the operators' rows.
 
 
 @dataclass(frozen=True)
@@ -53,7 +54,10 @@ def identifiability_of(
     scenario, settings, graph = practice.scenario, practice.settings, practice.scenario.graph
     size, numeric, logged = len(settings.names), settings.choices == 0, settings.is_logged
     centre = completed(np.where(logged, usual.point, np.nan), region.space)
-    departures, freedom = usual.departures, usual.free_spread
+    scale = _natural_scale(scenario, usual)
+    tried = _tried_departures(practice, order, usual, scale)
+    departures, tried_spread = usual.departures, np.linalg.norm(tried, axis=0)
+    freedom = np.hypot(usual.free_spread, tried_spread)
 
     outcomes = calibration.outcomes
     limited = np.isin(outcomes, [*graph.behind(order.limits)])
@@ -69,17 +73,17 @@ def identifiability_of(
         return np.nan_to_num((values[: len(moves)] - values[len(moves) :]) / 2 / calibration.rmse)
 
     alone = np.abs(effects(np.diag(freedom * numeric)))
-    scale = _natural_scale(scenario, usual)
     learned = numeric & logged & (feeds & judged).any(axis=1) & ~(known & judged).any(axis=1)
     unclear = (alone * judged).max(axis=1, initial=0) < CLEAR_EFFECT
-    held = learned & (usual.follows_context | ((freedom < THIN * scale) & unclear))
+    held = learned & ((freedom <= FOLLOWS * usual.spread) | ((freedom < THIN * scale) & unclear))
     # A limit whose model has no skill is known to hold only as the plant has been run.
-    held |= logged & feeds[:, np.isin(outcomes, unskilled)].any(axis=1)
+    held |= logged & feeds[:, np.isin(outcomes, unskilled)].any(axis=1) & (tried_spread < THIN * scale)
 
     free = np.flatnonzero(learned & ~held)
     combinations = np.zeros((0, size))
     if len(free) > 1 and len(departures) > 3 * len(free):
-        variances, axes = np.linalg.eigh(np.cov((departures[:, free] / scale[free]).T))
+        bold = tried[:, free] / scale[free]
+        variances, axes = np.linalg.eigh(np.cov((departures[:, free] / scale[free]).T) + bold.T @ bold)
         points = settings.points(region.like)[:, free]
         # Where the hull itself is flat, as for shares that sum to 100, there is nothing left to hold.
         thin = (variances < THIN**2) & ((points / scale[free] @ axes).std(axis=0) > 0.02)
@@ -102,6 +106,19 @@ def identifiability_of(
         for i in range(size)
     ]  # fmt: skip
     return Identifiability(verdicts, held, combinations)
+
+
+def _tried_departures(
+    practice: Practice, order: Order, usual: UsualPractice, scale: Floats
+) -> Floats:
+    """The boldest experiments' departures, scaled so that their squares add up to a variance."""
+    if not len(rows := practice.tried_like(order.context, practice.settings.complete)):
+        return np.zeros((0, len(scale)))
+    departures = np.nan_to_num(practice.carried(order.context, rows) - usual.point)
+    departures *= practice.settings.choices == 0
+    # Advice that only kept to usual practice must not water down the trials.
+    boldest = np.argsort(-np.abs(departures / scale).max(axis=1), kind="stable")[:BOLDEST]
+    return np.asarray(departures[boldest] / np.sqrt(BOLDEST))
 
 
 def _setpoints_behind(scenario: Scenario, groups: Sequence[Iterable[str]]) -> Bools:

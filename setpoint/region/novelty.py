@@ -1,4 +1,4 @@
-"""How far settings lie from what operators do in their context.
+"""How far settings lie from what operators do in their context, or from experiments if those are nearer.
 
 It rests on one fit of all history, not on an order's like rows, so that a whole table is rated at once and
 gets the very figures that one order does.
@@ -12,7 +12,8 @@ import numpy as np
 
 from setpoint.arrays import Bools, Floats, Ints, stack_rows
 from setpoint.data.design import DesignMatrix
-from setpoint.region.additive_fit import ridge
+from setpoint.data.additive_fit import ridge
+from setpoint.region.experiments import Coverage
 from setpoint.region.practice import Practice
 from setpoint.surrogates import Surrogate
 from setpoint.surrogates.plant_model import PlantModel, PlantState
@@ -56,15 +57,20 @@ class Novelty:
         self._context = self._operators.context.part(
             self._operators.context.slots(practice.neighbours.numeric)
         )
-        rows = np.random.default_rng(0).permutation(history.rows)[:MOST_ROWS]
-        logged = {name: history.columns[name][rows] for name in (*scenario.context, *self._names)}
-        values = history.matrix(self._names, rows)
+        rows = np.random.default_rng(0).permutation(np.flatnonzero(practice.operated))[:MOST_ROWS]
+        logged = {name: history.columns[name][rows] for name in scenario.context}
+        self._inputs, gaps, self._kinds = self._rows(practice, rows)
         if practice.trend:
-            values -= stack_rows(practice.trend, self._names, rows)
-        self._inputs, expected = self._in_context(logged, len(rows))
-        self._centre = np.nanmean(values - expected, axis=0)
-        self._departures = np.nan_to_num(values - expected - self._centre)
-        self._kinds = np.nan_to_num(history.matrix(self._categorical, rows), nan=-1)
+            gaps -= stack_rows(practice.trend, self._names, rows)
+        self._centre = np.nanmean(gaps, axis=0)
+        self._departures = np.nan_to_num(gaps - self._centre)
+        tried = np.flatnonzero(practice.tried)
+        self._tried = self._rows(practice, tried)
+        self._measured = {name: np.isfinite(history.columns[name][tried]) for name in surrogates}
+        self._uncorrected = {
+            name: 0 if each.deconfounded else int((each.held_out.fold[~history.experiments] >= 0).sum())
+            for name, each in surrogates.items()
+        }
         self._spread = self._operators.setpoints.scale[self._slots]
         steps = dict(zip(settings.names, settings.steps, strict=True))
         self._least = np.diag(
@@ -103,6 +109,15 @@ class Novelty:
         self._habits: dict[tuple[float, ...], _Habit] = {}
         self._directions: dict[tuple[tuple[float, ...], str], _Directions] = {}
         self._joined: dict[tuple[tuple[float, ...], tuple[str, ...]], tuple[Floats, ...]] = {}
+        self._coverage: dict[tuple[tuple[float, ...], str], Coverage | None] = {}
+
+    def _rows(self, practice: Practice, rows: Ints) -> tuple[Floats, Floats, Floats]:
+        """These rows' numeric context, their settings less what the context calls for, and their categories."""
+        history = practice.history
+        context = {name: history.columns[name][rows] for name in self._scenario.context}
+        inputs, expected = self._in_context(context, len(rows))
+        kinds = np.nan_to_num(history.matrix(self._categorical, rows), nan=-1)
+        return inputs, history.matrix(self._names, rows) - expected, kinds
 
     def moves(self, model: PlantModel) -> Callable[[PlantState, Sequence[str]], Moves]:
         fixed = model.fixed.keys() >= set(self._scenario.context)
@@ -130,13 +145,18 @@ class Novelty:
         moves = np.empty((2 * len(outcomes), state.size))
         for kind, rows in self._by_kind(state) if outcomes else ():
             habit = self._habit(kind)
-            departures = gaps[rows] - (habit.centre + (inputs if known else inputs[rows]) @ habit.slopes)
+            context = inputs if known else inputs[rows]
+            departures = gaps[rows] - (habit.centre + context @ habit.slopes)
             departures[~np.isfinite(departures)] = 0.0
             weights, offsets, shares = self._all_directions(kind, tuple(outcomes))
             # A norm of the fourth power is near the largest move, and has no kinks to slow a search.
-            moves[:, rows] = shares @ np.square(np.square(np.maximum(departures @ weights - offsets, 0))).T
+            own = np.sqrt(shares @ np.square(np.square(np.maximum(departures @ weights - offsets, 0))).T)
+            for index, outcome in enumerate(outcomes):
+                if coverage := self._coverage_for(kind, outcome):
+                    both, learned = own[index :: len(outcomes)], self._learned[outcome][: len(self._names)]
+                    np.minimum(both, coverage.moves(departures[:, learned], context), out=both)
+            moves[:, rows] = own
         counts = np.array([self._counts[outcome] for outcome in outcomes])[:, None]
-        np.sqrt(moves, out=moves)
         return Moves(moves[: len(outcomes)], moves[len(outcomes) :], counts)
 
     def _all_directions(self, kind: tuple[float, ...], outcomes: tuple[str, ...]) -> tuple[Floats, ...]:
@@ -170,6 +190,21 @@ class Novelty:
                 self._centre + centre - middle @ slopes, slopes, departures, covariance + self._least
             )
         return self._habits[kind]
+
+    def _coverage_for(self, kind: tuple[float, ...], outcome: str) -> Coverage | None:
+        """Only experiments of the same categories count."""
+        if (kind, outcome) not in self._coverage:
+            (inputs, gaps, kinds), habit = self._tried, self._habit(kind)
+            learned = self._learned[outcome][: len(self._names)]
+            departures = (gaps - habit.centre - inputs @ habit.slopes)[:, learned]
+            own = (kinds == kind).all(axis=1) & self._measured[outcome] & np.isfinite(departures).all(axis=1)
+            covariance = habit.covariance[np.ix_(learned, learned)]
+            self._coverage[kind, outcome] = (
+                Coverage.of(departures[own], inputs[own], covariance, self._uncorrected[outcome])
+                if own.any()
+                else None
+            )
+        return self._coverage[kind, outcome]
 
     def _directions_for(self, kind: tuple[float, ...], outcome: str) -> _Directions:
         if (kind, outcome) not in self._directions:

@@ -9,7 +9,7 @@ import numpy as np
 from setpoint.arrays import Bools, Floats, Ints
 from setpoint.data import History
 from setpoint.optim import Space
-from setpoint.region.additive_fit import OperatorModel, context_influence
+from setpoint.data.additive_fit import OperatorModel, context_influence, operated_rows
 from setpoint.region.isolation import isolated
 from setpoint.region.neighbours import NeighbourIndex
 from setpoint.region.recency import practice_trend
@@ -59,10 +59,14 @@ class PracticeFit:
 
 
 class Practice:
-    """How the plant has been run. It rests on history alone, so it needs no surrogates."""
+    """How the plant has been run. It rests on history alone, so it needs no surrogates.
 
-    def __init__(self, scenario: Scenario, history: History, fit: PracticeFit) -> None:
+    Experiments are no part of usual practice. Those that are `tried`, by default all, widen what is known.
+    """
+
+    def __init__(self, scenario: Scenario, history: History, fit: PracticeFit, tried: Bools | None = None) -> None:
         self.scenario, self.history, self.fit = scenario, history, fit
+        self.operated, self.tried = operated_rows(history), history.experiments if tried is None else tried
         self.settings = LoggedSettings(scenario, history)
         self.neighbours = NeighbourIndex(scenario, history, fit.influence)
         self.trend = practice_trend(history, fit.operators)
@@ -73,14 +77,29 @@ class Practice:
         return shifts | {name: shifts[name] - trend[rows] for name, trend in self.trend.items()}
 
     def like(self, context: Mapping[str, float], usable: Bools | None = None) -> Ints:
-        """The rows most like this context, nearest first, without those whose settings lie alone."""
-        usable = self.settings.complete if usable is None else usable
-        rows = self.neighbours.nearest(context, usable, self.scenario.region.rows)
+        """The operators' rows most like this context, nearest first, without those whose settings lie alone."""
+        usable, count = self.settings.complete if usable is None else usable, self.scenario.region.rows
+        rows = self.neighbours.nearest(context, usable & self.operated, count)
+        if not len(rows):  # Where only advice was ever run, that is the practice.
+            rows = self.neighbours.nearest(context, usable, count)
         combination = self.settings.combinations(rows)[1]
         alone = np.zeros(len(rows), dtype=bool)
         for each in np.unique(combination):
             alone[combination == each] = isolated(self.settings.of(rows[combination == each]))
-        return rows[~alone]
+        return rows[~alone | self.history.experiments[rows]]
+
+    def tried_like(self, context: Mapping[str, float], usable: Bools) -> Ints:
+        """The experiments most like this context, nearest first."""
+        if not self.tried.any():
+            return np.empty(0, dtype=np.int64)
+        return self.neighbours.nearest(context, usable & self.tried, self.scenario.region.rows)
+
+    def carried(self, context: Mapping[str, float], rows: Ints) -> Floats:
+        """These rows as points, each as far from usual practice in this context as it was in its own."""
+        shifts, points = self._shifts(context, rows), self.settings.points(rows)
+        for index, name in enumerate(self.settings.names):
+            points[:, index] += shifts.get(name, 0.0)
+        return points
 
     def vouching(self, context: Mapping[str, float], rows: Ints) -> Ints:
         """The rows whose settings are ones that operators run in this context.

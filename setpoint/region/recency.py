@@ -5,7 +5,7 @@ import numpy as np
 from setpoint.arrays import Floats
 from setpoint.data import History
 from setpoint.data.history.clock import in_time_order
-from setpoint.region.additive_fit import OperatorModel
+from setpoint.data.additive_fit import OperatorModel, operated_rows
 from setpoint.surrogates.drift import LONGEST_GAP
 from setpoint.uncertainty.drift.following import noise_size, usual_gap
 from setpoint.uncertainty.drift.kalman import block_starts, run_filters
@@ -23,13 +23,13 @@ def practice_trend(history: History, operators: OperatorModel) -> dict[str, Floa
     starts, none = block_starts(times, history.groups[recent]), np.empty((len(recent), 0))
     expected, trend = operators.expected(history.columns, history.rows), {}
     for name, slot in operators.numeric.items():
-        departures = history.columns[name] - expected[:, slot]
+        departures = np.where(operated_rows(history), history.columns[name] - expected[:, slot], np.nan)
         departures -= np.nanmean(departures)
         size, levels = noise_size(departures[recent]), np.zeros(history.rows)
         levels[recent] = (
             size * run_filters(departures[recent] / size, 0 * steps, steps, starts, none, True).level
         )
-        levels[older] = np.nansum(departures[older]) / max(len(older), 1)
+        levels[older] = np.nansum(departures[older]) / max(np.isfinite(departures[older]).sum(), 1)
         trend[name] = levels - levels[recent[-1]]
     return trend
 

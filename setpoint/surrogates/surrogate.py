@@ -74,6 +74,7 @@ class Surrogate:
     steepness: Steepness | None = None
     streaks: float = 1.0  # The factor on the errors' variance for drift that can't be followed.
     constants: FittedConstants | None = None  # Those of its baseline.
+    deconfounded: bool = False  # Whether experiments corrected the log that it learned from.
 
     def predict(self, columns: Columns) -> tuple[Floats, Floats]:
         return BoundSurrogate(self.inputs, self.predictor)(stack(columns, self.inputs))

@@ -12,6 +12,7 @@ from setpoint.data import History
 from setpoint.data.history.clock import CLOCK
 from setpoint.errors import SetpointError, did_you_mean
 from setpoint.scenarios import Scenario
+from setpoint.surrogates.confounding import departures_of
 from setpoint.surrogates.outcomes.measurement import Measurement
 from setpoint.surrogates.predictors import constant
 from setpoint.surrogates.scoring import beats_the_mean, scores, shares_within
@@ -125,6 +126,7 @@ def _job(
         tune.trials if (tune := scenario.outcomes[spec.outcome].tune) else 0,
         scenario.data.clean if scenario.data.clean.is_on else None,
         None if spec.sides is None else spec.sides[spec.usable],
+        departures_of(scenario, history, spec.outcome, spec.usable) if spec.deconfounded else None,
     )
 
 
@@ -220,4 +222,5 @@ def _surrogate(
         measurement,
         skilled,
         constants=constants,
+        deconfounded=spec.deconfounded,
     )

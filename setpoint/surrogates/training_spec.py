@@ -13,6 +13,7 @@ from setpoint.arrays import Bools, Columns, Floats, Ints
 from setpoint.data import History
 from setpoint.data.history.clock import CLOCK
 from setpoint.scenarios import Scenario
+from setpoint.surrogates.confounding import can_compare
 from setpoint.surrogates.estimators.base import Estimator, Sample
 from setpoint.surrogates.estimators.custom import custom_estimator
 from setpoint.surrogates.estimators.registry import estimator_for
@@ -44,6 +45,7 @@ class TrainingSpec:
     target: Floats  # What the model has to learn: the latent value, less the baseline.
     sides: Floats | None  # 1 where that is over `target` and -1 where under, if any result is censored.
     constants: CrossFitted | None = None
+    deconfounded: bool = False  # Whether experiments correct the log's results before they are learned.
 
 
 def training_specs(
@@ -82,6 +84,8 @@ def training_specs(
             baselines[outcome] = baseline_values(scenario, outcome, history.columns | constants.by_fold)
             usable[outcome] &= np.isfinite(baselines[outcome])
         target, censored = latent - baselines[outcome], [sides] if sides.any() else []
+        deconfounded = general and not censored and can_compare(scenario, history, usable[outcome])
+        compared = [history.experiments * scenario.unlogged] if deconfounded else []
         if CLOCK in history.columns and estimator.nonparametric:
             inputs += (CLOCK,)
         if in_memory:
@@ -93,7 +97,7 @@ def training_specs(
                 outcome,
                 inputs,
                 [specs[n].key for n in upstream],
-                [target, history.groups, folds, latest, *censored],
+                [target, history.groups, folds, latest, *censored, *compared],
             )
         notes = _notes(scenario, history, outcome, inputs, usable[outcome])
         specs[outcome] = TrainingSpec(
@@ -113,6 +117,7 @@ def training_specs(
             target,
             sides if censored else None,
             constants,
+            deconfounded,
         )
     return specs
 

@@ -12,6 +12,7 @@ import numpy as np
 from setpoint.arrays import Bools, Floats, Ints
 from setpoint.scenarios import Clean
 from setpoint.surrogates.cleaning import fit_cleaned
+from setpoint.surrogates.confounding import Departures, deconfounded
 from setpoint.surrogates.estimators.base import Estimator, Sample
 from setpoint.surrogates.outcomes.censored import fit_censored
 from setpoint.surrogates.predictors import Predictor
@@ -60,6 +61,7 @@ class Job:
     trials: int = 0  # Of tuning.
     clean: Clean | None = None
     sides: Floats | None = None  # For each usable row: 1 if over its value, -1 if under.
+    departures: Departures | None = None
 
 
 @dataclass(frozen=True)
@@ -113,7 +115,8 @@ def _validate(seed: int, job: Job) -> Validated:
     if job.sides is not None:
         alone = job.estimator.nonparametric and not job.clean and not job.trials
         fit = partial(fit_censored, None if alone else fit, job.sides)
-    fits = fit(job.sample, subsets, folds, seed)
+    sample = deconfounded(job.sample, job.departures, seed) if job.departures else job.sample
+    fits = fit(sample, subsets, folds, seed)
 
     mean, variance, latest = np.full((3, len(job.folds)), np.nan)
     rivals: dict[str, Floats] = {}

@@ -6,15 +6,22 @@ from typing import NamedTuple
 
 import numpy as np
 
-from setpoint.arrays import Floats, Ints
-from setpoint.data import History
+from setpoint.arrays import Bools, Floats, Ints
 from setpoint.data.design import DesignMatrix
+from setpoint.data.history.table import History
 from setpoint.scenarios import Scenario
 
 MOST_ROWS = 10_000
 KNOTS = (0.1, 0.3, 0.5, 0.7, 0.9)
 MOST_BENT, NO_KNOT = 50, 1e300
 PENALTIES = np.logspace(-6, 1, 15)
+FEWEST_OPERATED = 20
+
+
+def operated_rows(history: History) -> Bools:
+    """The rows that show what operators do: all but the experiments, unless that leaves too few to tell."""
+    operated = ~history.experiments
+    return operated if operated.sum() >= FEWEST_OPERATED else np.ones(history.rows, dtype=bool)
 
 
 @dataclass(frozen=True)
@@ -28,6 +35,8 @@ class OperatorModel:
 
     @classmethod
     def fit(cls, scenario: Scenario, history: History) -> "OperatorModel":
+        if not (operated := operated_rows(history)).all():
+            history = history.take(np.flatnonzero(operated))
         context = DesignMatrix.of(history, scenario.context)
         setpoints = DesignMatrix.of(history, scenario.graph.roots(history.columns)[len(scenario.context) :])
         fit = _additive_fit(history, np.arange(history.rows), context, setpoints)

@@ -1,0 +1,49 @@
+"""How well experiments cover some settings, for one combination of categories."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from setpoint.arrays import Floats
+
+# So many experiments at one place leave as much doubt of a model's shape as a move of one deviation does.
+SHAPE_ROWS = 5.0
+
+
+class Coverage(NamedTuple):
+    """Quadratic forms in the departures from usual practice, and in the context."""
+
+    count: int
+    centre: Floats
+    cloud: Floats
+    bias: Floats
+    context_centre: Floats
+    context_cloud: Floats
+
+    @classmethod
+    def of(cls, departures: Floats, context: Floats, habit: Floats, logged_rows: int) -> "Coverage":
+        """`habit` is the operators' covariance, and `logged_rows` of theirs still pull the model their way."""
+        count, information = len(departures), departures.T @ departures + habit
+        # The variance of the fitted effect, and of the share of the log's bias that stays in it.
+        pull = logged_rows * habit @ np.linalg.inv(information + logged_rows * habit)
+        bias = np.linalg.inv(information) + pull.T @ np.linalg.inv(habit) @ pull
+        centre, middle = departures.mean(axis=0), context.mean(axis=0)
+        cloud = (departures - centre).T @ (departures - centre) / count + habit
+        # One imagined row keeps a context that no experiment had at a finite distance.
+        contexts = ((context - middle).T @ (context - middle) + np.eye(len(middle))) / (count + 1)
+        return cls(count, centre, _mean_form(cloud), bias, middle, _mean_form(contexts))
+
+    def moves(self, departures: Floats, context: Floats) -> tuple[Floats, Floats]:
+        """The squared move in the experiments' own deviations, and the bias that they leave room for."""
+        elsewhere = (1 + _form(context - self.context_centre, self.context_cloud)) / 2
+        variance = (1 / self.count + _form(departures, self.bias)) * np.maximum(elsewhere, 1.0)
+        return _form(departures - self.centre, self.cloud) + SHAPE_ROWS * variance, np.sqrt(variance)
+
+
+def _mean_form(covariance: Floats) -> Floats:
+    """Gives the mean squared deviation over the directions."""
+    return np.asarray(np.linalg.inv(covariance) / max(len(covariance), 1))
+
+
+def _form(rows: Floats, matrix: Floats) -> Floats:
+    return np.asarray(np.sum(rows @ matrix * rows, axis=1))
