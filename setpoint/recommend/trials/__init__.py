@@ -1,0 +1,1 @@
+"""Trials: ordinary orders that step a little beyond history, to find the saving that it hides."""

@@ -1,0 +1,72 @@
+"""The settings that one order could try: those that pass, within its reach, nearest the most saving."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from setpoint.arrays import Floats
+from setpoint.recommend.rounding import as_shown
+from setpoint.recommend.search import polish
+from setpoint.recommend.trials.problem import TrialProblem
+from setpoint.uncertainty.intervals import intervals
+
+DRAWN, KEPT = 160, 80
+REGRET = 0.1  # Of the range of the candidates' costs: giving up this much costs as much as learning e times less.
+
+
+class Candidates(NamedTuple):
+    """Each passes as it is shown. `promise` is 1 where the saving may be greatest."""
+
+    points: Floats
+    promise: Floats
+
+
+def candidates(problem: TrialProblem, asked: float) -> Candidates:
+    """Where nothing is as sure as the problem's own confidence, the surest that meet the one `asked`."""
+    rng, footholds = np.random.default_rng(problem.seed), problem.footholds
+    bases = footholds.points[np.argsort(problem.costs(footholds.points)[0], kind="stable")]
+    # More of them start from the cheaper footholds.
+    drawn = bases[(rng.random(DRAWN) ** 2 * len(bases)).astype(np.int64)]
+    points = _around(problem, np.vstack([drawn, np.tile(footholds.points[:2], (DRAWN // 16, 1))]), rng)
+    costs, passes = problem.costs(points)
+    if passes.any():
+        best = polish(problem, points[passes][costs[passes].argmin()])[0]
+        points = np.vstack([best, _around(problem, np.tile(best, (DRAWN, 1)), rng), points])
+        points = _passing(problem, points)
+        costs = _hopeful_costs(problem, points)
+    else:
+        problem = replace(problem, confidence=asked)
+        points = _passing(problem, points)
+        costs = -problem.probabilities(points).joint if len(points) else np.empty(0)
+    if not len(points):
+        return Candidates(points, costs)
+    promise = np.exp((costs.min() - costs) / (REGRET * np.ptp(costs) or 1.0))
+    kept = np.argsort(costs, kind="stable")[:KEPT]
+    return Candidates(as_shown(problem, points[kept], problem.reference), promise[kept])
+
+
+def _around(problem: TrialProblem, bases: Floats, rng: np.random.Generator) -> Floats:
+    space = problem.space
+    directions = rng.standard_normal(bases.shape) * (space.lower < space.upper)
+    directions /= np.linalg.norm(directions, axis=1, keepdims=True).clip(1e-12)
+    lengths = problem.reach * rng.uniform(0.2, 1.2, (len(bases), 1))
+    return space.repair(bases + directions * lengths * problem.footholds.unit)[0]
+
+
+def _passing(problem: TrialProblem, points: Floats) -> Floats:
+    points = np.unique(points, axis=0)
+    return np.asarray(points[problem.costs(points)[1]])
+
+
+def _hopeful_costs(problem: TrialProblem, points: Floats) -> Floats:
+    """An objective that rests on a model counts as better where less is known of it."""
+    scenario, costs = problem.plant.scenario, problem.costs(points)[0]
+    name = scenario.distances.get(objective := scenario.objectives[0], objective)
+    if name not in problem.model.sources:
+        return costs
+    model = problem.model.only([name])
+    low, high = intervals(
+        problem.plant.calibration, model, model(points), [name], problem.caution, {name: True}
+    )[name]
+    return np.asarray(costs - np.nan_to_num(high - low, posinf=0.0) / 2)

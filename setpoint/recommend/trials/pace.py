@@ -1,0 +1,76 @@
+"""How long a step may be, and how sure of passing, given how the earlier trials turned out.
+
+As in adaptive conformal inference, each result nudges the risk that is taken next. So the running off-spec
+rate comes back to what was asked, whether or not the models are right.
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from setpoint.data import History
+from setpoint.data.advice.earlier import EarlierAnswer
+from setpoint.data.limits.resolution import OrderLimit
+from setpoint.uncertainty.chance_constraints import meets
+
+# Steps are shares of the setpoints' ranges.
+FIRST_STEP, SHORTEST_STEP, LONGEST_STEP = 0.1, 0.02, 0.25
+SHORT = 0.2  # Of a step: how far the trials go that are not probes.
+ROUND = 25  # So many results that agree double the step. Misses that are owed are made up over as many.
+SHRINK = 0.25  # What a miss that nobody expected takes off the step's logarithm.
+LEAST_RISK = 0.1  # Of the risk that was asked for.
+
+
+@dataclass(frozen=True)
+class Pace:
+    step: float = FIRST_STEP
+    results: int = 0
+    misses: int = 0
+    owed: float = 0.0  # Misses beyond the rate that was asked. Under 0, it is a credit of up to one round's.
+
+    @classmethod
+    def after(cls, history: History, risk: float) -> "Pace":
+        pace = cls()
+        trials = [each for each in history.advice if each.role == "trial" and each.followed]
+        for trial in sorted(trials, key=lambda each: (each.book, each.id)):
+            if (missed := has_missed(history, trial)) is not None:
+                expected = 1 - (trial.pass_probability or 1 - risk)
+                step = pace.step * math.exp(math.log(2) / ROUND - SHRINK * (missed - expected))
+                pace = cls(
+                    min(max(step, SHORTEST_STEP), LONGEST_STEP),
+                    pace.results + 1,
+                    pace.misses + missed,
+                    max(pace.owed + missed - risk, -risk * ROUND),
+                )
+        return pace
+
+    def confidence(self, asked: float) -> float:
+        """Never less than was asked, and more while misses are owed."""
+        risk = 1 - asked
+        return 1 - max(risk - max(self.owed, 0.0) / ROUND, LEAST_RISK * risk)
+
+    def reaches(self, trials: int, risk: float) -> list[float]:
+        """How far each of a book's trials may go beyond what has been run.
+
+        No model sees a cliff coming. So only as many probe ahead as could all miss within the rate asked,
+        and they go different lengths, so that some land short of it.
+        """
+        probes = min(max(math.floor(risk * trials - self.owed + 1e-9), int(self.owed <= 0)), trials)
+        ladder = np.linspace(1, SHORT, probes, endpoint=False).tolist()
+        return [self.step * share for share in (*ladder, *[SHORT] * (trials - probes))]
+
+
+def has_missed(history: History, answer: EarlierAnswer) -> bool | None:
+    """Whether its row missed the order's limits; None while that can't be told."""
+    if answer.row is None or answer.limits is None:
+        return None
+    met = []
+    for name, (low, high) in answer.limits.items():
+        if name in history.columns:
+            value = history.columns[name][answer.row]
+            # A result of >50 is just over 50.
+            side = history.censoring[name][answer.row] if name in history.censoring else 0.0
+            value += 1e-6 * abs(value) * side
+            met.append(None if np.isnan(value) else meets(value, OrderLimit(low, high, None)))
+    return True if False in met else None if None in met else False

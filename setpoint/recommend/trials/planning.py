@@ -1,0 +1,210 @@
+"""A book with trials: draw each order's role, find what it could try, choose among that, and check."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from setpoint.arrays import Floats
+from setpoint.data import Order
+from setpoint.data.advice.earlier import Role
+from setpoint.errors import SetpointError
+from setpoint.recommend.answers import Answer, Outlook
+from setpoint.recommend.book import with_faults
+from setpoint.recommend.explain.describe import describe
+from setpoint.recommend.fitted_plant import FittedPlant
+from setpoint.recommend.order import guarded, settle
+from setpoint.recommend.problem import USUAL_CONFIDENCE, OrderProblem, formulate
+from setpoint.recommend.rounding import as_shown, passes_as_shown
+from setpoint.recommend.search import Found, Search
+from setpoint.recommend.trials.candidates import Candidates, candidates
+from setpoint.recommend.trials.design import Design
+from setpoint.recommend.trials.outlook import Prospect, outlook, prospect
+from setpoint.recommend.trials.pace import Pace
+from setpoint.recommend.trials.problem import Ranges, TrialProblem, open_space, trial_problem
+from setpoint.recommend.trials.sheets import describe_control, describe_trial
+from setpoint.scenarios import Scenario
+from setpoint.uncertainty.chance_constraints import rows_needed
+from setpoint.wording import counted, listed
+from setpoint.workers import Workers
+
+SURVEYED = 5  # The orders from which the saving that remains is estimated.
+NO_TRIAL = "no new setting within a step passes with the trial's confidence"
+NO_CONTROL = "the plan or usual practice breaks a rule, or is less sure to pass than a trial must be"
+
+
+class TrialBook(NamedTuple):
+    answers: list[Answer]
+    outlook: Outlook | None
+    notes: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class _Shared:
+    plant: FittedPlant
+    search: Search
+    ranges: Ranges
+    pace: Pace
+
+    def asked(self, problem: OrderProblem) -> float:
+        return self.plant.scenario.trial.confidence or problem.confidence or USUAL_CONFIDENCE[0]
+
+    def trial(self, problem: OrderProblem, advice: Floats, reach: float, confidence: float) -> TrialProblem:
+        return trial_problem(problem, advice, self.ranges, confidence, reach)
+
+
+class _Task(NamedTuple):
+    order: Order
+    role: Role
+    reach: float
+    surveyed: bool
+
+
+class _Offer(NamedTuple):
+    """An order that is to be a trial, before the book has chosen its settings."""
+
+    advice: Found
+    candidates: Candidates
+
+
+def check_triable(scenario: Scenario) -> None:
+    """Refuses what trials can't serve, before any model is trained."""
+    if not scenario.objectives:
+        raise scenario.error(("minimize",), "Trials look for a saving. Add `minimize: NAME` or `maximize: NAME`.")
+    if len(scenario.objectives) > 1:
+        raise scenario.error(
+            ("minimize" if scenario.minimize else "maximize" if scenario.maximize else "target",),
+            f"Trials look for the saving in one objective, and there are several: {listed(scenario.objectives)}. "
+            "Join them in one formula, or put limits on all but one.",
+        )
+    if scenario.totals:
+        raise scenario.error(
+            ("totals",),
+            "Trials and controls would draw on the totals outside the book's plan. "
+            "Try them on a book that shares no stock, with a scenario that has no `totals`.",
+        )
+    if scenario.data.clean.outliers != "keep":
+        raise scenario.error(
+            ("data", "clean", "outliers"),
+            "A trial's settings are outliers on purpose, and the models would never learn from them. "
+            "Set this to `keep`, and rule out bad readings with `data.valid`.",
+        )
+
+
+def plan_trials(plant: FittedPlant, search: Search, orders: Sequence[Order], workers: Workers) -> TrialBook:
+    scenario, ranges = plant.scenario, Ranges.of(plant)
+    if not ranges.movable.any():
+        raise scenario.error(
+            ("setpoints",),
+            "There is nothing to try. A trial moves setpoints that are numbers, that history logs, "
+            "and that have room to move: give them a min and a max.",
+        )
+    risk = _risk(plant)
+    shared = _Shared(plant, search, ranges, Pace.after(plant.history, risk))
+    draws = [_draw(order, search.seed) for order in orders]
+    roles = [_role(scenario, draw) for draw in draws]
+    # In the order of their draws, so that nothing depends on how the rows are sorted.
+    in_turn = sorted(range(len(orders)), key=draws.__getitem__)
+    drawn = [at for at in in_turn if roles[at] == "trial"]
+    reaches = dict(zip(drawn, shared.pace.reaches(len(drawn), risk), strict=True))
+    surveyed = set(in_turn[:SURVEYED])
+    tasks = [_Task(order, roles[at], reaches.get(at, 0.0), at in surveyed) for at, order in enumerate(orders)]
+    results, prospects = map(list, zip(*workers.map(_first_answer, shared, tasks, "Orders"), strict=True))
+
+    design, chosen = Design(plant, ranges, {order.id for order in orders}), {}
+    for at in drawn:
+        if isinstance(offer := results[at], _Offer):
+            point = design.choose(offer.candidates, orders[at].context, offer.advice.point)
+            chosen[at] = tasks[at], offer.advice, point
+    for at, answer in zip(chosen, workers.map(_trial_answer, shared, list(chosen.values()), "Trials"), strict=True):
+        results[at] = answer
+    answers = [replace(each, role=each.role or "advice") for each in with_faults(orders, results)]
+    seen = [prospects[at] for at in in_turn if prospects[at]]
+    return TrialBook(
+        answers,
+        outlook(scenario, seen, shared.pace, len(drawn)) if seen else None,
+        tuple(_notes(plant, roles, answers)),
+    )
+
+
+def _risk(plant: FittedPlant) -> float:
+    """The off-spec rate that was asked of trials. Where each order has its own, the least strict."""
+    scenario = plant.scenario
+    stated = scenario.confidence if isinstance(scenario.confidence, float) else USUAL_CONFIDENCE[0]
+    return 1 - (scenario.trial.confidence or stated)
+
+
+def _draw(order: Order, seed: int) -> float:
+    """Uniform from 0 to 1. The id counts, or else like orders would all get one role, for ever."""
+    content = [seed, order.id, *(sorted(part.items()) for part in (order.shown, order.own_limits))]
+    return int.from_bytes(hashlib.sha256(repr(content).encode()).digest()[:6]) / 2**48
+
+
+def _role(scenario: Scenario, draw: float) -> Role:
+    if draw < scenario.trial.share:
+        return "trial"
+    return "control" if draw >= 1 - scenario.trial.control else "advice"
+
+
+def _first_answer(shared: _Shared, task: _Task) -> tuple[Answer | _Offer | SetpointError, Prospect | None]:
+    def work() -> tuple[Answer | _Offer, Prospect | None]:
+        if isinstance(settled := settle(shared.plant, task.order, shared.search), Answer):
+            return settled, None
+        problem, found = settled
+        asked, seen = shared.asked(problem), None
+        if task.surveyed or task.role == "trial":
+            trial = shared.trial(problem, found.point, task.reach, shared.pace.confidence(asked))
+            seen = prospect(problem, trial, found.point) if task.surveyed else None
+        if task.role == "trial":
+            return _Offer(found, candidates(trial, asked)), seen
+        if task.role == "control" and (control := _control(problem, asked)):
+            return control, seen
+        return describe(problem, found, shared.search.explain), seen
+
+    done = guarded(task.order, work)
+    return done if isinstance(done, tuple) else (done, None)
+
+
+def _control(problem: OrderProblem, confidence: float) -> Answer | None:
+    """A control is an `ok` like any other, so it has to keep the rules, and pass as surely as a trial."""
+    reference, steps = problem.reference, problem.plant.settings.shown_steps
+    if np.isnan(reference).any() or problem.chance.rows < rows_needed(confidence):
+        return None
+    space = open_space(problem, reference - steps, reference + steps)
+    point = reference if space.contains(reference)[0] else space.repair(reference[None])[0][0]
+    plain = replace(problem.within(space), confidence=confidence)
+    point = as_shown(plain, point[None], point)[0]
+    sure = plain.probabilities(point[None]).joint[0] >= confidence
+    if not (sure and (np.abs(point - reference) <= steps).all() and passes_as_shown(plain, point)):
+        return None
+    return describe_control(plain, point)
+
+
+def _trial_answer(shared: _Shared, chosen: tuple[_Task, Found, Floats | None]) -> Answer | SetpointError:
+    task, advice, point = chosen
+
+    def work() -> Answer:
+        if isinstance(problem := formulate(shared.plant, task.order, shared.search.seed), Answer):
+            return problem
+        trial = shared.trial(problem, advice.point, task.reach, asked := shared.asked(problem))
+        if point is None or problem.chance.rows < rows_needed(asked) or not passes_as_shown(trial, point):
+            return describe(problem, advice, shared.search.explain)
+        return describe_trial(problem, trial, advice.point, point, shared.ranges, shared.pace.step)
+
+    return guarded(task.order, work)
+
+
+def _notes(plant: FittedPlant, roles: Sequence[Role], answers: Sequence[Answer]) -> list[str]:
+    notes = []
+    for role, why in (("trial", NO_TRIAL), ("control", NO_CONTROL)):
+        pairs = zip(roles, answers, strict=True)
+        if count := sum(drawn == role != each.role and each.status == "ok" for drawn, each in pairs):
+            notes.append(f"{counted(count, 'order')} drawn as a {role} got the advice instead: {why}.")
+    if not plant.scenario.data.advice:
+        notes.append(
+            "The scenario has no `data.advice`, so the next book can't learn from these trials. "
+            "Keep each book's setpoints.csv, and name the files there, as in shifts/*/setpoints.csv."
+        )
+    return notes

@@ -1,0 +1,168 @@
+"""An order's problem as a trial sees it: free of the hull, but tied to settings that have been run."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from setpoint.arrays import Bools, Floats
+from setpoint.optim import Space
+from setpoint.recommend.fitted_plant import FittedPlant
+from setpoint.recommend.problem import OrderProblem
+from setpoint.recommend.trials.pace import FIRST_STEP
+from setpoint.region.unmeasured import blind_spots
+from setpoint.surrogates.plant_model import PlantState
+from setpoint.uncertainty.distribution import Caution, Moves
+from setpoint.uncertainty.error_model import Calibration
+
+# Bounds may be far wider than the process can bear. So a range counts as no more than this many of the
+# setpoint's standard deviations, unless that is fewer than this many of its steps.
+MOST_DEVIATIONS, FEWEST_STEPS = 100, 50
+CARRIED = 0.2  # The share of the way from an experiment's context to this one that counts as untried.
+STEP_BIAS = 0.6  # In an outcome's scatter: how wrong a model may be, a first step beyond what has been run.
+UNLOGGED = 0.5  # A step into the unknown keeps this allowance, even where history was an experiment.
+
+
+class Ranges(NamedTuple):
+    """Where each setpoint may be tried, for the whole plant."""
+
+    low: Floats
+    high: Floats
+    unit: Floats  # What steps are shares of.
+    movable: Bools
+
+    @classmethod
+    def of(cls, plant: FittedPlant) -> "Ranges":
+        settings = plant.settings
+        logged = settings.points(np.flatnonzero(settings.complete), 0.0)
+        declared = np.array([(each.min, each.max) for each in plant.scenario.setpoints.values()], float).T
+        low, high = np.where(np.isnan(declared), [logged.min(axis=0), logged.max(axis=0)], declared)
+        bearable = np.maximum(MOST_DEVIATIONS * logged.std(axis=0), FEWEST_STEPS * settings.shown_steps)
+        # A first step reaches at least the next value that can be set.
+        unit = np.maximum(np.minimum(high - low, bearable), settings.shown_steps / FIRST_STEP)
+        return cls(low, high, unit, settings.is_logged & (settings.choices == 0) & (low < high))
+
+
+class Footholds(NamedTuple):
+    """The settings that a trial may step from: the advice, usual practice, and experiments carried here."""
+
+    points: Floats
+    doubts: Floats  # How far each is from having been run in this context.
+    unit: Floats
+
+    def distances(self, points: Floats) -> Floats:
+        """A row for each point, and a column for each foothold."""
+        here, there = ((each - self.points[0]) / self.unit for each in (points, self.points))
+        squares = np.sum(here**2, axis=1)[:, None] + np.sum(there**2, axis=1) - 2 * here @ there.T
+        return np.asarray(np.sqrt(squares.clip(0)) + self.doubts)
+
+    def step(self, points: Floats) -> Floats:
+        return np.asarray(self.distances(points).min(axis=1))
+
+
+@dataclass(frozen=True, kw_only=True)
+class TrialProblem(OrderProblem):
+    footholds: Footholds
+    reach: float
+
+    def evaluate(self, points: Floats) -> tuple[Floats, Floats]:
+        objectives, violations = super().evaluate(points)
+        beyond = (self.footholds.step(points) - self.reach) / FIRST_STEP - 1e-6
+        return objectives, np.column_stack([violations, beyond])
+
+
+def open_space(problem: OrderProblem, low: Floats, high: Floats) -> Space:
+    """Every rule but the hull and the holding. `low` and `high` stand in where the order has no bound."""
+    space, scenario = problem.space, problem.plant.scenario
+    given = np.array([problem.order.bounds.get(name, (None, None)) for name in scenario.setpoints], float).T
+    lower, upper = np.where(np.isnan(given), [low, high], given)
+    moves = np.array([each.max_move for each in scenario.setpoints.values()], float)
+    lower, upper = np.fmax(lower, space.plan - moves), np.fmin(upper, space.plan + moves)
+    chosen = space.choices > 0
+    return space.replace(
+        region=None, lower=np.where(chosen, 0, lower), upper=np.where(chosen, space.choices - 1, upper)
+    )
+
+
+def trial_problem(
+    problem: OrderProblem, advice: Floats, ranges: Ranges, confidence: float, reach: float
+) -> TrialProblem:
+    plant, footholds = problem.plant, _footholds(problem, advice, ranges)
+    space = open_space(problem, np.minimum(ranges.low, advice), np.maximum(ranges.high, advice))
+    # A confidence that is stated binds even where a miss has a price.
+    trying = replace(
+        plant,
+        scenario=plant.scenario.model_copy(update={"confidence": confidence}),
+        calibration=_with_prior(plant, ranges),
+    )
+    parts = {each.name: getattr(problem, each.name) for each in fields(OrderProblem)}
+    parts |= {"plant": trying, "confidence": confidence, "starts": advice[None]}
+    parts["shown"] = replace(
+        problem.shown, held=problem.shown.held & ~ranges.movable, combinations=problem.shown.combinations[:0]
+    )
+    trial = TrialProblem(**parts, footholds=footholds, reach=reach)
+    judged = trial.within(space.pinned(advice, ~ranges.movable)).with_caution(_caution(problem, footholds))
+    assert isinstance(judged, TrialProblem)
+    return judged
+
+
+def _footholds(problem: OrderProblem, advice: Floats, ranges: Ranges) -> Footholds:
+    practice, order, settings = problem.plant.practice, problem.order, problem.plant.settings
+    usable = settings.complete.copy()
+    for name in problem.chance.outcomes:
+        usable &= np.isfinite(practice.history.columns[name])
+    rows = practice.tried_like(order.context, usable)
+    points = np.vstack([advice, problem.usual.point, practice.carried(order.context, rows)])
+    carried = np.nan_to_num(points[2:] - settings.points(rows)) / ranges.unit
+    doubts = np.append([0.0, 0.0], CARRIED * np.linalg.norm(carried, axis=1))
+    # What was run with another choice says nothing of this one.
+    alike = ((points == advice) | (settings.choices == 0) | ~settings.is_logged).all(axis=1)
+    return Footholds(np.where(ranges.movable, points, advice)[alike], doubts[alike], ranges.unit)
+
+
+def _caution(problem: OrderProblem, footholds: Footholds) -> Caution:
+    """The caution of the advice at the advice, none at an experiment, and more with each step from them."""
+    plant, usual, names = problem.plant, problem.caution, problem.plant.settings.names
+    outcomes, unlogged = list(plant.surrogates), max(usual.unlogged, UNLOGGED)
+    at_advice = usual.moves(problem.model(footholds.points[:1]), outcomes).unexplained * bool(usual.unlogged)
+
+    def moves(state: PlantState, wanted: Sequence[str]) -> Moves:
+        own, distances = usual.moves(state, wanted), footholds.distances(state.matrix(names))
+        biases = STEP_BIAS * distances / FIRST_STEP
+        from_advice = np.hypot(at_advice[[outcomes.index(name) for name in wanted]], biases[:, 0])
+        unexplained = np.minimum(from_advice, biases[:, 1:].min(axis=1, initial=np.inf))
+        return own._replace(
+            squared=np.minimum(own.squared, 1.0), unexplained=np.minimum(own.unexplained, unexplained)
+        )
+
+    # A model with no skill is blind beyond history's range, which is just where a trial has to go.
+    spots = [
+        spot
+        for spot in usual.blind_spots
+        if plant.surrogates[spot.outcome].skilled or spot.column not in names
+    ]
+    for name in plant.unskilled(problem.order.limits):
+        spots += blind_spots(plant.practice, name, True)
+    return replace(usual, moves=moves, unlogged=unlogged, blind_spots=spots)
+
+
+def _with_prior(plant: FittedPlant, ranges: Ranges) -> Calibration:
+    """A setpoint that never moved has a slope of any size, as far as history shows, and so no safe step.
+
+    Its bounds say more: they count as one row at a first step's distance.
+    """
+    calibration = plant.calibration
+    design, names = calibration.design, plant.settings.names
+    if not calibration.outcomes:
+        return calibration
+    ends = np.array([np.diag(FIRST_STEP * ranges.unit * ranges.movable) * sign for sign in (1, -1)])
+    centre = plant.settings.points(np.flatnonzero(plant.settings.complete), 0.0).mean(axis=0) * ranges.movable
+    context = {name: float(np.nanmedian(plant.history.columns[name])) for name in plant.scenario.context}
+    # Through the formulas, since the models may learn from those too.
+    model = plant.model(context).only(design.names)
+    up, down = (design.matrix(model(centre + each).values, len(names)) for each in ends)
+    rows, precision = (up - down) / 2, calibration.precision
+    return replace(
+        calibration, precision=np.linalg.solve(np.eye(len(design.owner)) + precision @ rows.T @ rows, precision)
+    )
