@@ -19,6 +19,7 @@ if TYPE_CHECKING:
         run,
         track,
         train,
+        trial,
     )
     from setpoint.optim import register_optimizer
     from setpoint.recommend.record import read_result
@@ -39,6 +40,7 @@ __all__ = [
     "run",
     "track",
     "train",
+    "trial",
 ]
 
 _HOMES = {"read_result": "recommend.record", "register_optimizer": "optim"}

@@ -7,13 +7,13 @@ import numpy as np
 import pandas as pd
 
 from setpoint.data import History, OrderBook
+from setpoint.data.additive_fit import MOST_ROWS, OperatorModel
 from setpoint.data.audit.findings import Audit, audit
 from setpoint.data.audit.serious import Finding
 from setpoint.data.history.headers import label
 from setpoint.data.limits.plausibility import check_limits
 from setpoint.recommend.admission import region_or_refusal
 from setpoint.recommend.answers import Answer
-from setpoint.data.additive_fit import MOST_ROWS, OperatorModel
 from setpoint.region.practice import FOLLOWS, Practice, PracticeFit
 from setpoint.scenarios import Scenario
 from setpoint.surrogates.plant_model import PlantModel

@@ -2,7 +2,19 @@
 
 from setpoint.api.drafting import init
 from setpoint.api.plant import Plant, load, load_scenario
-from setpoint.api.verbs import backtest, check, compare, demo, example, inputs_of, predict, run, track, train
+from setpoint.api.verbs import (
+    backtest,
+    check,
+    compare,
+    demo,
+    example,
+    inputs_of,
+    predict,
+    run,
+    track,
+    train,
+    trial,
+)
 from setpoint.recommend.side_by_side import side_by_side
 
 __all__ = [
@@ -21,4 +33,5 @@ __all__ = [
     "side_by_side",
     "track",
     "train",
+    "trial",
 ]

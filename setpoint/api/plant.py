@@ -147,6 +147,37 @@ class Plant:
             gap,
         )
 
+    def trial(
+        self,
+        orders: OrderSource | None = None,
+        *,
+        optimizer: str | None = None,
+        evaluations: int | None = None,
+        seed: int | None = None,
+        explain: bool = True,
+        as_book: bool = True,
+    ) -> Run:
+        """As `run`, but some orders are trials and some are controls: see each answer's `role`."""
+        from setpoint.recommend.trials.planning import check_triable, plan_trials
+
+        check_triable(self.scenario)
+        search, book = (
+            self._search(optimizer, evaluations, seed, explain),
+            self.orders(orders, as_book=as_book),
+        )
+        answers, outlook, notes = plan_trials(self.fitted, search, book.orders, self._workers)
+        return Run(
+            self.fitted,
+            book.orders,
+            answers,
+            self._notes(*book.notes, *notes),
+            search.seed,
+            search.optimizer.name,
+            dict(search.options),
+            self._warnings,
+            outlook=outlook,
+        )
+
     def assess(self, orders: OrderSource) -> list[Assessment]:
         """Rate each order's own setpoints, as they stand."""
         book = self.orders(orders, as_book=False)

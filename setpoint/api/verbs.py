@@ -77,6 +77,23 @@ def run(
     return _table(side_by_side(runs) if isinstance(scenario, list) else runs[0], out, plants, orders)
 
 
+def trial(
+    scenario: ScenarioSource,
+    orders: TableSource | None = None,
+    *,
+    optimizer: str | None = None,
+    evaluations: int | None = None,
+    seed: int | None = None,
+    explain: bool = True,
+    out: Folder = None,
+    **loading: Any,
+) -> pd.DataFrame:
+    """As `run`, with a `role` for each order: some explore, and some are controls."""
+    plant = load(scenario, **loading)
+    book = plant.trial(orders, optimizer=optimizer, evaluations=evaluations, seed=seed, explain=explain)
+    return _table(book, out, [plant], orders)
+
+
 def compare(
     scenario: ScenarioSource,
     optimizers: Sequence[str] | str | None = None,

@@ -186,6 +186,30 @@ def run(
 
 @main.command()
 @scenario_argument
+@orders_option
+@click.option("--optimizer", metavar="NAME", help="Use this instead of the scenario's.")
+@click.option("--evaluations", type=COUNT, metavar="N", help="Spend this many on each order's advice.")
+@click.option("--seed", type=click.IntRange(min=0), metavar="N", help="Draw the roles with this instead.")
+@click.option(
+    "--explain/--no-explain", default=True, help="Give the explanations that take further searches."
+)
+@out_option
+@worker_options
+def trial(scenario: Path, out: Path | None, jobs: int | None, scheduler: str | None, **search: Any) -> None:
+    """Answer a book as run does, but let some orders explore.
+
+    Example: setpoint trial mill/scenario.yaml --out mill/shifts/monday
+    """
+    from setpoint import api
+    from setpoint.cli.delivery import deliver
+    from setpoint.recommend.book import Run
+
+    plant = api.load(scenario, jobs=jobs, scheduler=scheduler)
+    deliver(Run, lambda: plant.trial(**search), out, api.inputs_of([plant], search["orders"]))
+
+
+@main.command()
+@scenario_argument
 @click.option("--optimizers", metavar="A,B", help="Those to compare. [default: all that suit, but tpe]")
 @click.option("--seeds", type=COUNT, metavar="N", help="Runs of each on each order. [default: 10]")
 @click.option("--evaluations", type=COUNT, metavar="N", help="The budget of each run. [default: 2000]")

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
+from setpoint.data.advice.earlier import Role
 from setpoint.data.history.table import Value
 from setpoint.region.identifiability import Verdict
 from setpoint.region.neighbours import Distance
@@ -140,6 +141,31 @@ class FrontPoint:
 
 
 @dataclass(frozen=True)
+class Trial:
+    """What a trial tests and costs, against the advice that the order would have got."""
+
+    tests: list[str]  # The setpoints that differ from the advice, from the one that moves most.
+    advice: dict[str, Value]
+    advice_pass_probability: float
+    step: float  # Beyond the nearest settings that were run or advised, as a share of the setpoints' ranges.
+    expected_cost: float  # In the objective. It is negative where the trial is expected to save more.
+
+
+@dataclass(frozen=True)
+class Outlook:
+    """Where the trials stand. The savings are for one order, and estimated from a few of the book's."""
+
+    objective: str
+    found: float
+    remaining: float  # If the models hold all the way to the bounds.
+    orders: int | None  # About how many more it takes to find out; None if no order is a trial.
+    stop: bool
+    results: int  # Of the earlier trials that were run as advised.
+    misses: int
+    step: float  # The longest that a trial may now take.
+
+
+@dataclass(frozen=True)
 class Answer:
     """One order's recommendation or refusal. Only an `ok` answer carries setpoints."""
 
@@ -170,6 +196,8 @@ class Answer:
     held_back: float | None = None  # The saving that the allowance for unlogged causes forgoes.
     closest: Closest | None = None
     off_spec: OffSpec | None = None
+    role: Role | None = None  # Only in a book with trials.
+    trial: Trial | None = None
 
     @property
     def saving(self) -> float | None:

@@ -14,7 +14,7 @@ import pandas as pd
 from setpoint.data import History, Order
 from setpoint.errors import SetpointError
 from setpoint.recommend.admission import refused
-from setpoint.recommend.answers import Answer, FrontPoint, TotalUse
+from setpoint.recommend.answers import Answer, FrontPoint, Outlook, TotalUse
 from setpoint.recommend.explain.response_curves import ResponseCurves, response_curves
 from setpoint.recommend.fitted_plant import FittedPlant
 from setpoint.recommend.order import answer_or_fault
@@ -41,6 +41,7 @@ class Run:
     warnings: tuple[str, ...] = ()  # The first of the notes: those that may make an answer wrong.
     totals: tuple[TotalUse, ...] = ()
     gap: float | None = None  # Under totals: the most by which any plan could beat this one's objective.
+    outlook: Outlook | None = None  # For a book with trials.
 
     @property
     def scenario(self) -> Scenario:
@@ -82,6 +83,8 @@ class Run:
     def table(self) -> pd.DataFrame:
         """`setpoints.csv`."""
         table = self._frame([(answer, _as_point(answer)) for answer in self.answers])
+        if any(answer.role for answer in self.answers):
+            table.insert(3, "role", pd.Series([answer.role for answer in self.answers], dtype="str"))
         if self.scenario.off_spec_cost is not None:
             priced = [answer.off_spec for answer in self.answers]
             table["off_spec.cost"] = [each.price * each.rate if each else np.nan for each in priced]
@@ -157,6 +160,7 @@ class Run:
             self.answers,
             list(self.totals),
             self.gap,
+            self.outlook,
         )
 
 

@@ -12,10 +12,10 @@ from threadpoolctl import threadpool_limits
 
 from setpoint.arrays import Bools
 from setpoint.data import History
+from setpoint.data.additive_fit import OperatorModel
 from setpoint.data.design import DesignMatrix
 from setpoint.data.history.clock import CLOCK, check_latest, in_time_order
 from setpoint.recommend.fitted_plant import FittedPlant
-from setpoint.data.additive_fit import OperatorModel
 from setpoint.region.practice import Practice, PracticeFit
 from setpoint.scenarios import Scenario
 from setpoint.surrogates import Store, Surrogate, fit_surrogates, stored_surrogates

@@ -29,7 +29,7 @@ def _given(scenario: Scenario, answer: Answer, mark: Mark) -> Given:
     }
     return Given(
         answer.id,
-        getattr(answer, "role", None) or "advice",
+        answer.role or "advice",
         answer.setpoints,
         None if answer.pass_probability is None else round(answer.pass_probability, 4),
         answer.context,

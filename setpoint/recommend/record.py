@@ -8,7 +8,7 @@ from pydantic import TypeAdapter, ValidationError
 from pydantic_core import to_json
 
 from setpoint.errors import SetpointError
-from setpoint.recommend.answers import Answer, TotalUse
+from setpoint.recommend.answers import Answer, Outlook, TotalUse
 
 
 @dataclass(frozen=True)
@@ -31,6 +31,7 @@ class RunRecord:
     orders: list[Answer]
     totals: list[TotalUse] = field(default_factory=list)
     gap: float | None = None
+    outlook: Outlook | None = None
 
     def to_json(self) -> bytes:
         return to_json(self, indent=1, inf_nan_mode="null")

@@ -13,7 +13,7 @@ SHAPE_ROWS = 5.0
 class Coverage(NamedTuple):
     """Quadratic forms in the departures from usual practice, and in the context."""
 
-    count: int
+    rows: int
     centre: Floats
     cloud: Floats
     bias: Floats
@@ -22,7 +22,7 @@ class Coverage(NamedTuple):
 
     @classmethod
     def of(cls, departures: Floats, context: Floats, habit: Floats, logged_rows: int) -> "Coverage":
-        """`habit` is the operators' covariance, and `logged_rows` of theirs still pull the model their way."""
+        """`habit` is the operators' covariance, and `logged_rows` of theirs still bias the model."""
         count, information = len(departures), departures.T @ departures + habit
         # The variance of the fitted effect, and of the share of the log's bias that stays in it.
         pull = logged_rows * habit @ np.linalg.inv(information + logged_rows * habit)
@@ -36,7 +36,7 @@ class Coverage(NamedTuple):
     def moves(self, departures: Floats, context: Floats) -> tuple[Floats, Floats]:
         """The squared move in the experiments' own deviations, and the bias that they leave room for."""
         elsewhere = (1 + _form(context - self.context_centre, self.context_cloud)) / 2
-        variance = (1 / self.count + _form(departures, self.bias)) * np.maximum(elsewhere, 1.0)
+        variance = (1 / self.rows + _form(departures, self.bias)) * np.maximum(elsewhere, 1.0)
         return _form(departures - self.centre, self.cloud) + SHAPE_ROWS * variance, np.sqrt(variance)
 
 

@@ -108,9 +108,7 @@ def identifiability_of(
     return Identifiability(verdicts, held, combinations)
 
 
-def _tried_departures(
-    practice: Practice, order: Order, usual: UsualPractice, scale: Floats
-) -> Floats:
+def _tried_departures(practice: Practice, order: Order, usual: UsualPractice, scale: Floats) -> Floats:
     """The boldest experiments' departures, scaled so that their squares add up to a variance."""
     if not len(rows := practice.tried_like(order.context, practice.settings.complete)):
         return np.zeros((0, len(scale)))

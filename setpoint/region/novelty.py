@@ -11,8 +11,8 @@ from typing import NamedTuple
 import numpy as np
 
 from setpoint.arrays import Bools, Floats, Ints, stack_rows
-from setpoint.data.design import DesignMatrix
 from setpoint.data.additive_fit import ridge
+from setpoint.data.design import DesignMatrix
 from setpoint.region.experiments import Coverage
 from setpoint.region.practice import Practice
 from setpoint.surrogates import Surrogate
@@ -112,7 +112,7 @@ class Novelty:
         self._coverage: dict[tuple[tuple[float, ...], str], Coverage | None] = {}
 
     def _rows(self, practice: Practice, rows: Ints) -> tuple[Floats, Floats, Floats]:
-        """These rows' numeric context, their settings less what the context calls for, and their categories."""
+        """These rows' numeric context, their settings less what it calls for, and their categories."""
         history = practice.history
         context = {name: history.columns[name][rows] for name in self._scenario.context}
         inputs, expected = self._in_context(context, len(rows))

@@ -8,8 +8,8 @@ import numpy as np
 
 from setpoint.arrays import Bools, Floats, Ints
 from setpoint.data import History
-from setpoint.optim import Space
 from setpoint.data.additive_fit import OperatorModel, context_influence, operated_rows
+from setpoint.optim import Space
 from setpoint.region.isolation import isolated
 from setpoint.region.neighbours import NeighbourIndex
 from setpoint.region.recency import practice_trend
@@ -38,10 +38,6 @@ class UsualPractice:
         """The part of `spread` that the context does not explain."""
         return np.asarray(self.departures.std(axis=0))
 
-    @property
-    def follows_context(self) -> Bools:
-        return self.free_spread <= FOLLOWS * self.spread
-
 
 @dataclass(frozen=True)
 class PracticeFit:
@@ -64,7 +60,9 @@ class Practice:
     Experiments are no part of usual practice. Those that are `tried`, by default all, widen what is known.
     """
 
-    def __init__(self, scenario: Scenario, history: History, fit: PracticeFit, tried: Bools | None = None) -> None:
+    def __init__(
+        self, scenario: Scenario, history: History, fit: PracticeFit, tried: Bools | None = None
+    ) -> None:
         self.scenario, self.history, self.fit = scenario, history, fit
         self.operated, self.tried = operated_rows(history), history.experiments if tried is None else tried
         self.settings = LoggedSettings(scenario, history)
@@ -77,7 +75,7 @@ class Practice:
         return shifts | {name: shifts[name] - trend[rows] for name, trend in self.trend.items()}
 
     def like(self, context: Mapping[str, float], usable: Bools | None = None) -> Ints:
-        """The operators' rows most like this context, nearest first, without those whose settings lie alone."""
+        """The operators' rows most like this context, nearest first, but for those that lie alone."""
         usable, count = self.settings.complete if usable is None else usable, self.scenario.region.rows
         rows = self.neighbours.nearest(context, usable & self.operated, count)
         if not len(rows):  # Where only advice was ever run, that is the practice.

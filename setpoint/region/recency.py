@@ -4,8 +4,8 @@ import numpy as np
 
 from setpoint.arrays import Floats
 from setpoint.data import History
-from setpoint.data.history.clock import in_time_order
 from setpoint.data.additive_fit import OperatorModel, operated_rows
+from setpoint.data.history.clock import in_time_order
 from setpoint.surrogates.drift import LONGEST_GAP
 from setpoint.uncertainty.drift.following import noise_size, usual_gap
 from setpoint.uncertainty.drift.kalman import block_starts, run_filters

@@ -126,7 +126,7 @@ class TrialChoice(SchemaSection):
     control: Annotated[Number, Field(ge=0, le=1)] = 0.1
     """The share that keep to their plan or to usual practice, so that the saving can be measured."""
     confidence: Annotated[Number, Field(gt=0, lt=1)] | None = None
-    """The chance that a trial meets all its limits. If left out, it is the order's own confidence."""
+    """The chance that a trial meets all its limits. If left out, it is `confidence`, or else 0.9."""
 
     @classmethod
     def arranged(cls, given: Mapping[str, Any]) -> Mapping[str, Any]:

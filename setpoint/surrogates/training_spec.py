@@ -85,7 +85,7 @@ def training_specs(
             usable[outcome] &= np.isfinite(baselines[outcome])
         target, censored = latent - baselines[outcome], [sides] if sides.any() else []
         deconfounded = general and not censored and can_compare(scenario, history, usable[outcome])
-        compared = [history.experiments * scenario.unlogged] if deconfounded else []
+        compared = [np.where(history.experiments, scenario.unlogged, 0.0)] if deconfounded else []
         if CLOCK in history.columns and estimator.nonparametric:
             inputs += (CLOCK,)
         if in_memory:

@@ -12,7 +12,9 @@ from setpoint.recommend.trials.problem import TrialProblem
 from setpoint.uncertainty.intervals import intervals
 
 DRAWN, KEPT = 160, 80
-REGRET = 0.1  # Of the range of the candidates' costs: giving up this much costs as much as learning e times less.
+REGRET = (
+    0.1  # Of the range of the candidates' costs: giving up this much costs as much as learning e times less.
+)
 
 
 class Candidates(NamedTuple):

@@ -31,7 +31,11 @@ class Design:
         self._taken: set[bytes] = set()
         code = Following(plant.scenario, history).code
         for answer in history.advice:
-            if answer.pending and answer.role != "control" and (answer.id not in book or answer.row is not None):
+            if (
+                answer.pending
+                and answer.role != "control"
+                and (answer.id not in book or answer.row is not None)
+            ):
                 point = np.array([code(name, answer.setpoints.get(name)) for name in settings.names])
                 self._take(point, {name: code(name, answer.context.get(name)) for name in context})
 

@@ -47,5 +47,13 @@ def outlook(scenario: Scenario, prospects: Sequence[Prospect], pace: Pace, per_b
     while distance > 0:
         trials, distance = trials + per_book, distance - step
         step = min(step * 2 ** min(per_book / ROUND, 9), LONGEST_STEP)
-    orders = None if not scenario.trial.share else 0 if done else 10 * math.ceil(trials / scenario.trial.share / 10)
-    return Outlook(scenario.objectives[0], found, remaining, orders, done, pace.results, pace.misses, pace.step)
+    orders = (
+        None
+        if not scenario.trial.share
+        else 0
+        if done
+        else 10 * math.ceil(trials / scenario.trial.share / 10)
+    )
+    return Outlook(
+        scenario.objectives[0], found, remaining, orders, done, pace.results, pace.misses, pace.step
+    )

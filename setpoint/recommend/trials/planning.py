@@ -47,9 +47,7 @@ class _Shared:
     search: Search
     ranges: Ranges
     pace: Pace
-
-    def asked(self, problem: OrderProblem) -> float:
-        return self.plant.scenario.trial.confidence or problem.confidence or USUAL_CONFIDENCE[0]
+    asked: float  # The trials' confidence.
 
     def trial(self, problem: OrderProblem, advice: Floats, reach: float, confidence: float) -> TrialProblem:
         return trial_problem(problem, advice, self.ranges, confidence, reach)
@@ -72,12 +70,18 @@ class _Offer(NamedTuple):
 def check_triable(scenario: Scenario) -> None:
     """Refuses what trials can't serve, before any model is trained."""
     if not scenario.objectives:
-        raise scenario.error(("minimize",), "Trials look for a saving. Add `minimize: NAME` or `maximize: NAME`.")
+        raise scenario.error(
+            ("minimize",), "Trials look for a saving. Add `minimize: NAME` or `maximize: NAME`."
+        )
     if len(scenario.objectives) > 1:
         raise scenario.error(
             ("minimize" if scenario.minimize else "maximize" if scenario.maximize else "target",),
-            f"Trials look for the saving in one objective, and there are several: {listed(scenario.objectives)}. "
+            f"Trials serve one objective, and there are several: {listed(scenario.objectives)}. "
             "Join them in one formula, or put limits on all but one.",
+        )
+    if "role" in scenario.names:
+        raise scenario.error(
+            ("trial",), "setpoints.csv gets a column `role`, and the scenario uses that name. Rename yours."
         )
     if scenario.totals:
         raise scenario.error(
@@ -101,8 +105,9 @@ def plan_trials(plant: FittedPlant, search: Search, orders: Sequence[Order], wor
             "There is nothing to try. A trial moves setpoints that are numbers, that history logs, "
             "and that have room to move: give them a min and a max.",
         )
-    risk = _risk(plant)
-    shared = _Shared(plant, search, ranges, Pace.after(plant.history, risk))
+    stated = scenario.confidence if isinstance(scenario.confidence, float) else USUAL_CONFIDENCE[0]
+    risk = 1 - (asked := scenario.trial.confidence or stated)
+    shared = _Shared(plant, search, ranges, Pace.after(plant.history, risk), asked)
     draws = [_draw(order, search.seed) for order in orders]
     roles = [_role(scenario, draw) for draw in draws]
     # In the order of their draws, so that nothing depends on how the rows are sorted.
@@ -118,7 +123,9 @@ def plan_trials(plant: FittedPlant, search: Search, orders: Sequence[Order], wor
         if isinstance(offer := results[at], _Offer):
             point = design.choose(offer.candidates, orders[at].context, offer.advice.point)
             chosen[at] = tasks[at], offer.advice, point
-    for at, answer in zip(chosen, workers.map(_trial_answer, shared, list(chosen.values()), "Trials"), strict=True):
+    for at, answer in zip(
+        chosen, workers.map(_trial_answer, shared, list(chosen.values()), "Trials"), strict=True
+    ):
         results[at] = answer
     answers = [replace(each, role=each.role or "advice") for each in with_faults(orders, results)]
     seen = [prospects[at] for at in in_turn if prospects[at]]
@@ -127,13 +134,6 @@ def plan_trials(plant: FittedPlant, search: Search, orders: Sequence[Order], wor
         outlook(scenario, seen, shared.pace, len(drawn)) if seen else None,
         tuple(_notes(plant, roles, answers)),
     )
-
-
-def _risk(plant: FittedPlant) -> float:
-    """The off-spec rate that was asked of trials. Where each order has its own, the least strict."""
-    scenario = plant.scenario
-    stated = scenario.confidence if isinstance(scenario.confidence, float) else USUAL_CONFIDENCE[0]
-    return 1 - (scenario.trial.confidence or stated)
 
 
 def _draw(order: Order, seed: int) -> float:
@@ -153,7 +153,7 @@ def _first_answer(shared: _Shared, task: _Task) -> tuple[Answer | _Offer | Setpo
         if isinstance(settled := settle(shared.plant, task.order, shared.search), Answer):
             return settled, None
         problem, found = settled
-        asked, seen = shared.asked(problem), None
+        asked, seen = shared.asked, None
         if task.surveyed or task.role == "trial":
             trial = shared.trial(problem, found.point, task.reach, shared.pace.confidence(asked))
             seen = prospect(problem, trial, found.point) if task.surveyed else None
@@ -188,8 +188,12 @@ def _trial_answer(shared: _Shared, chosen: tuple[_Task, Found, Floats | None]) -
     def work() -> Answer:
         if isinstance(problem := formulate(shared.plant, task.order, shared.search.seed), Answer):
             return problem
-        trial = shared.trial(problem, advice.point, task.reach, asked := shared.asked(problem))
-        if point is None or problem.chance.rows < rows_needed(asked) or not passes_as_shown(trial, point):
+        trial = shared.trial(problem, advice.point, task.reach, shared.asked)
+        if (
+            point is None
+            or problem.chance.rows < rows_needed(shared.asked)
+            or not passes_as_shown(trial, point)
+        ):
             return describe(problem, advice, shared.search.explain)
         return describe_trial(problem, trial, advice.point, point, shared.ranges, shared.pace.step)
 

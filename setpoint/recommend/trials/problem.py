@@ -163,6 +163,5 @@ def _with_prior(plant: FittedPlant, ranges: Ranges) -> Calibration:
     model = plant.model(context).only(design.names)
     up, down = (design.matrix(model(centre + each).values, len(names)) for each in ends)
     rows, precision = (up - down) / 2, calibration.precision
-    return replace(
-        calibration, precision=np.linalg.solve(np.eye(len(design.owner)) + precision @ rows.T @ rows, precision)
-    )
+    tempered = np.linalg.solve(np.eye(len(design.owner)) + precision @ rows.T @ rows, precision)
+    return replace(calibration, precision=np.asarray(tempered, dtype=np.float64))

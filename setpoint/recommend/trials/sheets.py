@@ -24,7 +24,9 @@ def describe_trial(
     assert trial.confidence is not None and answer.pass_probability is not None
     ceiling = 1 - (1 - trial.confidence) * min(step / longest, 1.0) * bool(trial.chance.uncertain)
     chance = min(answer.pass_probability, ceiling)
-    before, after = problem.costs(np.array([advice, point]))[0] - problem.miss_price * _missed(problem, advice, point)
+    before, after = problem.costs(np.array([advice, point]))[0] - problem.miss_price * _missed(
+        problem, advice, point
+    )
     usual_chance = float(problem.probabilities(advice[None]).joint[0])
     cost = float(after - before + problem.miss_price * (usual_chance - chance))
     moves = np.abs(point - advice) / ranges.unit
@@ -36,12 +38,18 @@ def describe_trial(
     objective = scenario.objectives[0]
     lines = [
         f"It tests {listed(changes)}, against the advice. Run it exactly as shown, and log the result.",
-        f"Risk: it misses a limit about {percent(1 - chance)} of the time, and the advice {percent(1 - usual_chance)}."
-        + " That allows for a surprise on untried ground, which no single limit shows." * (chance == ceiling < 1),
+        f"Risk: its chance of missing a limit is {percent(1 - chance)}, "
+        f"against {percent(1 - usual_chance)} with the advice."
+        + " That allows for a surprise on untried ground, which no single limit shows."
+        * (chance == ceiling < 1),
         f"Expected cost: {objective} is {number(abs(cost), scenario.unit(objective))} "
         f"{'worse' if cost > 0 else 'better'} than with the advice"
-        + (", with the expected cost of misses." if problem.miss_price else ", leaving aside the cost of a miss."),
-        f"Its step beyond the nearest settings that have been run or advised is {step:.0%} of the setpoints' range.",
+        + (
+            ", with the expected cost of misses."
+            if problem.miss_price
+            else ", leaving aside the cost of a miss."
+        ),
+        f"It lies {step:.0%} of the setpoints' range beyond the nearest settings that were run or advised.",
         *_unbounded(problem, ranges),
         *(line for name in trial.chance.outcomes for line in plant.warnings[name]),
     ]
