@@ -51,4 +51,6 @@ def settle(plant: FittedPlant, order: Order, search: Search) -> tuple[OrderProbl
     if not found.passes:
         return describe_unreachable(problem, found, search.explain)
     tidied = tidy(problem, found)
-    return problem, tidied if passes_as_shown(problem, tidied.point) else found
+    return problem, tidied if (tidied.point == found.point).all() or passes_as_shown(
+        problem, tidied.point
+    ) else found

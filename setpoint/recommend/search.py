@@ -34,6 +34,7 @@ class Found(NamedTuple):
     passes: bool
     evaluations: int
     plan_kept: bool = False
+    optimum: tuple[Floats, float] | None = None  # The search's own best point and its cost, before tidying.
 
 
 def find_settings(problem: OrderProblem, search: Search) -> Found:
@@ -50,7 +51,10 @@ def find_settings(problem: OrderProblem, search: Search) -> Found:
             point = polished
     if passes and problem.miss_price and problem.chance.uncertain:
         point = _or_from_safety(problem, point)
-    return Found(point, front, passes, solution.evaluations)
+    cost = float(solution.objectives[0] * problem.signs[0])
+    # Another optimizer may have stopped short of the nearest optimum.
+    exact = point is solution.point and search.optimizer.name == "auto"
+    return Found(point, front, passes, solution.evaluations, optimum=(point, cost) if exact else None)
 
 
 def _or_from_safety(problem: OrderProblem, point: Floats) -> Floats:
@@ -103,4 +107,6 @@ def safest_point(problem: OrderProblem, near: Floats, confidence: float | None =
         return (worst + others)[:, None], violations.certain
 
     starts = np.vstack([near, problem.starts])
-    return solve(Problem(problem.space, evaluate, (False,), starts), seed=problem.seed).point
+    return solve(
+        Problem(problem.space, evaluate, (False,), starts, smooth=chance.model.smooth), seed=problem.seed
+    ).point

@@ -37,9 +37,10 @@ def tidy(problem: OrderProblem, found: Found) -> Found:
         ceiling = np.array([[cost + TOLERANCE * np.nan_to_num(abs(before - cost)) + 1e-12 * abs(cost)]])
         unchanged = np.where(np.isnan(problem.reference), point, unchanged)
         point = _fewest_changes(problem, point[None], reference, ceiling)[0]
-        point = _polished(
-            problem, point, _fewest_changes(problem, point[None], unchanged, ceiling, _noise(problem))[0]
-        )
+        if (noise := _noise(problem)).any() or (unchanged != reference).any():
+            point = _polished(
+                problem, point, _fewest_changes(problem, point[None], unchanged, ceiling, noise)[0]
+            )
     planned = np.isfinite(problem.space.plan)
     # A partial plan is kept only if the rest stays at usual practice too.
     same = np.allclose(point, np.where(planned, reference, unchanged), 1e-12, 0)
@@ -84,7 +85,7 @@ def _fewest_changes(
 
 def _polished(problem: OrderProblem, before: Floats, after: Floats) -> Floats:
     """Where putting setpoints back lost some margin, the others make up for it."""
-    if problem.costs(after[None])[1][0]:
+    if (after == before).all() or problem.costs(after[None])[1][0]:
         return after
     if (space := problem.space.pinned(after, (after != before) | (problem.space.choices > 0))).empty:
         return before

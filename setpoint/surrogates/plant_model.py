@@ -69,6 +69,11 @@ class PlantModel:
             if name in surrogates or behind:
                 self.sources[name] = frozenset({name}) if name in surrogates else behind
 
+    @property
+    def smooth(self) -> bool:
+        """Whether it is known to have no jumps. A formula can have none."""
+        return all(self._surrogates[name].smooth for name in self._steps if name in self._models)
+
     def only(self, wanted: Iterable[str]) -> "PlantModel":
         """The same model, skipping whatever `wanted` does not need."""
         needed, part = self._graph.behind(wanted), copy(self)

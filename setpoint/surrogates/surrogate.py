@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -75,6 +76,10 @@ class Surrogate:
     streaks: float = 1.0  # The factor on the errors' variance for drift that can't be followed.
     constants: FittedConstants | None = None  # Those of its baseline.
     deconfounded: bool = False  # Whether experiments corrected the log that it learned from.
+
+    @cached_property
+    def smooth(self) -> bool:
+        return self.predictor.smooth
 
     def predict(self, columns: Columns) -> tuple[Floats, Floats]:
         return BoundSurrogate(self.inputs, self.predictor)(stack(columns, self.inputs))

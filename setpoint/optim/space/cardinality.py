@@ -1,6 +1,7 @@
 """Rules that switch variables on and off: least amounts, and caps on additions and on changes."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -16,7 +17,7 @@ class Cardinality:
     plan: Floats
     max_changes: int | None
 
-    @property
+    @cached_property
     def apply(self) -> bool:
         return bool(self.least.any()) or self.max_changes is not None
 

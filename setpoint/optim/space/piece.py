@@ -42,6 +42,9 @@ class Piece:
         dust = np.where(grid.stepped, -np.inf, NOISE / 10 * self.polytope.scale)
         self._edges = self.least + dust, self.most - dust
 
+        noise = 1e-12 * np.maximum(np.abs(lower), np.abs(upper))
+        self._loose = lower - noise, upper + noise
+
         self._has_cardinality = cardinality.apply
         self._rounding_can_fail = bool(grid.in_sums.any()) or region.derive is not None
         plan = cardinality.plan
@@ -72,14 +75,17 @@ class Piece:
 
     def repair(self, points: Floats) -> Floats:
         """A good point near each of `points`. The piece must have an anchor."""
-        repaired, misses = self._attempt(points, None)
-        if self.grid.has_steps:
+        if self.grid.has_steps and (good := (self.grid.nearest(points) == points).all(axis=1)).any():
             # A good point on the steps may lie just outside the hull, and must not be moved for it.
-            unrounded = self.grid.nearest(points) != points
-            moved = np.flatnonzero(~unrounded.any(axis=1) & (repaired != points).any(axis=1))
-            if len(moved):
-                good = moved[self.holds(points[moved], NOISE)]
-                repaired[good], misses[good] = points[good], False
+            good[good] = self.holds(points[good], NOISE)
+            repaired = points.copy()
+            if not good.all():
+                repaired[~good] = self._moved(points[~good])
+            return repaired
+        return self._moved(points)
+
+    def _moved(self, points: Floats) -> Floats:
+        repaired, misses = self._attempt(points, None)
         if not misses.any():
             return repaired
         assert self.anchor is not None
@@ -102,12 +108,14 @@ class Piece:
 
     def fits(self, points: Floats, tolerance: float) -> Bools:
         """Whether each point meets every rule but the hull, which costs more to check."""
-        noise = 1e-12 * np.maximum(np.abs(self.lower), np.abs(self.upper))
-        within = (points >= self.lower - noise) & (points <= self.upper + noise) & self.grid.holds(points)
+        low, high = self._loose
+        good = np.asarray(((points >= low) & (points <= high) & self.grid.holds(points)).all(axis=1))
         weights, totals = self.sums
-        allowed = tolerance * np.abs(weights * self.polytope.scale).max(axis=1)
-        summed = np.abs(points @ weights.T - totals) <= allowed
-        good: Bools = self.cardinality.hold(points) & within.all(axis=1) & summed.all(axis=1)
+        if len(totals):
+            allowed = tolerance * np.abs(weights * self.polytope.scale).max(axis=1)
+            good &= (np.abs(points @ weights.T - totals) <= allowed).all(axis=1)
+        if self._has_cardinality:
+            good &= self.cardinality.hold(points)
         return good
 
     def relaxed(self, point: Floats, low: Floats, high: Floats) -> Floats:

@@ -27,7 +27,7 @@ def describe(problem: OrderProblem, found: Found, explain: bool) -> Answer:
     off_spec = off_spec_at(problem, point)
     savings = savings_at(problem, point, off_spec)
     priced = explain and found.front is None and not kept and plant.scenario.objectives
-    optimum = polish(problem, point) if priced else None
+    optimum = (found.optimum or polish(problem, point)) if priced else None
     predicted, limits, chance = rate(problem, point)
     terms = model_terms(plant.surrogates.values(), problem.model(point[None]))
     answer = replace(

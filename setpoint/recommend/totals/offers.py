@@ -142,7 +142,7 @@ def final_answer(shared: Shared, task: tuple[Order, Floats, Found | str]) -> Ans
         problem = replace(shared.problem(order), charges=charges)
         if isinstance(found, str):
             return describe_left_out(problem, found)
-        return describe(problem, found, shared.search.explain)
+        return describe(problem, found._replace(optimum=None), shared.search.explain)
 
     return guarded(order, work)
 

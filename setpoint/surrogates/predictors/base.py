@@ -24,6 +24,7 @@ class Predictor(ABC):
 
     tag: ClassVar[str]
     stored_as: ClassVar[tuple[str, ...]]
+    continuous: ClassVar[bool] = False  # Whether it adds no jumps to those of its parts.
 
     def __init_subclass__(cls, stored: str | None = None) -> None:
         """`stored` is the tag and the fields' keys, in order, that model files use. They never change."""
@@ -46,6 +47,13 @@ class Predictor(ABC):
     def bind(self, values: Floats, free: Bools) -> "Predictor":
         """The same model over the `free` columns alone, the others held at their `values`."""
         return Pinned(self, values, free)
+
+    @property
+    def smooth(self) -> bool:
+        """Whether its predictions are known to have no jumps."""
+        values = (getattr(self, field.name) for field in fields(self))
+        parts = [part for value in values for part in (value if isinstance(value, tuple) else [value])]
+        return self.continuous and all(part.smooth for part in parts if isinstance(part, Predictor))
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         # Workers receive read-only memory maps, for which each kernel would be compiled again.

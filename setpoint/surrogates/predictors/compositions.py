@@ -17,6 +17,8 @@ class Sum(Predictor, stored="Sum parts weights offset"):
     weights: Floats
     offset: float = 0.0
 
+    continuous = True
+
     def predict(self, x: Floats) -> Moments:
         mean, variance = np.full(len(x), self.offset), np.zeros(len(x))
         for part, weight in zip(self.parts, self.weights.tolist(), strict=True):

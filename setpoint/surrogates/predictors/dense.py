@@ -18,6 +18,8 @@ class Dense(Predictor, stored="Dense weights biases curve"):
     biases: tuple[Floats, ...]
     curve: str = "identity"  # Of the hidden layers: "relu" or "tanh".
 
+    continuous = True
+
     @classmethod
     def linear(cls, slopes: Floats, intercept: float) -> "Dense":
         """A plane, with no model variance of its own."""

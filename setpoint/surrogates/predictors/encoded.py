@@ -21,6 +21,8 @@ class Encoded(Predictor, stored="Encoded source rules form"):
     rules: Floats
     predictor: Predictor
 
+    continuous = True
+
     def predict(self, x: Floats) -> Moments:
         return self.predictor.predict(encode(x, self.source, self.rules))
 

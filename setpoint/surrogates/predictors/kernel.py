@@ -21,6 +21,8 @@ class Kernel(Predictor, stored="Kernel distance distance_bias weights bias curve
     curve: str  # "gaussian", exp(-d²), or "cauchy", 1 / (1 + d²).
     far_variance: float  # The model variance that is added out of reach of every centre.
 
+    continuous = True
+
     @classmethod
     def of(
         cls,

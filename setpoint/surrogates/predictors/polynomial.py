@@ -17,6 +17,8 @@ class Polynomial(Predictor, stored="Polynomial coefficients factors floored"):
     factors: tuple[Ints, ...]  # For each coefficient, the columns that multiply it.
     floored: bool  # At 0.
 
+    continuous = True
+
     @classmethod
     def of(cls, terms: Iterable[tuple[float, Sequence[int]]], *, floored: bool = False) -> "Polynomial":
         coefficients, factors = zip(*terms, strict=True)

@@ -18,6 +18,8 @@ class Stacked(Predictor, stored="Stacked stages weights"):
     stages: tuple[Predictor, ...]
     weights: Floats
 
+    continuous = True
+
     def predict(self, x: Floats) -> Moments:
         mean, variance = np.zeros(len(x)), np.zeros(len(x))
         for stage, weight in zip(self.stages, self.weights.tolist(), strict=True):
@@ -74,6 +76,8 @@ class Explained(Predictor, stored="Explained form labels terms"):
     predictor: Predictor
     labels: tuple[str, ...]
     terms: tuple[Predictor, ...]
+
+    continuous = True
 
     def predict(self, x: Floats) -> Moments:
         return self.predictor.predict(x)

@@ -33,7 +33,8 @@ def descend(
     """Improve the model's point within the bounds, and score real points near it at each step.
 
     `wide` takes gradients across the trust region, which sees through a forest's terraces. The descent ends
-    early near a `known` optimum or, if `wary`, at the first jump.
+    early near a `known` optimum or, if `wary`, at the first jump. The last real points may be
+    left waiting on the trail.
     """
     piece, scale, moving = model.piece, model.piece.polytope.scale, low < high
     strides = piece.grid.steps / scale * moving
@@ -55,18 +56,17 @@ def descend(
         if not restoring:
             margins += _give(model) + (0.0 if wide else model.bending(move[None])[:, 1:])
         ends, multipliers, _ = model.best_within(*near, margins)
-        real = ends[1:] if len(doubt) else ends[:1]
+        trail.waiting = ends[1:] if len(doubt) else ends[:1]
         if abs(promised) < tolerance * (penalty if restoring else 1) or length < 1e-8:
-            trail.evaluate(real)
             break
         if np.linalg.norm(multipliers[0]) < RESTORING and np.abs(model.moves(ends[0]) - move).max() < length:
             end, move = ends[0], model.moves(ends[0])
 
-        values, gradient = measure(trail, goal, piece, end, moving, radius / 2 if wide else 0.0, real)
+        values, gradient = measure(trail, goal, piece, end, moving, radius / 2 if wide else 0.0)
         if not np.isfinite(values).all():
             radius = length / 4
             continue
-        jumped = not wide and model.jumps_to(move, values, gradient)
+        jumped = not (wide or trail.evaluator.problem.smooth) and model.jumps_to(move, values, gradient)
         expected = model.values + model.gradient @ move + model.bending(move[None])[0]
         errors = np.maximum(np.abs(values - expected)[1:] / (move @ move), errors / 4)
         model = model.updated(move, (gradient - model.gradient) * moving)

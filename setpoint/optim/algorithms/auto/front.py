@@ -73,6 +73,7 @@ def _descend(evaluator: Evaluator, reference: Floats, weights: Floats, caps: Flo
     trail = Trail(evaluator, evaluator.best)
     model = QuadraticModel.first(piece, point, *measure(trail, goal, piece, point, lows[0] < highs[0]))
     descend(trail, model, lows[0], highs[0], goal=goal, iterations=12, tolerance=1e-5)
+    trail.flush()
 
 
 def _capped(batch: Batch, reference: Floats, weights: Floats, caps: Floats) -> Floats:

@@ -1,6 +1,7 @@
 """Searching the steps near the best point, with a local model to pick the few moves worth scoring."""
 
 import math
+from functools import cache
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from setpoint.optim.algorithms.auto.trail import Trail
 from setpoint.optim.evaluator import Evaluator
 from setpoint.optim.space.piece import Piece
 
-MOVES = 1000
+MOVES, DRAWN = 1000, 8000
 SCORED = 16
 HULL_ROUNDS = 4
 
@@ -29,6 +30,16 @@ def all_points(evaluator: Evaluator, most: int) -> Floats | None:
     return points[space.contains(points)]
 
 
+@cache
+def _drawn_moves(size: int) -> tuple[Floats, ...]:
+    """Short moves of a few variables, long ones of all, a jitter and some luck: dear to draw each time."""
+    rng, shape = np.random.default_rng(0), (DRAWN, size)
+    chance, draw = rng.uniform(min(1.5 / size, 0.5), min(5 / size, 1), (DRAWN, 1)), rng.uniform(-1, 1, shape)
+    few = np.sign(draw) * ((np.abs(draw) < chance) + 1.0 * (np.abs(draw) < chance / 5))
+    far = rng.uniform(-1, 1, shape) * np.exp(rng.uniform(0, 2.5, (DRAWN, 1)))
+    return few, far, rng.uniform(-0.6, 0.6, shape), rng.random((DRAWN, 2))
+
+
 class Lattice:
     """Remembers the points of one piece that it has tried, and the faces of the hull that it has met."""
 
@@ -41,47 +52,54 @@ class Lattice:
     def polish(self, trail: Trail, model: QuadraticModel) -> None:
         """Score the untried points around the model's own that it expects to beat the trail's best."""
         best, piece = trail.best, self.piece
-        low, high = (np.clip(end, piece.least, piece.most) for end in piece.bounds_at(model.point[None]))
+        low, high = (
+            np.minimum(np.maximum(end, piece.least), piece.most) for end in piece.bounds_at(model.point[None])
+        )
         axes = self._numeric_steps & (low < high)[0]
         if not axes.any():
             return
         strides = np.diag(piece.grid.steps)[axes]
-        points = piece.grid.balanced(
-            np.clip(model.point + self._moves(model, strides) @ strides, low, high), low, high
-        )
-        points = points[self._may_be_inside(points)]
+        whole, luck = self._moves(model, strides)
+        points = np.minimum(np.maximum(model.point + whole @ strides, low), high)
+        points = piece.grid.balanced(points, low, high)
         moves = model.moves(points)
-        # The Hessian are only roughly known, so each move takes its own chance on them.
-        luck = self.rng.random((len(points), 1))
-        expected = model.values + moves @ model.gradient.T + 1.5 * luck * model.bending(moves)
-        doubt = 0.05 * (1 - luck) * (np.abs(moves) @ np.abs(model.gradient[1:]).T)
-        violation = np.sqrt((np.maximum(expected[:, 1:] - doubt, 0) ** 2).sum(axis=1))
+        # The Hessians are only roughly known, so each move takes its own chance on them.
+        kept = self._may_be_inside(points)
         if best.violation[0] == 0:
-            gains = np.where(violation == 0, (best.cost - expected[:, 0]) / model.unit, 0.0)
-        else:
-            gains = best.violation - violation
+            bend = np.einsum("pi,pi->p", moves @ model.hessian[0], moves) / 2
+            gains = best.cost - (model.values[0] + moves @ model.gradient[0] + 1.5 * luck * bend)
+            kept &= gains > 0
+        rows = kept.nonzero()[0]
+        points, moves, luck = points.take(rows, axis=0), moves.take(rows, axis=0), luck[rows, None]
+        expected = model.values + moves @ model.gradient.T + 1.5 * luck * model.bending(moves)
+        doubt = 0.05 * (1 - luck) * (np.abs(moves) @ np.abs(model.gradient.T))
+        over = np.maximum(expected - doubt, 0)[:, 1:]
+        violation = np.sqrt(np.einsum("pc,pc->p", over, over))
+        gains = gains[rows] * (violation == 0) if best.violation[0] == 0 else best.violation - violation
         hopeful = points[gains > 0][np.argsort(-gains[gains > 0], kind="stable")]
         chosen = self._first_inside(hopeful[piece.fits(hopeful, 1e-9)])
         if len(chosen):
             trail.evaluate(chosen)
 
-    def _moves(self, model: QuadraticModel, strides: Floats) -> Floats:
-        """Whole steps: each single one, a few at a time, and long strides along the limits that bind."""
-        size, half = len(strides), MOVES // 2
-        chance = self.rng.uniform(min(1.5 / size, 0.5), min(5 / size, 1), (half, 1))
-        luck = self.rng.uniform(-1, 1, (half, size))
-        few = np.sign(luck) * ((np.abs(luck) < chance) + 1.0 * (np.abs(luck) < chance / 5))
+    def _moves(self, model: QuadraticModel, strides: Floats) -> tuple[Floats, Floats]:
+        """In steps: each single one, a few at a time, and long strides along the limits that bind.
+
+        Each comes with its luck, from 0 to 1.
+        """
+        start = int(self.rng.integers(DRAWN - MOVES // 2))
+        few, far, jitter, luck = (drawn[start : start + MOVES // 2] for drawn in _drawn_moves(len(strides)))
         gradient = model.gradient @ (strides / self.piece.polytope.scale).T
-        binding = np.concatenate([[True], model.values[1:] > -2 * np.abs(gradient[1:]).max(axis=1)])
-        normals = np.vstack([gradient[binding], self.piece.sums[0] @ strides.T])
-        normals /= np.maximum(np.linalg.norm(normals, axis=1, keepdims=True), 1e-300)
-        far = self.rng.uniform(-1, 1, (half, size)) * np.exp(self.rng.uniform(0, 2.5, (half, 1)))
-        far -= far @ np.linalg.pinv(normals, rcond=0.2) @ normals
-        far += self.rng.uniform(-0.6, 0.6, far.shape)
-        return np.vstack([np.eye(size), -np.eye(size), few, far])
+        binding = model.values > -2 * np.abs(gradient).max(axis=1)
+        binding[0] = True
+        normals = np.concatenate([gradient[binding], self.piece.sums[0] @ strides.T])
+        normals /= np.maximum(np.hypot.reduce(normals, axis=1, keepdims=True), 1e-300)
+        _, strengths, across = np.linalg.svd(normals, full_matrices=False)
+        across, singles = across[strengths > 0.2 * strengths[0]], np.eye(len(strides))
+        moves = np.concatenate([singles, -singles, few, far @ (singles - across.T @ across) + jitter])
+        return moves, np.resize(luck, len(moves))
 
     def _may_be_inside(self, points: Floats) -> Bools:
-        return np.asarray((points @ self._normals.T >= self._levels).all(axis=1))
+        return np.asarray((self._normals @ points.T >= self._levels[:, None]).all(axis=0))
 
     def _first_inside(self, points: Floats) -> Floats:
         """The first untried points in the hull. Each one outside yields a face that rules out many more."""

@@ -25,10 +25,10 @@ HOPELESS = 0.05
 class LocalSearch:
     """`sample` is any scored points: what varies among them but has no slope must be terraced."""
 
-    def __init__(self, evaluator: Evaluator, rng: np.random.Generator, sample: Batch, *, brief: bool):
+    def __init__(self, evaluator: Evaluator, rng: np.random.Generator, sample: Batch | None, *, brief: bool):
         self.evaluator, self.rng = evaluator, rng
         self.terraced = False
-        self._varies = np.ptp(first_objective(sample), axis=0) > 0
+        self._varies = np.ptp(first_objective(sample), axis=0) > 0 if sample else None
         self._iterations = 8 if brief else 20 + 2 * evaluator.size
         self._tolerance = 1e-5 if brief else 1e-9
         self._brief = brief
@@ -47,14 +47,15 @@ class LocalSearch:
         """How many different values descents with the same choices have ended at."""
         return max(map(len, self._depths.values()), default=0)
 
-    def improve(self, start: Batch, *, again: bool = False) -> None:
+    def improve(self, start: Batch | Floats, *, again: bool = False) -> None:
         """Descend with the start's choices, free of steps and cardinality rules, and then settle on those.
 
         A descent that leads to an optimum already met goes no further, unless asked to look `again`.
         """
+        trail = Trail(self.evaluator, start) if isinstance(start, Batch) else Trail.at(self.evaluator, start)
         if not self._moving.any():
+            trail.flush()
             return
-        trail = Trail(self.evaluator, start)
         known = [] if again else self._optima
         if not self.terraced:
             model, low, high = self._begin(trail, False)
@@ -62,6 +63,7 @@ class LocalSearch:
                 model = self._descend(trail, model, low, high, False, known, wary=True)
             self.terraced = stuck or trail.jumped
         if self.terraced:
+            trail.flush()
             model = self._descend(trail, *self._begin(trail, True), True, known)
         is_new = not model.lies_near(self._optima)
         if is_new:
@@ -72,6 +74,7 @@ class LocalSearch:
         discrete = model.piece.cardinality.apply or (self._stepped and (self._brief or not self.terraced))
         if discrete and (again or (is_new and self._may_win(model))):
             self._settle(trail, model)
+        trail.flush()
 
     def finish(self) -> None:
         """Descend closely from the best point, within its own terrace or hollow, and settle there."""
@@ -81,6 +84,7 @@ class LocalSearch:
         model = self._descend(trail, *self._begin(trail, False), False, wary=self._stepped)
         if self._stepped or model.piece.cardinality.apply:
             self._settle(trail, model)
+        trail.flush()
 
     def _begin(self, trail: Trail, wide: bool) -> tuple[QuadraticModel, Floats, Floats]:
         """A first model at the trail's best point, and bounds that keep its choices."""
@@ -93,6 +97,8 @@ class LocalSearch:
 
     def _is_stuck(self, model: QuadraticModel) -> bool:
         """Whether something that matters has no slope. A far limit may be flat if another shows the way."""
+        if self._varies is None:
+            return False
         flat = self._varies & ~model.gradient.any(axis=1)
         near, broken = np.abs(model.values[1:]) < 1, model.values[1:] > 0
         return bool(flat[0] or flat[1:][near].any() or (broken.any() and flat[1:][broken].all()))
@@ -100,17 +106,23 @@ class LocalSearch:
     def _may_win(self, model: QuadraticModel) -> bool:
         """Whether rounding could make up for all that this optimum lacks against the best point so far."""
         best = first_objective(self.evaluator.best)[0]
-        rounding = (
-            np.abs(model.gradient[0]) @ (model.piece.grid.steps / model.piece.polytope.scale) / model.unit
-        )
-        return bool(model.merit(model.values, PENALTY) <= model.merit(best, PENALTY) + rounding + 1e-3)
+        price = min(float(np.linalg.norm(model.multipliers)), PENALTY)  # Of the violation that is left.
+        return bool(model.merit(model.values, price) <= model.merit(best, PENALTY) + model.rounding + 1e-3)
 
     def _settle(self, trail: Trail, model: QuadraticModel) -> None:
         """Try the cardinality rules and steps around the trail's best point until they bring no more."""
         piece, failures = model.piece, 0
         if piece.cardinality.apply and not piece.cardinality.hold(piece.grid.nearest(model.point[None]))[0]:
             self._descend_within(trail, model, *other_supports(piece, model.point, self.rng))
-        for _ in range(5 * self._patience):
+        patience = self._patience if self._stepped else 1
+        if not (self._continuous or piece.cardinality.apply or self.terraced):
+            self._lattice(piece).polish(trail, model)
+            trail.flush()
+            # Where the steps cost nothing against the optimum between them, little is left to find.
+            if not trail.best.violation[0] and trail.best.cost[0] <= model.values[0]:
+                patience -= 1
+        trail.flush()
+        for _ in range(5 * self._patience if patience else 0):
             best = trail.best
             if not failures:
                 model = self._moved(trail, model, best.points[0])
@@ -125,7 +137,7 @@ class LocalSearch:
             if self._stepped and trail.best is best:
                 self._lattice(piece).polish(trail, model)
             failures = 0 if trail.best.gains_on(best, 1e-7 * model.unit) else failures + 1
-            if failures >= (self._patience if self._stepped else 1):
+            if failures >= patience:
                 return
 
     def _descend_within(self, trail: Trail, model: QuadraticModel, lows: Floats, highs: Floats) -> None:
@@ -153,6 +165,7 @@ class LocalSearch:
             )
             if (model.piece.grid.stepped & (lows[row] < highs[row])).any():
                 self._lattice(model.piece).polish(trail, reached)
+            trail.flush()
 
     def _moved(self, trail: Trail, model: QuadraticModel, point: Floats) -> QuadraticModel:
         """Fresh values and gradients, with the Hessian already learnt."""
@@ -173,7 +186,9 @@ class LocalSearch:
         # Precision finer than a step would only be rounded away.
         coarse = wide or bool((model.piece.grid.stepped & (low < high)).any())
         iterations = min(self._iterations, 6) if wide else self._iterations
-        tolerance = 1e-4 if coarse else self._tolerance
+        tolerance = (
+            1e-4 if wide else max(1e-4, min(0.1 * model.rounding, 1e-3)) if coarse else self._tolerance
+        )
         return descend(
             trail,
             model,

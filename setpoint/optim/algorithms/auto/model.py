@@ -20,7 +20,7 @@ LEAST_CURVATURE = 1e-3
 
 
 def first_objective(batch: Batch) -> Floats:
-    return np.column_stack([batch.cost, batch.constraints])
+    return np.concatenate([batch.costs[:, :1], batch.constraints], axis=1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,12 +89,19 @@ class QuadraticModel:
         moves: Floats = (points - self.point) / self.piece.polytope.scale
         return moves
 
+    @property
+    def rounding(self) -> float:
+        """The most that a step of each variable can change the cost by, in its `unit`."""
+        return float(
+            np.abs(self.gradient[0]) @ (self.piece.grid.steps / self.piece.polytope.scale) / self.unit
+        )
+
     def lies_near(self, others: Sequence[Floats]) -> bool:
         return any(np.abs(self.moves(other)).max() < 0.03 for other in others)
 
     def bending(self, moves: Floats) -> Floats:
         """What the Hessian add to each column over each move."""
-        added: Floats = ((moves @ self.hessian) * moves).sum(axis=-1).T / 2
+        added: Floats = np.einsum("cpi,pi->pc", moves @ self.hessian, moves) / 2
         return added
 
     def merit(self, values: Floats, penalty: float) -> Floats:
@@ -123,25 +130,21 @@ def measure(
     point: Floats,
     moving: Bools,
     width: float = 0.0,
-    also: Floats | None = None,
 ) -> tuple[Floats, Floats]:
-    """Values and gradients at `point`, from one nudge each or, given a width, from a stride to either side.
-
-    `also` are real points to evaluate meanwhile.
-    """
-    scale, axes = piece.polytope.scale, np.flatnonzero(moving)
-    nudges = np.eye(len(point))[axes] * scale
+    """Values and gradients at `point`, from one nudge each or, given a width, a stride either way."""
+    scale, axes = piece.polytope.scale, moving.nonzero()[0]
+    nudges = (axes[:, None] == np.arange(len(point))) * scale
     if width:
         ahead, behind = (np.clip(point + way * nudges, piece.lower, piece.upper) for way in (width, -width))
-        points = np.vstack([point, ahead, behind])
+        points = np.concatenate([point[None], ahead, behind])
     else:
         ways = np.where(piece.upper - point >= point - piece.lower, NUDGE, -NUDGE)
-        points = np.vstack([point, point + ways * nudges])
-    batch = trail.probe(points, also)
+        points = np.concatenate([point[None], point + ways * nudges])
+    batch = trail.probe(points)
     values = goal(batch)
-    values[:, 1:] = np.clip(values[:, 1:], -1e6, 1e6)
+    values[:, 1:] = np.minimum(np.maximum(values[:, 1:], -1e6), 1e6)
     first, second = slice(1, len(axes) + 1), slice(len(axes) + 1, None) if width else slice(1)
-    runs = ((batch.points[first] - batch.points[second]) / scale).sum(axis=1)
+    runs = (batch.points[first] - batch.points[second]) @ (1 / scale)
     gradient = np.zeros((values.shape[1], len(point)))
     gradient[:, axes] = (values[first] - values[second]).T / runs
     gradient[~np.isfinite(gradient)] = 0.0

@@ -19,15 +19,23 @@ POPULATION = 48
 # Spaces with up to this many points are simply scored in full.
 ENUMERATED = 2500
 MOST_COMBINATIONS = 6
+FAR_POINTS, WAYPOINTS = 4, 4
 
 
 def search(evaluator: Evaluator, rng: np.random.Generator, brief: bool, done: Callable[[], bool]) -> None:
     """Search until converged, and then on until `done`."""
     starts = evaluator.starts[:FIRST_STARTS]
-    middle = evaluator.space.pieces[0].polytope.middle
-    first = evaluator.evaluate(np.vstack([starts, middle, evaluator.uniform(max(0, 3 - len(starts)), rng)]))
-    local = LocalSearch(evaluator, rng, first, brief=brief)
-    local.improve(first.best())
+    if brief and len(starts) == 1:
+        local = LocalSearch(evaluator, rng, None, brief=True)
+        local.improve(starts[0])
+    else:
+        middle, others = (
+            evaluator.space.pieces[0].polytope.middle,
+            evaluator.uniform(max(0, 3 - len(starts)), rng),
+        )
+        first = evaluator.evaluate(np.vstack([starts, middle, others]))
+        local = LocalSearch(evaluator, rng, first, brief=brief)
+        local.improve(first.best())
     if not brief:
         _widen(evaluator, local, rng)
     while not done():
@@ -46,7 +54,8 @@ def _widen(evaluator: Evaluator, local: LocalSearch, rng: np.random.Generator) -
     )
     if evaluator.best.gains_on(best, 0.0) and not local.terraced:
         local.improve(evaluator.best, again=True)
-    for start in _diverse(evaluator, survey, 0 if local.terraced else 2):
+    choices, far = _diverse(evaluator, survey, 0 if local.terraced else FAR_POINTS)
+    for start in [*choices, *_behind_hills(evaluator, far, survey.cost_range())[:2]]:
         local.improve(start)
 
     best = evaluator.best
@@ -79,7 +88,8 @@ def _restart(evaluator: Evaluator, local: LocalSearch, rng: np.random.Generator)
     survey = evaluator.evaluate(
         np.vstack([evaluator.initial(count // 2, rng), evaluator.uniform(count, rng)])
     )
-    for start in _diverse(evaluator, survey, 0 if local.terraced else 2):
+    choices, far = _diverse(evaluator, survey, 0 if local.terraced else 2)
+    for start in [*choices, *far]:
         local.improve(start)
     until = evaluator.spent + min(int(0.5 * (evaluator.budget - evaluator.spent)), 100 * count)
     evolved = evolve(evaluator, survey.best(count), rng, patience=20, until=until)
@@ -98,7 +108,7 @@ def _other_choices(evaluator: Evaluator) -> Floats:
     return np.vstack([points, *(piece.polytope.middle for piece in evaluator.space.pieces)])
 
 
-def _diverse(evaluator: Evaluator, survey: Batch, far: int) -> list[Batch]:
+def _diverse(evaluator: Evaluator, survey: Batch, far: int) -> tuple[list[Batch], list[Batch]]:
     """The best point of each other promising combination of choices, and `far` good but distant points."""
     ranked, chosen = evaluator.best.join(survey.best(len(survey))), evaluator.space.choices > 0
     combinations: dict[bytes, int] = {}
@@ -108,4 +118,17 @@ def _diverse(evaluator: Evaluator, survey: Batch, far: int) -> list[Batch]:
     for _ in range(far):
         gaps = places[: 1 + len(places) // 3, None] - places[rows]
         rows.append(int((gaps**2).sum(axis=2).min(axis=1).argmax()))
-    return [ranked[row : row + 1] for row in rows[1:]]
+    chosen_rows = [ranked[row : row + 1] for row in rows]
+    return chosen_rows[1 : len(rows) - far], chosen_rows[len(rows) - far :]
+
+
+def _behind_hills(evaluator: Evaluator, points: list[Batch], cost_range: float) -> list[Batch]:
+    """Those that may have a basin of their own: the straight way to the best point passes a worse one."""
+    if not (points and evaluator.problem.smooth):
+        return points
+    far, best = Batch.join(*points), evaluator.best
+    shares = np.arange(1, WAYPOINTS + 1)[:, None, None] / (WAYPOINTS + 1)
+    ways = far.points + shares * (best.points - far.points) * (evaluator.space.choices == 0)
+    walked = far.join(evaluator.probe(ways.reshape(-1, evaluator.size)))
+    heights = (walked.cost / cost_range + walked.violation / 2).reshape(-1, len(far))
+    return [points[row] for row in np.flatnonzero(heights.max(axis=0) > heights[0])]
