@@ -15,7 +15,8 @@ from setpoint.examples import NAMES
 
 def problems(data_folder: Path | None, seeds: int) -> dict[str, Callable[[], list[standard.Instance]]]:
     """The standard problems get a fresh instance for each seed."""
-    found = {f"simulated-{name}": partial(orders.example, name) for name in NAMES}
+    names = [name for name in NAMES if name != "annealing"]  # Its history leaves nothing to search.
+    found = {f"simulated-{name}": partial(orders.example, name) for name in names}
     if data_folder:
         found |= {f"measured-{name}": partial(orders.measured, name, data_folder) for name in orders.MEASURED}
     for name in (*standard.SHIFTED, *standard.CONSTRAINED):

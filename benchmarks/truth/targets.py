@@ -52,9 +52,8 @@ SUITES = {
     "development-strengths": _strengths(DEVELOPMENT),
     "held-out": _targeted(HELD_OUT, short=300),
     "held-out-strengths": _strengths(HELD_OUT),
-    "examples": _targeted(
-        [name for name in NAMES if name != "desulphurisation"], short=400
-    ),  # It prices a miss.
+    # One prices a miss, and the other needs trials.
+    "examples": _targeted([n for n in NAMES if n not in ("desulphurisation", "annealing")], short=400),
     "plate-variants": [
         f"plate:{form}"
         for form in ("20000", "2000:0.8", "2000:0.99", "2000:0.9:uneven", "2000:0.9:heavy_tails")

@@ -10,12 +10,13 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from setpoint.api.plant import Plant, ScenarioSource, load
+from setpoint.api.plant import Plant, ScenarioSource, load, load_scenario
 from setpoint.data import TableSource
 from setpoint.recommend.side_by_side import side_by_side
 
 if TYPE_CHECKING:
     from setpoint.analyses.backtest import DelaySource
+    from setpoint.examples.shifts import Played
     from setpoint.reports import Result
 
 Folder = str | Path | None
@@ -146,6 +147,13 @@ def example(name: str, folder: str | Path) -> Path:
     from setpoint.examples import write_example
 
     return write_example(name, Path(folder))
+
+
+def play(name: str, folder: str | Path, answers: str | Path) -> "Played":
+    """Make an example's orders as a setpoints.csv says. It gains their results, and new orders."""
+    from setpoint.examples import shifts
+
+    return shifts.play(name, load_scenario(Path(folder) / "scenario.yaml"), Path(answers))
 
 
 def demo(*, out: Folder = None, **loading: Any) -> pd.DataFrame:

@@ -83,16 +83,25 @@ def demo(context: click.Context, /, **options: Any) -> None:
 @main.command()
 @click.argument("name")
 @click.argument("folder", type=PATH, metavar="DIR")
-def example(name: str, folder: Path) -> None:
-    """Write a simulated example to edit.
+@click.option(
+    "--play",
+    type=PATH,
+    metavar="FILE",
+    help="Make DIR's orders as this setpoints.csv says, in the simulator.",
+)
+def example(name: str, folder: Path, play: Path | None) -> None:
+    """Write a simulated example to edit, or play a shift in it.
 
-    NAME is plate, alloying, flux, sinter, coke, desulphurisation or logs.
+    NAME is plate, alloying, flux, sinter, coke, desulphurisation, annealing or logs.
 
     Example: setpoint example plate mill
     """
     from setpoint import api
 
-    click.echo(f"Wrote a simulated example. Run it with: setpoint run {api.example(name, folder)}")
+    if play:
+        click.echo(api.play(name, folder, play).message)
+    else:
+        click.echo(f"Wrote a simulated example. Run it with: setpoint run {api.example(name, folder)}")
 
 
 main.add_command(init)

@@ -8,6 +8,7 @@ import pandas as pd
 
 from setpoint.errors import SetpointError, did_you_mean
 from setpoint.examples.alloying import Ladle
+from setpoint.examples.annealing import AnnealingLine
 from setpoint.examples.coke import CokeOvens
 from setpoint.examples.desulphurisation import Desulphuriser
 from setpoint.examples.flux import Converter
@@ -18,7 +19,7 @@ from setpoint.examples.sinter import SinterStrand
 from setpoint.files.writing import write_files
 
 SEED = 0
-ORDERS = 5
+HISTORY, ORDERS = "simulated-history.csv", "simulated-orders.csv"
 
 
 @dataclass(frozen=True)
@@ -26,15 +27,17 @@ class Example:
     plant: type[SimulatedPlant]
     rows: int
     planned: int  # how many of the orders come with a present plan
+    orders: int = 5
 
 
 EXAMPLES = {
     "plate": Example(PlateMill, rows=2000, planned=2),
     "alloying": Example(Ladle, rows=2000, planned=2),
-    "flux": Example(Converter, rows=900, planned=ORDERS),
+    "flux": Example(Converter, rows=900, planned=5),
     "sinter": Example(SinterStrand, rows=600, planned=0),
     "coke": Example(CokeOvens, rows=600, planned=2),
     "desulphurisation": Example(Desulphuriser, rows=800, planned=2),
+    "annealing": Example(AnnealingLine, rows=300, planned=0, orders=25),
 }
 NAMES = tuple(EXAMPLES)
 # This one shows where history is kept, and has no `SimulatedPlant`.
@@ -43,7 +46,7 @@ LOGS = "logs"
 
 def plant(name: str, variant: str | None = None) -> SimulatedPlant:
     """The simulated plant behind an example, as shipped or in one of `VARIANTS`."""
-    return _example(name, NAMES).plant(variant)
+    return find_example(name).plant(variant)
 
 
 def write_example(name: str, folder: str | Path) -> Path:
@@ -55,29 +58,36 @@ def write_example(name: str, folder: str | Path) -> Path:
     return folder / "scenario.yaml"
 
 
-def _example(name: str, known: tuple[str, ...]) -> Example:
+def find_example(name: str, known: tuple[str, ...] = NAMES) -> Example:
+    if name == LOGS:
+        raise SetpointError(
+            f"The example '{LOGS}' has no simulator to run. Those that do: {', '.join(NAMES)}."
+        )
     if name not in EXAMPLES:
         raise SetpointError(f"There is no example '{name}'. {did_you_mean(name, known)}")
     return EXAMPLES[name]
 
 
 def _contents(name: str) -> dict[str, bytes]:
-    tables = ladle_files(SEED) if name == LOGS else _tables(_example(name, (*NAMES, LOGS)))
+    tables = ladle_files(SEED) if name == LOGS else _tables(find_example(name, (*NAMES, LOGS)))
     scenarios = (files("setpoint.examples") / "scenarios" / name).iterdir()
     return {scenario.name: scenario.read_bytes() for scenario in scenarios} | tables
 
 
 def _tables(example: Example) -> dict[str, bytes]:
+    history = example.plant().history(example.rows, SEED)
+    return {HISTORY: csv_of(history), ORDERS: csv_of(order_book(example, SEED))}
+
+
+def order_book(example: Example, seed: int, first: int = 1) -> pd.DataFrame:
+    """A shift's orders, numbered from `first`."""
     simulated = example.plant()
-    orders = simulated.orders(ORDERS, SEED)
-    plans = simulated.usual(orders.tail(example.planned))
-    return {
-        "simulated-history.csv": _csv(simulated.history(example.rows, SEED)),
-        "simulated-orders.csv": _csv(orders.join(plans)),
-    }
+    orders = simulated.orders(example.orders, seed)
+    orders["id"] = [f"order-{first + row}" for row in range(example.orders)]
+    return orders.join(simulated.usual(orders.tail(example.planned)))
 
 
-def _csv(frame: pd.DataFrame) -> bytes:
+def csv_of(frame: pd.DataFrame) -> bytes:
     return frame.to_csv(index=False, float_format="%g", lineterminator="\n").encode()
 
 

@@ -76,14 +76,18 @@ class SimulatedPlant(ABC):
         rng = np.random.default_rng([seed, 0])
         context = self.rounded(self.draw_context(rows, rng))
         shocks = self.shocks(rows, rng)
+        inputs = self.rounded(self.logged(context | self.operated(context, shocks, rng), rng))
+        table = inputs | self.rounded(self.measured(inputs, shocks))
+        return pd.DataFrame({"id": [f"R{row + 1:05d}" for row in range(rows)], **table})
+
+    def operated(self, context: Table, shocks: Floats, rng: np.random.Generator) -> Table:
+        """The setpoints that operators choose, straying included."""
         aims = self.aims(context)
         for name, size in self.straying.items():
             answer = self.answering.get(name, 0) * np.sqrt(self.hidden_share)
-            whim = np.sqrt(1 - answer**2) * rng.standard_normal(rows)
+            whim = np.sqrt(1 - answer**2) * rng.standard_normal(len(shocks))
             aims[name] = aims[name] + size * (whim + answer * shocks[:, -1])
-        inputs = self.rounded(self.logged(context | self.settings(context, aims), rng))
-        table = inputs | self.rounded(self.measured(inputs, shocks))
-        return pd.DataFrame({"id": [f"R{row + 1:05d}" for row in range(rows)], **table})
+        return self.settings(context, aims)
 
     def orders(self, count: int, seed: int) -> pd.DataFrame:
         """New orders, drawn as history's were but from another stream of the seed."""
@@ -103,6 +107,12 @@ class SimulatedPlant(ABC):
     def measure(self, frame: pd.DataFrame, rng: np.random.Generator) -> pd.DataFrame:
         """The outcomes as one run of each row would measure them."""
         return pd.DataFrame(self.measured(_table(frame), self.shocks(len(frame), rng)), index=frame.index)
+
+    def produce(self, frame: pd.DataFrame, rng: np.random.Generator) -> pd.DataFrame:
+        """The rows of history that these orders and settings would leave."""
+        inputs = self.rounded(self.logged(_table(frame.drop(columns="id")), rng))
+        results = self.rounded(self.measured(inputs, self.shocks(len(frame), rng)))
+        return pd.DataFrame({"id": frame["id"].to_numpy(), **inputs, **results})
 
     def shocks(self, count: int, rng: np.random.Generator) -> Floats:
         """Draws of unit variance: a row a run, a column a cause of scatter, the hidden cause last."""

@@ -23,7 +23,7 @@ def test_every_scenario_loads_with_all_its_rows_and_orders(name, tmp_path):
         assert {order.problem for order in read_orders(scenario, history).orders} == {None}
 
 
-@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize("name", [name for name in NAMES if name != "annealing"])
 def test_operators_meet_the_limits_mostly_but_not_always(name, tmp_path):
     scenario = load_scenario(write_example(name, tmp_path))
     history = load_history(scenario)

@@ -33,7 +33,6 @@ class Given:
     limits: dict[str, tuple[float | None, float | None]] | None = None
     is_plan: bool = False  # The settings were the plant's own choice.
     mark: Mark | None = None
-    miss_price: float = 0.0
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,7 +40,7 @@ class EarlierAnswer(Given):
     """An `ok` row of a file under `data.advice`."""
 
     file: str
-    book: int  # Which file, counting from 0 in the order that they were answered.
+    book: int  # Which book of orders, counting from 0 in the order that they were answered.
     fate: Fate = "waiting"
     row: int | None = None  # In the history that holds this answer; None if that has no such row.
     overridden: tuple[str, ...] = ()  # The setpoints that were run otherwise, or not logged.

@@ -131,7 +131,7 @@ class _Matcher:
                 "it does not count as advice that was followed."
             )
         if chosen := by_fate["replaced"]:
-            notes.append(f"Left out {ids(chosen)} to orders that were answered again in another file.")
+            notes.append(f"Left out {ids(chosen)} to orders that were answered again in another book.")
         unmatched = by_fate["waiting"] + by_fate["lapsed"]
         if chosen := [each for each in unmatched if self.index.rows(each.id)]:
             notes.append(

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from itertools import groupby
 from pathlib import Path
 from typing import cast, get_args
 
@@ -42,7 +43,7 @@ def read_advice(scenario: Scenario) -> AdviceFiles:
     first_in: dict[tuple[str, int], str] = {}
     for path in paths:
         try:
-            file = _File(scenario, path)
+            file = AnswerFile(scenario, path)
             read = file.answers()
         except SetpointError as error:
             raise scenario.error(_KEYS, str(error)) from None
@@ -60,8 +61,8 @@ def read_advice(scenario: Scenario) -> AdviceFiles:
                 f"{file.name} repeats {counted(len(repeats), 'answer')} of "
                 f"{first_few(dict.fromkeys(repeats))}. Each counts once. Remove the copy."
             )
-        if fresh:
-            books.append((file.name, fresh))
+        # One file may hold several books, each pasted under the last.
+        books += [(file.name, list(book)) for _, book in groupby(sorted(fresh, key=_when), _when)]
     books.sort(key=lambda book: _when(book[1][0]))
     answers = [
         EarlierAnswer(**vars(given), file=name, book=index)
@@ -76,7 +77,9 @@ def _when(given: Given) -> tuple[float, int]:
     return -np.inf if mark is None or mark.time is None else mark.time, mark.rows if mark else 0
 
 
-class _File:
+class AnswerFile:
+    """One setpoints.csv, however it has been saved since."""
+
     def __init__(self, scenario: Scenario, path: Path) -> None:
         self.scenario = scenario
         inside = path.is_relative_to(scenario.folder)
