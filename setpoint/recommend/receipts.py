@@ -38,5 +38,4 @@ def _given(scenario: Scenario, answer: Answer, mark: Mark) -> Given:
         limits,
         bool(answer.plan) and all(answer.setpoints[name] == value for name, value in answer.plan.items()),
         mark,
-        answer.off_spec.price if answer.off_spec else 0.0,
     )

@@ -15,6 +15,7 @@ from setpoint.reports.charts.orders import order_charts
 from setpoint.reports.charts.parts import MOST_POINTS
 from setpoint.reports.charts.tracking import trend_chart
 from setpoint.reports.content.order_sheet import OrderSheets, passing_fact, prediction_table
+from setpoint.reports.content.proof import proof_tables
 from setpoint.reports.content.tracking import ERRORS_CAPTION, error_charts
 from setpoint.reports.document import Block, Charts, Points, Section, Tone
 from setpoint.reports.html_file import block_html, section_html
@@ -86,5 +87,5 @@ def trends(scenario: Scenario, history: History, tracking: Tracking | None) -> s
         return section_html(Section("", blocks, subtitle=subtitle))
     verdict, *findings = tracking.findings
     errors = Charts("The models' errors", list(error_charts(tracking).values()), ERRORS_CAPTION)
-    blocks = [Points("Findings", findings), errors, *blocks]
+    blocks = [Points("Findings", findings), *proof_tables(scenario, tracking.advice), errors, *blocks]
     return section_html(Section("", blocks, verdict, "bad" if tracking.attention else "good", subtitle))

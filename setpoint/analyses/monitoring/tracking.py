@@ -11,6 +11,7 @@ from setpoint.analyses.monitoring.changes import change_points, standardised
 from setpoint.analyses.monitoring.errors import errors_of, places_in
 from setpoint.analyses.monitoring.faults import model_faults, record_faults
 from setpoint.analyses.monitoring.inputs import input_drift
+from setpoint.analyses.monitoring.proof import Proof, prove
 from setpoint.arrays import Ints
 from setpoint.data import History, Rows
 from setpoint.data.history.clock import in_time_order
@@ -23,6 +24,7 @@ from setpoint.wording import counted, first_few, listed, number
 
 LATEST, FEW_ROWS = 100, 30
 UNPREDICTED = 0.1  # The share of new rows that may lack a prediction before that needs a person.
+OVERCLAIMED = "The advice passes less often than it claims. Look for the cause before relying on it."
 
 
 @dataclass(frozen=True)
@@ -43,6 +45,7 @@ class Tracking:
     retrain: bool  # Whether the models should learn from rows that they have not seen.
     findings: tuple[str, ...]
     notes: tuple[str, ...]
+    advice: Proof | None = None  # What came of the answers under `data.advice`.
 
     @property
     def errors(self) -> pd.DataFrame:
@@ -96,6 +99,10 @@ def track(plant: FittedPlant, history: History, given: Rows | None = None) -> Tr
     retrain = bool(table["retrain"].any() or gaps)
     in_history = given is None or (known.digest != history.digest and _holds(plant, history, rows, roots))
     verdict = _verdict(scenario, retrain, in_history, bool(faults), bool(records), table["rows"].max())
+    proof = None if given else prove(plant, history, rows)
+    missed, came_of = (proof.faults, proof.findings) if proof else ((), ())
+    if missed:
+        verdict = f"{OVERCLAIMED} {verdict}" if faults or gaps or records else OVERCLAIMED
     changes = pd.DataFrame(
         [change for frame in frames.values() for change in _changes(frame)],
         columns=["outcome", "id", "time", "step", "judged"],
@@ -103,6 +110,7 @@ def track(plant: FittedPlant, history: History, given: Rows | None = None) -> Tr
     told = [_told(plant, change) for change in changes[changes["judged"].astype(bool)].to_dict("records")]
     if shifted := drift["column"][drift["drifted"] & ~drift["beyond_history"]].tolist():
         told.append(f"These inputs have shifted, but within history's range: {listed(shifted)}.")
+    unmeasured = [f"{name}: {fault}" for name, fault in records.items()]
     return Tracking(
         scenario,
         table,
@@ -110,10 +118,11 @@ def track(plant: FittedPlant, history: History, given: Rows | None = None) -> Tr
         changes,
         drift,
         known.pass_fail,
-        bool(faults or gaps or records),
+        bool(missed or faults or gaps or records),
         retrain,
-        (verdict, *faults, *gaps, *(f"{name}: {fault}" for name, fault in records.items()), *told),
+        (verdict, *missed, *faults, *gaps, *unmeasured, *told, *came_of),
         tuple(dict.fromkeys([*(given or history).notes, *_sources(frames), *problems.values()])),
+        proof,
     )
 
 

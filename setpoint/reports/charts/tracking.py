@@ -49,6 +49,21 @@ def trend_chart(scenario: Scenario, name: str, rows: pd.DataFrame) -> Chart:
     return Chart(labelled(scenario, name), parts.figure(traces, xaxis=x_axis, showlegend=True))
 
 
+def miss_chart(orders: pd.DataFrame) -> Chart:
+    """The running count of misses among the answers that were followed, beside what their claims allow."""
+    judged = orders[orders["fate"] == "followed"].dropna(subset=["passed", "claimed"]).reset_index(drop=True)
+    traces = []
+    for (role, rows), colour in zip(judged.groupby("role"), GRADE_COLOURS, strict=False):
+        counts = (1 - rows[["passed", "claimed"]]).cumsum().iloc[parts.thinned(len(rows), LINE_POINTS)]
+        traces += [
+            parts.line(counts.index + 1, counts["passed"], f"{role}, measured", colour, width=2, shape="hv"),
+            parts.line(counts.index + 1, counts["claimed"], f"{role}, claimed", colour, dash="dot"),
+        ]
+    return Chart(
+        "Misses against the claim", parts.figure(traces, "Order", "Misses so far", showlegend=True), wide=True
+    )
+
+
 def _in_time_order(rows: pd.DataFrame) -> tuple[pd.DataFrame, Floats, dict[str, Any]]:
     """The rows, each one's place on the x axis, and that axis."""
     if rows["time"].isna().all():

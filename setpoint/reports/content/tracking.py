@@ -8,6 +8,7 @@ from setpoint.analyses.monitoring import Tracking
 from setpoint.reports.cells import fixed, labelled, percent
 from setpoint.reports.charts.models import parity_chart, reliability_chart
 from setpoint.reports.charts.tracking import error_chart
+from setpoint.reports.content.proof import proof_details, proof_tables
 from setpoint.reports.content.provenance import provenance
 from setpoint.reports.content.scores import score_table
 from setpoint.reports.document import Block, Cell, Chart, Charts, Points, Report, Section, Table
@@ -27,6 +28,7 @@ def summary(tracking: Tracking) -> list[Section]:
                 score_table(
                     "The models on the latest rows", tracking.scenario, tracking.table.filter(SHOWN), caption
                 ),
+                *proof_tables(tracking.scenario, tracking.advice),
                 _drift(tracking, only_drifted=True),
             ],
             tracking.findings[0],
@@ -45,7 +47,7 @@ def error_charts(tracking: Tracking) -> dict[str, Chart]:
 def report(tracking: Tracking) -> Report:
     scenario, errors = tracking.scenario, tracking.errors
     (answer,) = summary(tracking)
-    sections = []
+    sections = [Section("Advice", proof_details(scenario, tracking.advice))] if tracking.advice else []
     for name, chart in error_charts(tracking).items():
         rows, words = errors[errors["outcome"] == name], tracking.pass_fail.get(name)
         latest = reliability_chart(rows, words[1]) if words else parity_chart(scenario, name, rows)
