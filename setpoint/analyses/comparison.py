@@ -37,6 +37,7 @@ class Comparison:
     evaluations: int
     benchmarks: tuple[OrderBenchmark, ...]
     notes: tuple[str, ...]
+    source: str  # Where the orders came from.
 
     @property
     def is_front(self) -> bool:
@@ -90,6 +91,8 @@ class Comparison:
                     "gap": middle,
                     "gap.low": low,
                     "gap.high": high,
+                    "gap.mean": self._ranking.gaps(name).mean(),
+                    "beaten_by": len(self._ranking.beaten_by[name]) if name in self.optimizers else np.nan,
                     "feasible": np.mean([run.solution.feasible for run in runs]),
                     "evaluations": round(np.mean([run.solution.evaluations for run in runs])),
                     "seconds": np.median([run.seconds for run in runs]),
@@ -174,7 +177,9 @@ def compare_optimizers(
         score(each, {name: [next(done) for _ in range(seeds)] for name in names}, evaluations)
         for each in problems
     ]
-    return Comparison(plant.scenario, names, seeds, evaluations, tuple(benchmarks), tuple(notes))
+    return Comparison(
+        plant.scenario, names, seeds, evaluations, tuple(benchmarks), tuple(notes), orders[0].source
+    )
 
 
 def _optimizer_specs(

@@ -30,6 +30,7 @@ class Check:
     audit: Audit
     outside: list[Answer]
     notes: tuple[str, ...]
+    source: str  # Where the orders came from, if there are any.
 
     @property
     def table(self) -> pd.DataFrame:
@@ -46,7 +47,8 @@ def check(scenario: Scenario, history: History, book: OrderBook | None) -> Check
     findings = (*audited.findings, *_following_context(scenario, history, audited.correlations))
     audited = replace(audited, findings=tuple(sorted(findings, key=lambda each: each.level == "note")))
     outside = list(_refusals(scenario, history, book)) if book else []
-    return Check(scenario, history, audited, outside, (*history.notes, *(book.notes if book else ())))
+    notes = (*history.notes, *(book.notes if book else ()))
+    return Check(scenario, history, audited, outside, notes, book.orders[0].source if book else "")
 
 
 def _refusals(scenario: Scenario, history: History, book: OrderBook) -> Iterator[Answer]:

@@ -17,21 +17,25 @@ class Ranking:
         self.solved = [benchmark for benchmark in benchmarks if np.isfinite(benchmark.gap_scale.best)]
         self._unsolved = len(benchmarks) - len(self.solved)
         self.tests = rank_test({name: self.gaps(name) for name in optimizers})
+        self.beaten_by: dict[str, list[str]] = {name: [] for name in optimizers}
+        for test in self.tests:
+            if test.winner:
+                self.beaten_by[test.second if test.winner == test.first else test.first].append(test.winner)
         self.order = sorted(optimizers, key=self._record)
-        self.leader = self.order[0]
+        fewest = len(self.beaten_by[self.order[0]])
+        self.leaders = [name for name in self.order if len(self.beaten_by[name]) == fewest]
 
     def gaps(self, name: str) -> Floats:
         gaps = [benchmark.gaps(name) for benchmark in self.solved if name in benchmark.attempts]
         return np.concatenate(gaps) if gaps else np.array([np.inf])
 
     def verdict(self, name: str) -> str:
-        """Against the leader: best, tie or worse. What did not compete is a baseline."""
+        """Best only for a sole leader. What did not compete is a baseline."""
         if name not in self.order:
             return "baseline"
-        if name == self.leader:
-            return "best" if self.solved else "tie"
-        test = next(test for test in self.tests if {test.first, test.second} == {name, self.leader})
-        return "worse" if test.winner == self.leader else "tie"
+        if name not in self.leaders:
+            return "worse"
+        return "best" if self.solved and len(self.leaders) == 1 else "tie"
 
     def findings(self, objective: str, unit: str) -> tuple[str, ...]:
         if not self.solved:
@@ -39,17 +43,20 @@ class Ranking:
         return (*self._on_winners(), *self._on_model_error(objective, unit), *self._on_failures())
 
     def _record(self, name: str) -> tuple[int, float, float]:
-        met = [test for test in self.tests if name in (test.first, test.second)]
-        losses, gaps = sum(test.winner not in (name, None) for test in met), self.gaps(name)
-        return losses, round(quartiles(gaps)[1], 4), round(gaps.mean(), 4)
+        gaps = self.gaps(name)
+        return len(self.beaten_by[name]), round(quartiles(gaps)[1], 4), round(gaps.mean(), 4)
 
     def _on_winners(self) -> list[str]:
-        found, others = [], self.order[1:]
-        if beaten := [name for name in others if self.verdict(name) == "worse"]:
-            found.append(f"{self.leader} is reliably better than {listed(beaten)}.")
-        if tied := [name for name in others if name not in beaten]:
-            found.append(f"The rank test can't tell {self.leader} from {listed(tied)}: a tie.")
-        if others and len(self.gaps(self.leader)) < (needed := runs_needed(len(self.order))):
+        found, first = [], self.order[0]
+        if len(self.leaders) > 1:
+            found.append(f"The rank test finds no winner among {listed(self.leaders)}: a tie.")
+        beaten: dict[str, list[str]] = {}
+        for name in self.order[len(self.leaders) :]:
+            beaten.setdefault(min(self.beaten_by[name], key=self.order.index), []).append(name)
+        found += [
+            f"{name} is reliably better than {listed(beaten[name])}." for name in self.order if name in beaten
+        ]
+        if len(self.order) > 1 and len(self.gaps(first)) < (needed := runs_needed(len(self.order))):
             seeds = -(-needed // len(self.solved))
             found.append(f"There are too few runs for the test to name a winner. Use {seeds} seeds or more.")
         return found

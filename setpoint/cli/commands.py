@@ -68,16 +68,21 @@ def main() -> None:
 @main.command()
 @out_option
 @worker_options
-@click.pass_context
-def demo(context: click.Context, /, **options: Any) -> None:
+def demo(out: Path | None, **workers: Any) -> None:
     """Recommend setpoints for a simulated plate mill.
 
     Example: setpoint demo --out demo
     """
     from setpoint import api
+    from setpoint.cli.delivery import deliver, note
+    from setpoint.recommend.book import Run
+    from setpoint.reports import show_briefly
 
     with TemporaryDirectory() as folder:
-        context.invoke(run, scenarios=(api.example("plate", folder),), **options)
+        plant = api.load(api.example("plate", folder), **workers)
+        deliver(Run, plant.run, out, api.inputs_of([plant]), show_briefly)
+    note("Open report.html there for every order's sheet, with charts.")
+    note("For a copy of this example to edit and run: setpoint example plate mill")
 
 
 @main.command()

@@ -22,7 +22,11 @@ def note(text: str) -> None:
 
 
 def deliver(
-    kind: type[Result], work: Callable[[], Delivered], out: Path | None, inputs: Iterable[Path]
+    kind: type[Result],
+    work: Callable[[], Delivered],
+    out: Path | None,
+    inputs: Iterable[Path],
+    show: Callable[[Delivered], None] = show,
 ) -> Delivered:
     """The folder is checked before the work, so that a bad one costs no time."""
     inputs = list(inputs)

@@ -45,6 +45,7 @@ class Order:
     unread: dict[str, str] = field(
         default_factory=dict
     )  # With a `problem`: its cells that aren't plain numbers.
+    source: str = field(default="", compare=False)  # The file and sheet that it was read from.
 
 
 @dataclass(frozen=True)
@@ -170,6 +171,7 @@ class _OrderColumns:
             None if self.times is None or np.isnan(self.times[row]) else self.times[row],
             {name: each[row] for name, each in self.groups.items() if each[row]},
             self.unread(row) if row in self.reader.problems else {},
+            source=self.reader.table.place,
         )
 
     def unread(self, row: int) -> dict[str, str]:

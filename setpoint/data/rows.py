@@ -30,6 +30,7 @@ class Rows:
     notes: tuple[str, ...]
     problems: dict[int, str]
     censoring: dict[str, Floats] = field(default_factory=dict)  # As in History, for measured rows.
+    source: str = ""  # The file and sheet that they were read from.
 
     @property
     def undecided(self) -> dict[int, str]:
@@ -83,6 +84,7 @@ def read_rows(scenario: Scenario, history: History, source: TableSource, *, meas
         tuple(reader.notes),
         dict(sorted(reader.problems.items())),
         sides,
+        reader.table.place,
     )
 
 

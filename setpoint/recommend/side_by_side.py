@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from setpoint.recommend.book import Run
+from setpoint.recommend.differences import differences
 from setpoint.recommend.record import SideBySideRecord
 
 
@@ -30,8 +31,7 @@ class SideBySide:
     def table(self) -> pd.DataFrame:
         """A row for each order and scenario, with each objective's change against the first scenario."""
         table = self._joined("table")
-        # An id may repeat within a book: its nth row in one scenario is its nth in the next.
-        order = table.groupby(["id", table.groupby(["scenario", "id"]).cumcount()], sort=False).ngroup()
+        order = _order_numbers(table)
         first = table["scenario"] == next(iter(self.runs))
         for name in dict.fromkeys(name for run in self.runs.values() for name in run.scenario.objectives):
             if name in table:
@@ -39,6 +39,18 @@ class SideBySide:
                     "first"
                 )
         return table.iloc[np.argsort(order.to_numpy(), kind="stable")].reset_index(drop=True)
+
+    @cached_property
+    def common(self) -> pd.DataFrame:
+        """The rows of the orders that every scenario answers, leaving aside scenarios that answer none."""
+        answered = self.table["status"] == "ok"
+        times = answered.groupby(_order_numbers(self.table)).transform("sum")
+        return self.table[answered & (times == self.table["scenario"][answered].nunique())]
+
+    @cached_property
+    def differences(self) -> dict[str, list[str]]:
+        """For each key on which the scenarios disagree, its value in each."""
+        return differences(list(self.runs.values()))
 
     @cached_property
     def front(self) -> pd.DataFrame:
@@ -54,6 +66,11 @@ class SideBySide:
 
     def record(self) -> SideBySideRecord:
         return SideBySideRecord(1, {label: run.record() for label, run in self.runs.items()})
+
+
+def _order_numbers(table: pd.DataFrame) -> "pd.Series[int]":
+    """An id may repeat within a book: its nth row in one scenario is its nth in the next."""
+    return table.groupby(["id", table.groupby(["scenario", "id"]).cumcount()], sort=False).ngroup()
 
 
 def side_by_side(runs: Sequence[Run]) -> SideBySide:

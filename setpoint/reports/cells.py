@@ -5,7 +5,8 @@ from collections.abc import Iterable
 from statistics import median
 
 from setpoint.data.history.table import Value
-from setpoint.recommend.answers import Answer, LimitCheck, Status
+from setpoint.recommend.answers import Answer, FrontPoint, LimitCheck, Status
+from setpoint.recommend.book import Run
 from setpoint.reports.document import Cell, Tone
 from setpoint.scenarios import Scenario
 from setpoint.wording import decimals_for, number
@@ -102,6 +103,26 @@ def results_of(answer: Answer) -> dict[str, Value]:
     return {**{name: estimate.value for name, estimate in answer.predicted.items()}, **answer.setpoints}
 
 
+def results_at(point: FrontPoint) -> dict[str, Value]:
+    return {**point.predicted, **point.setpoints}
+
+
+def chosen_point(answer: Answer) -> int | None:
+    """The recommendation's position on its front."""
+    return next((at for at, point in enumerate(answer.front) if point.setpoints == answer.setpoints), None)
+
+
+def saving_word(scenario: Scenario, objective: str) -> str:
+    word = "gain" if objective in scenario.maximize else "saving"
+    return word if scenario.off_spec_cost is None else f"net {word}"
+
+
+def saving_heading(scenario: Scenario) -> str:
+    """For the first objective, which is the one that an order's `saving` counts."""
+    name = scenario.objectives[0]
+    return f"{saving_word(scenario, name).capitalize()} in {labelled(scenario, name)}"
+
+
 def order_title(order: str) -> str:
     return order if order.lower().startswith("order") else f"Order {order}"
 
@@ -109,6 +130,11 @@ def order_title(order: str) -> str:
 def labelled(scenario: Scenario, name: str) -> str:
     unit = scenario.unit(name)
     return f"{name} ({unit})" if unit else name
+
+
+def predicted_heading(run: Run, name: str) -> str:
+    words = run.history.pass_fail.get(name)
+    return f"{name} (chance of {words[1]})" if words else labelled(run.scenario, name)
 
 
 def column_decimals(values: Iterable[Value]) -> int:

@@ -32,6 +32,7 @@ class Table:
     caption: str = ""
     keys: int = 1
     most: int = 60  # rows in a terminal
+    evidence: bool = False  # It is printed only on request, so that a sheet takes one page.
 
     @classmethod
     def of(
@@ -62,6 +63,7 @@ class Chart:
     title: str
     figure: dict[str, Any]
     wide: bool = False
+    least_width: int = 0  # In pixels. On a narrower screen it scrolls.
 
 
 @dataclass(frozen=True)
@@ -71,6 +73,7 @@ class Charts:
     title: str
     charts: Sequence[Chart]
     caption: str = ""
+    evidence: bool = False  # As for a table.
 
 
 Block = Table | Points | Charts
@@ -86,6 +89,9 @@ class Section:
     tone: Tone = ""
     subtitle: str = ""
     facts: Sequence[tuple[str, str]] = ()
+    # What a sheet must say on paper, where it may be parted from its report.
+    stamp: Sequence[str] = ()
+    signed: bool = False
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,7 @@
 import base64
 import gzip
 import json
+import re
 from collections.abc import Sequence
 from functools import cache
 from importlib.util import find_spec
@@ -12,10 +13,12 @@ from typing import Any
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
-from setpoint.reports.document import Block, Charts, Report, Section
+from setpoint.reports.document import Block, Charts, Points, Report, Section
 
 ASSETS = Path(__file__).parent / "assets"
 DRAWERS_A_PACK = 100
+LONG_NAME = 14
+_JOINT = re.compile(r"(?<=[^_]{2}_)(?=[^_]{2})")
 # Escaping would turn any "<" in users' text into "&lt;", so only the template can hold this.
 PLOTLY_PLACE = "<!-- plotly.js -->"
 
@@ -43,7 +46,16 @@ def _environment() -> Environment:
         "allow_nan": False,
     }
     environment.globals["asset"] = lambda name: Markup((ASSETS / name).read_text(encoding="utf-8"))
+    environment.filters["breakable"] = _breakable
     return environment
+
+
+def _breakable(text: str) -> Markup:
+    """A long name may break after an underscore, and nowhere else."""
+    return Markup(" ").join(
+        Markup("<wbr>").join(_JOINT.split(word)) if len(word) > LONG_NAME else word
+        for word in text.split(" ")
+    )
 
 
 def _macros() -> Any:
@@ -63,15 +75,15 @@ def report_bytes(report: Report) -> bytes:
         _packed(report.drawers[at : at + DRAWERS_A_PACK])
         for at in range(0, len(report.drawers), DRAWERS_A_PACK)
     ]
+    sections = [report.answer, *report.sections, *report.drawers]
+    blocks = [block for section in sections for block in section.blocks]
+    evidence = any(not isinstance(block, Points) and block.evidence for block in blocks)
     page = (
         _environment()
         .get_template("report.html")
-        .render(report=report, packs=packs, pack_size=DRAWERS_A_PACK)
+        .render(report=report, packs=packs, pack_size=DRAWERS_A_PACK, evidence=evidence)
     )
-    sections = [report.answer, *report.sections, *report.drawers]
-    charted = any(
-        isinstance(block, Charts) and block.charts for section in sections for block in section.blocks
-    )
+    charted = any(isinstance(block, Charts) and block.charts for block in blocks)
     # Joined as bytes: passing 5 MB through the template and the encoder would double the time.
     before, after = page.split(PLOTLY_PLACE)
     script = [b"<script>", plotly_path().read_bytes(), b"</script>"] if charted else []

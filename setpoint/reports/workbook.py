@@ -11,7 +11,17 @@ from rich.cells import cell_len
 from setpoint.data.history.table import Value
 from setpoint.recommend.answers import Closest
 from setpoint.recommend.book import Run
-from setpoint.reports.cells import STATUSES, column_decimals, known, labelled
+from setpoint.reports.cells import (
+    STATUSES,
+    chosen_point,
+    column_decimals,
+    known,
+    labelled,
+    predicted_heading,
+    saving_heading,
+)
+from setpoint.reports.content.front import why_chosen
+from setpoint.reports.content.order_sheet import inferred_usual
 from setpoint.reports.content.provenance import run_provenance
 from setpoint.reports.text import printable
 
@@ -40,6 +50,8 @@ def workbook_bytes(runs: Mapping[str, Run]) -> bytes:
             refused = [answer.status != "ok" for answer in run.answers]
             for title, columns in _order_sheets(run).items():
                 _write_sheet(book, title + suffix, name, columns, refused)
+            if points := sum(len(answer.front) for answer in run.answers):
+                _write_sheet(book, "Front" + suffix, name, _front(run), [False] * points)
             if run.totals:
                 lacking = [total.shortfall > 0 for total in run.totals]
                 _write_sheet(book, "Totals" + suffix, name, _totals(run), lacking)
@@ -62,10 +74,9 @@ def _order_sheets(run: Run) -> dict[str, list[SheetColumn]]:
         ]
         for rows in ([answer.usual for answer in answers], [answer.setpoints for answer in answers])
     )
-    words = run.history.pass_fail
     estimates = {name: [answer.predicted.get(name) for answer in answers] for name in scenario.results}
     priced = scenario.off_spec_cost is not None
-    saving = "Net saving" if priced else "Saving"
+    inferred = inferred_usual(run)
     changes = [a.off_spec.rate - a.off_spec.reference_rate if a.off_spec else None for a in answers]
     return {
         "Setpoints": [
@@ -74,8 +85,8 @@ def _order_sheets(run: Run) -> dict[str, list[SheetColumn]]:
             *(replace(column, bold=True) for column in recommended),
             SheetColumn("Pass probability", [answer.pass_probability for answer in answers], 3, percent=True),
             *(
-                SheetColumn(f"{saving} in {labelled(scenario, name)}", [a.saving for a in answers])
-                for name in scenario.objectives[:1]
+                SheetColumn(saving_heading(scenario), [a.saving for a in answers])
+                for _ in scenario.objectives[:1]
             ),
             *[SheetColumn("Change in off-spec rate", changes, 3, percent=True)] * priced,
             SheetColumn("Reason", [answer.reason for answer in answers]),
@@ -84,13 +95,19 @@ def _order_sheets(run: Run) -> dict[str, list[SheetColumn]]:
             order,
             *(
                 SheetColumn(
-                    f"{name} (chance of {words[name][1]})" if name in words else labelled(scenario, name),
+                    predicted_heading(run, name),
                     [estimate.value if estimate else None for estimate in column],
                 )
                 for name, column in estimates.items()
             ),
         ],
-        "Usual practice": [order, *usual],
+        "Usual practice": [
+            order,
+            *(
+                replace(column, header=column.header + ", inferred" * (name in inferred))
+                for name, column in zip(decimals, usual, strict=True)
+            ),
+        ],
         "Orders": [
             order,
             *(
@@ -99,6 +116,35 @@ def _order_sheets(run: Run) -> dict[str, list[SheetColumn]]:
             ),
         ],
     }
+
+
+def _front(run: Run) -> list[SheetColumn]:
+    scenario = run.scenario
+    orders, numbers, points, reasons = [], [], [], []
+    for answer in run.answers:
+        chosen, why = chosen_point(answer), " ".join(why_chosen(scenario, answer)[:1])
+        for at, point in enumerate(answer.front):
+            orders.append(answer.id)
+            numbers.append(at + 1)
+            points.append(point)
+            reasons.append(why if at == chosen else "")
+    return [
+        SheetColumn("Order", orders, bold=True),
+        SheetColumn("Point", numbers, 0),
+        SheetColumn("Recommended", ["yes" if why else "" for why in reasons], bold=True),
+        *(
+            SheetColumn(
+                labelled(scenario, name), [p.setpoints.get(name) for p in points], decimals, bold=True
+            )
+            for name, decimals in run.decimals.items()
+        ),
+        SheetColumn("Pass probability", [p.pass_probability for p in points], 3, percent=True),
+        *(
+            SheetColumn(predicted_heading(run, n), [p.predicted.get(n) for p in points])
+            for n in scenario.results
+        ),
+        SheetColumn("Why", reasons),
+    ]
 
 
 def _totals(run: Run) -> list[SheetColumn]:

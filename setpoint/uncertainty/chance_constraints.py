@@ -64,10 +64,8 @@ def as_range(equals: Floats | float) -> tuple[Floats | float, Floats | float]:
 
 def meets(value: float, limit: OrderLimit) -> bool:
     low, high = limit[:2] if limit.equals is None else as_range(limit.equals)
-    return all(
-        end is None or sign * (value - end) <= (ROUNDING * abs(end) or 1e-12)
-        for sign, end in ((-1, low), (1, high))
-    )
+    ends = ((sign, float(end)) for sign, end in ((-1, low), (1, high)) if end is not None)
+    return all(sign * (value - end) <= (ROUNDING * abs(end) or 1e-12) for sign, end in ends)
 
 
 class ChanceConstraints:

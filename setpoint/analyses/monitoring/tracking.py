@@ -46,6 +46,7 @@ class Tracking:
     findings: tuple[str, ...]
     notes: tuple[str, ...]
     advice: Proof | None = None  # What came of the answers under `data.advice`.
+    source: str = ""  # Where the rows came from. Blank for history's own.
 
     @property
     def errors(self) -> pd.DataFrame:
@@ -123,6 +124,7 @@ def track(plant: FittedPlant, history: History, given: Rows | None = None) -> Tr
         (verdict, *missed, *faults, *gaps, *unmeasured, *told, *came_of),
         tuple(dict.fromkeys([*(given or history).notes, *_sources(frames), *problems.values()])),
         proof,
+        given.source if given else "",
     )
 
 

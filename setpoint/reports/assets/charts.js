@@ -10,18 +10,21 @@ const CHART_STYLE = {
   margin: { l: 10, r: 12, t: 8, b: 10 }, paper_bgcolor: "rgba(0,0,0,0)", plot_bgcolor: "rgba(0,0,0,0)",
   xaxis: AXIS_STYLE, yaxis: AXIS_STYLE, showlegend: false, hovermode: "closest",
   legend: { orientation: "h", x: 0, y: 1, yanchor: "bottom" },
+  // A finger that drags over a chart means to scroll the page.
+  dragmode: matchMedia("(any-pointer: coarse)").matches ? false : "zoom",
 };
 const CHART_HEIGHT = 270;
+const PAPER_WIDTH = 700; // In pixels: A4, less its margins.
 
 function figureOf(chart) {
   return JSON.parse(chart.nextElementSibling.textContent);
 }
 
-function drawChart(chart) {
+function drawChart(chart, width) {
   if (chart.data) return;
   chartsInView.unobserve(chart);
   const { data, layout } = figureOf(chart);
-  const sized = { ...layout, height: chart.clientHeight, template: { layout: CHART_STYLE } };
+  const sized = { ...layout, width, height: parseFloat(chart.style.height), template: { layout: CHART_STYLE } };
   Plotly.newPlot(chart, data, sized, { displayModeBar: false, responsive: true }).then(() => {
     fitToPaper(chart);
     chart.on("plotly_afterplot", () => fitToPaper(chart));
@@ -59,4 +62,45 @@ function showHtml(element, html) {
   drawCharts(element);
 }
 
-addEventListener("beforeprint", () => document.querySelectorAll(".chart").forEach(drawChart));
+// A chart shrunk from the screen would have tiny text, so it is drawn at its width on paper.
+addEventListener("beforeprint", () => {
+  const evidence = document.querySelector("[name=evidence]:checked");
+  for (const chart of document.querySelectorAll(evidence ? ".chart" : ".charts:not(.evidence) .chart")) {
+    const width = chart.parentElement.matches(".wide, :only-child") ? PAPER_WIDTH : 0.49 * PAPER_WIDTH;
+    if (chart.data) Plotly.relayout(chart, { width, height: parseFloat(chart.style.height) });
+    else drawChart(chart, width);
+    fitToPaper(chart);
+  }
+});
+addEventListener("afterprint", () => {
+  for (const chart of document.querySelectorAll(".chart")) {
+    if (chart.layout?.width) Plotly.relayout(chart, { width: null, autosize: true });
+  }
+});
+
+// A table too wide for the paper is printed in parts, each with the columns that name its rows.
+function splitForPaper(scroll) {
+  const table = scroll.querySelector("table");
+  const trial = Object.assign(table.cloneNode(true), { className: "measured" });
+  document.body.append(trial);
+  const widths = [...trial.rows[0].cells].map((cell) => cell.offsetWidth);
+  trial.remove();
+  const keys = [...widths.keys()].slice(0, Number(table.dataset.keys));
+  const parts = [[...keys]];
+  for (const column of [...widths.keys()].slice(keys.length)) {
+    const used = parts.at(-1).reduce((sum, at) => sum + widths[at], widths[column]);
+    if (used > PAPER_WIDTH && parts.at(-1).length > keys.length) parts.push([...keys]);
+    parts.at(-1).push(column);
+  }
+  if (parts.length === 1) return;
+  for (const columns of parts) {
+    const part = Object.assign(table.cloneNode(true), { className: "part" });
+    for (const row of part.rows) row.replaceChildren(...columns.map((at) => row.cells[at]));
+    scroll.append(part);
+  }
+}
+addEventListener("beforeprint", () => {
+  for (const part of document.querySelectorAll("table.part")) part.remove();
+  document.querySelectorAll(".scroll:has(table[data-keys])").forEach(splitForPaper);
+});
+addEventListener("afterprint", () => document.querySelectorAll("table.part").forEach((part) => part.remove()));

@@ -104,9 +104,10 @@ def rule(on: str, value: float, across: str, colour: str = RED) -> dict[str, Any
 def histogram(values: Floats, x: str, y: str, **layout: Any) -> Figure:
     """Binned here, so that the file holds the counts and not every value."""
     finite = values[np.isfinite(values)]
-    heights, edges = np.histogram(finite.astype(np.float32).astype(float), bins=30)
+    heights, edges = np.histogram(finite.astype(np.float32).astype(float), bins=min(30, 5 + len(finite) // 4))
     bars = {"type": "bar", "x": numbers((edges[1:] + edges[:-1]) / 2), "y": heights.tolist()}
-    return figure([bars | {"marker": {"color": SOFT_BLUE}}], x, y, bargap=0.05, **layout)
+    whole = axis(y, dtick=1) if heights.max() < 8 else axis(y)
+    return figure([bars | {"marker": {"color": SOFT_BLUE}}], x, yaxis=whole, bargap=0.05, **layout)
 
 
 def bars(names: Sequence[object], values: ArrayLike, x: str, **x_options: Any) -> Figure:

@@ -13,7 +13,7 @@ from setpoint.reports.charts import parts
 from setpoint.reports.document import Chart, Charts
 from setpoint.scenarios import Scenario
 
-MOST_ACROSS = 5
+MOST_ACROSS = 4
 MOST_SETPOINTS = 15
 MOST_LIMITS = 3
 PASSING = "pass_probability"
@@ -29,7 +29,10 @@ def response_charts(scenario: Scenario, answer: Answer, curves: Mapping[str, pd.
     names = [name for name in wanted if name in first and name not in curves and first[name].notna().any()]
     across = math.ceil(len(varied) / math.ceil(len(varied) / MOST_ACROSS))
     groups = [varied[start : start + across] for start in range(0, len(varied) if names else 0, across)]
-    charts = [Chart("", _grid(scenario, answer, curves, group, names, across), wide=True) for group in groups]
+    charts = [
+        Chart("", _grid(scenario, answer, curves, group, names, across), True, 80 + 140 * across)
+        for group in groups
+    ]
     caption = (
         "One setpoint moves while the others stay as recommended (orange). Bands hold 90% of measurements, "
         "and red lines are the limits and the confidence asked. A curve's far ends may lie outside history."

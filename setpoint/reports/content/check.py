@@ -49,7 +49,9 @@ def report(check: Check) -> Report:
         Section("Unusual rows", [williams_charts(scenario, audit)]),
         *([Section("All findings", [_findings(check)])] if audit.findings else []),
     ]
-    return Report("Data check", answer, sections, check.notes, provenance(scenario, check.history))
+    return Report(
+        "Data check", answer, sections, check.notes, provenance(scenario, check.history, orders=check.source)
+    )
 
 
 def _findings(check: Check) -> Table:

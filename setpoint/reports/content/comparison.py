@@ -10,7 +10,7 @@ from setpoint.reports.content.provenance import provenance
 from setpoint.reports.document import Cell, Points, Report, Section, Table
 from setpoint.wording import counted, decimals_for
 
-VERDICTS = {"best": Cell("best", tone="good", strong=True), "tie": Cell("tie", tone="good")}
+VERDICTS = {"best": Cell("best", tone="good", strong=True), "tie": Cell("tied first", tone="good")}
 
 
 def summary(comparison: Comparison) -> list[Section]:
@@ -23,7 +23,7 @@ def report(comparison: Comparison) -> Report:
     if len(comparison.curves):
         blocks = (convergence_charts(comparison), _gaps(comparison), _checkpoints(comparison))
         sections.insert(0, Section("Convergence", blocks))
-    lines = provenance(comparison.scenario)
+    lines = provenance(comparison.scenario, orders=comparison.source)
     return Report("Optimizers compared", _verdict(comparison), sections, comparison.notes, lines)
 
 
@@ -33,12 +33,14 @@ def _verdict(comparison: Comparison) -> Section:
     columns = [
         ("Optimizer", words(ranked["optimizer"])),
         ("Verdict", [VERDICTS.get(verdict, Cell(verdict)) for verdict in ranked["verdict"]]),
+        ("Beaten by", counts(ranked["beaten_by"])),
+        ("Median gap (%)", [fixed(100 * value, 2) for value in ranked["gap"]]),
+        ("Mean gap (%)", [fixed(100 * value, 2) for value in ranked["gap.mean"]]),
         (
             f"Median {labelled(comparison.scenario, comparison.objective)}",
             [fixed(v, decimals) for v in ranked["median"]],
         ),
         ("Spread", [fixed(value, decimals) for value in ranked["spread"]]),
-        ("Gap", [percent(value) for value in ranked["gap"]]),
         ("Feasible", [percent(value) for value in ranked["feasible"]]),
         ("Seconds", [fixed(value, 3) for value in ranked["seconds"]]),
     ]
@@ -48,8 +50,9 @@ def _verdict(comparison: Comparison) -> Section:
         else "the gain from usual practice to the best result"
     )
     caption = (
-        f"Gap is the share of {whole} that the median run left. Spread is the interquartile range over "
-        "seeds. A tie means that the rank test can't tell the optimizer from the best."
+        "Ranked by how many others beat it in the rank test, then by median and mean gap. A gap is the share "
+        f"of {whole} that a run left; it is blank where runs that found nothing feasible decide it. "
+        "Spread is the interquartile range over seeds."
     )
     sizes = {
         "order": len(comparison.benchmarks),

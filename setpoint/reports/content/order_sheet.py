@@ -2,12 +2,15 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import cached_property
 
 from setpoint.data.history.table import Value
 from setpoint.recommend.answers import Answer, Closest, Estimate, Leeway, LimitCheck, Precedent, Saving
 from setpoint.recommend.book import Run
 from setpoint.reports import cells
 from setpoint.reports.cells import BLANK, STATUSES, between, chance, fixed, labelled, results_of, words
+from setpoint.reports.content.front import front_table, why_chosen
+from setpoint.reports.content.provenance import run_provenance
 from setpoint.reports.document import Block, Cell, Charts, Points, Section, Table
 from setpoint.scenarios import Scenario
 from setpoint.wording import decimals_for, listed, number
@@ -73,16 +76,39 @@ def _passing(check: LimitCheck, confidence: float | None) -> Cell:
 
 
 def refusal_table(answers: Sequence[Answer]) -> Table:
-    rows = [[Cell(a.id), STATUSES[a.status], Cell(a.reason)] for a in answers if a.status != "ok"]
+    rows = [
+        [Cell(a.id, strong=True), STATUSES[a.status], Cell(a.reason)] for a in answers if a.status != "ok"
+    ]
     return Table("Orders with no recommendation", ["Order", "Status", "Reason"], rows, most=MOST_REFUSALS)
+
+
+def inferred_usual(run: Run) -> list[str]:
+    """The setpoints that have a usual value, though history doesn't record them."""
+    unlogged = (name for name in run.scenario.setpoints if name not in run.history.columns)
+    return [name for name in unlogged if any(name in answer.usual for answer in run.answers)]
+
+
+def inference(scenario: Scenario, names: Sequence[str]) -> str:
+    what = "these setpoints" if len(names) == len(scenario.setpoints) else listed(names)
+    return (
+        f"History doesn't record {what}, so usual values, and any saving against them, are inferred "
+        "from the formulas that it does record."
+    )
 
 
 class OrderSheets:
     """The sheets of one run."""
 
     def __init__(self, run: Run) -> None:
-        self.scenario = run.scenario
-        self.decimals = run.decimals
+        self._run, self.scenario, self.decimals = run, run.scenario, run.decimals
+        self.inferred = inferred_usual(run)
+        share = "inferred" if len(self.inferred) == len(self.decimals) else "partly inferred"
+        self.usual = f"Usual ({share})" if self.inferred else "Usual"
+
+    @cached_property
+    def _source(self) -> str:
+        lines = [f"{label}: {text}" for label, text in run_provenance(self._run)]
+        return " · ".join([self.scenario.name, *lines])
 
     def setting(self, name: str, value: Value, strong: bool = False) -> Cell:
         return fixed(value, self.decimals[name], strong=strong)
@@ -95,9 +121,14 @@ class OrderSheets:
             blocks.append(prediction_table(self.scenario, answer.predicted, answer.limits, answer.confidence))
         if answer.closest:
             blocks += self._closest(answer, answer.closest)
-        blocks += [Points("Why", [line for line in answer.explanation if line != answer.reason]), *charts]
+        reasons = [line for line in answer.explanation if line != answer.reason]
+        blocks.append(Points("Why", [*why_chosen(self.scenario, answer), *reasons]))
+        blocks += [each for each in charts if not each.evidence]
+        if answer.front:
+            blocks.append(front_table(self._run, answer, brief))
+        blocks += [each for each in charts if each.evidence]
         if not brief:
-            blocks += [*self._precedent(answer), _terms(answer)]
+            blocks += [replace(table, evidence=True) for table in (*self._precedent(answer), _terms(answer))]
         context = [
             f"{name} {number(value, self.scenario.unit(name))}" for name, value in answer.context.items()
         ]
@@ -109,6 +140,8 @@ class OrderSheets:
             tone=STATUSES[answer.status].tone,
             subtitle=" · ".join(context),
             facts=self._facts(answer),
+            stamp=[*(f"Warning: {line}" for line in self._run.warnings if line not in reasons), self._source],
+            signed=answer.status == "ok",
         )
 
     def _closest(self, answer: Answer, closest: Closest) -> list[Table]:
@@ -116,7 +149,7 @@ class OrderSheets:
         columns = [
             ("Setpoint", words(labelled(self.scenario, name) for name in names)),
             ("Closest", [self.setting(name, closest.setpoints[name]) for name in names]),
-            ("Usual", [self.setting(name, answer.usual.get(name)) for name in names]),
+            (self.usual, [self.setting(name, answer.usual.get(name)) for name in names]),
         ]
         unmet = "limits" if answer.confidence is None else "confidence"
         caption = f"Not a recommendation. They pass {chance(closest.pass_probability).text} of the time."
@@ -130,7 +163,7 @@ class OrderSheets:
         ratings = (("plan", answer.plan_rating), ("usual", answer.usual_rating))
         references = [
             (
-                f"Pass probability of {REFERENCES[key]}",
+                f"Pass probability of {self.reference(key)}",
                 chance(rating.pass_probability).text
                 + (f" (held back by {listed(rating.breaks)})" if rating.breaks else ""),
             )
@@ -155,14 +188,17 @@ class OrderSheets:
         return [("Held back for unlogged causes", number(answer.held_back, unit))]
 
     def _saving(self, saving: Saving) -> tuple[str, str]:
-        kind = "Gain" if saving.objective in self.scenario.maximize else "Saving"
-        kind = kind if self.scenario.off_spec_cost is None else f"Net {kind.lower()}"
-        decimals = max(decimals_for(max(abs(saving.low), abs(saving.high))) - 1, 0)
-        value, low, high = (fixed(end, decimals) for end in (saving.value, saving.low, saving.high))
-        text = f"{value.text} {self.scenario.unit(saving.objective)}".strip()
-        if interval := between(low, high).text:
+        kind = cells.saving_word(self.scenario, saving.objective).capitalize()
+        # What is left of no change is rounding.
+        figures = (saving.value, saving.low, saving.high)
+        value, low, high = (each * (abs(each) > 1e-7 * abs(saving.reference)) for each in figures)
+        text = number(value, self.scenario.unit(saving.objective))
+        if interval := between(cells.amount(low), cells.amount(high)).text:
             text += f" ({interval})"
-        return f"{kind} in {saving.objective} against {REFERENCES[saving.against]}", text
+        return f"{kind} in {saving.objective} against {self.reference(saving.against)}", text
+
+    def reference(self, against: str) -> str:
+        return "inferred " * (against == "usual" and bool(self.inferred)) + REFERENCES[against]
 
     def _setpoints(self, answer: Answer, brief: bool) -> Table:
         names = list(answer.setpoints)
@@ -172,7 +208,7 @@ class OrderSheets:
             ("Setpoint", words(labelled(self.scenario, name) for name in names)),
             ("Recommended", [self.setting(name, answer.setpoints[name], strong=True) for name in names]),
             ("Plan", [self.setting(name, answer.plan.get(name)) for name in names]),
-            ("Usual", [self.setting(name, answer.usual.get(name)) for name in names]),
+            (self.usual, [self.setting(name, answer.usual.get(name)) for name in names]),
             (
                 f"Change from {'plan' if planned else 'usual'}",
                 [self._change(name, answer, planned) for name in names],
@@ -184,6 +220,8 @@ class OrderSheets:
             ("Effect", [] if brief else [_evidence(room) for room in leeway]),
         ]
         caption = "Usual is practice for like orders."
+        if self.inferred:
+            caption += f" {inference(self.scenario, self.inferred)}"
         if any(room and room.low is not None for room in leeway):
             caption += " One setpoint at a time may drift and still pass."
         return Table.of("What to set", columns, caption)

@@ -1,7 +1,7 @@
 """Predictions: a few rows in full, or the range of many."""
 
 from setpoint.analyses.predictions import Predictions
-from setpoint.reports.cells import aligned, amount, between, labelled, words
+from setpoint.reports.cells import aligned, amount, between, chance, labelled, words
 from setpoint.reports.document import Cell, Section, Table
 from setpoint.wording import counted
 
@@ -32,7 +32,9 @@ def _rows(predictions: Predictions, names: list[str]) -> Table:
                 Cell(f"{v.text} ({span})", True) if span else v for v, span in zip(shown, spans, strict=True)
             ]
         columns.append((labelled(predictions.scenario, name), shown))
-    return Table.of("Predictions", columns)
+    if "pass_probability" in table:
+        columns.append(("Pass probability", [chance(value) for value in table["pass_probability"]]))
+    return Table.of("Predictions", [*columns, ("Remark", words(table["reason"]))])
 
 
 def _ranges(predictions: Predictions, names: list[str]) -> Table:

@@ -8,7 +8,7 @@ from setpoint.recommend.book import Run
 from setpoint.reports import cells
 from setpoint.reports.cells import STATUSES, aligned, chance, labelled
 from setpoint.reports.charts.orders import book_charts, order_charts
-from setpoint.reports.content.order_sheet import REFERENCES, OrderSheets, rate_change, refusal_table
+from setpoint.reports.content.order_sheet import OrderSheets, rate_change, refusal_table
 from setpoint.reports.content.provenance import run_provenance
 from setpoint.reports.content.totals import totals_table
 from setpoint.reports.document import Block, Cell, Points, Report, Section, Table
@@ -18,7 +18,7 @@ from setpoint.wording import counted, listed, number
 FEW_ORDERS = 10
 
 
-def summary(run: Run) -> list[Section]:
+def summary(run: Run, most_sheets: int = FEW_ORDERS) -> list[Section]:
     """The verdict comes last, where a terminal leaves it in view."""
     sheets = OrderSheets(run)
     first = [Section("Read this first", [Points("", run.warnings)])] if run.warnings else []
@@ -29,7 +29,7 @@ def summary(run: Run) -> list[Section]:
     overview = [_overview(run, sheets, brief=True)] if len(run.answers) > 1 else []
     return [
         *first,
-        *(sheets.sheet(answer, brief=True) for answer in run.answers),
+        *(sheets.sheet(answer, brief=True) for answer in run.answers[:most_sheets]),
         replace(verdict(run), blocks=[*overview, *totals]),
     ]
 
@@ -64,7 +64,7 @@ def report(run: Run) -> Report:
 
 
 def verdict(run: Run) -> Section:
-    scenario = run.scenario
+    scenario, sheets = run.scenario, OrderSheets(run)
     answered = [answer for answer in run.answers if answer.status == "ok"]
     if len(run.answers) == 1:
         return Section(
@@ -84,9 +84,8 @@ def verdict(run: Run) -> Section:
             # A refused order saves nothing.
             mean = sum(saving.value for saving in savings) / (len(savings) + refused.total())
             reference = fmean(abs(saving.reference) for saving in savings)
-            against = " or ".join(sorted({REFERENCES[saving.against] for saving in savings}))
-            kind = "gain" if objective in scenario.maximize else "saving"
-            kind = kind if scenario.off_spec_cost is None else f"net {kind}"
+            against = " or ".join(sorted({sheets.reference(saving.against) for saving in savings}))
+            kind = cells.saving_word(scenario, objective)
             text = number(mean, scenario.unit(objective)) + (
                 f" ({mean / reference:z.1%})" if reference else ""
             )
@@ -122,7 +121,8 @@ def _overview(run: Run, sheets: OrderSheets, brief: bool) -> Table:
         if brief or name not in scenario.setpoints:
             values = (cells.results_of(answer).get(name) for answer in answers)
             columns.append((labelled(scenario, name), aligned(values)))
-    columns.append(("Saving", aligned(answer.saving for answer in answers)))
+    if scenario.objectives:
+        columns.append((cells.saving_heading(scenario), aligned(answer.saving for answer in answers)))
     columns.append(("Pass probability", [chance(answer.pass_probability) for answer in answers]))
     return Table.of("Orders", columns)
 
@@ -145,5 +145,5 @@ def _changes(run: Run, sheets: OrderSheets) -> Table:
                     cells.between(sheets.setting(name, min(new)), sheets.setting(name, max(new))),
                 ]
             )
-    header = ["Setpoint", "Mean recommended", "Mean usual", "Change", "Range recommended"]
-    return Table("Against usual practice", header, rows)
+    header = ["Setpoint", "Mean recommended", f"Mean {sheets.usual.lower()}", "Change", "Range"]
+    return Table("Against usual practice", header, rows, "The range is that of the recommendations.")

@@ -10,7 +10,7 @@ from setpoint.reports.cells import STATUSES, aligned, chance, labelled, words
 from setpoint.reports.charts import parts
 from setpoint.reports.content.order_sheet import OrderSheets
 from setpoint.reports.content.provenance import run_provenance
-from setpoint.reports.document import Chart, Charts, Report, Section, Table
+from setpoint.reports.document import Chart, Charts, Points, Report, Section, Table
 from setpoint.wording import counted, number
 
 
@@ -33,11 +33,14 @@ def report(result: SideBySide) -> Report:
     for name, order in zip(result.table["scenario"], result.table["id"], strict=True):
         sheet = sheets[name].sheet(answers[name, order].popleft())
         drawers.append(replace(sheet, title=f"{sheet.title}, in {name}"))
-    lines = [
-        (f"{_letters(result)[name]}: {label}", text)
-        for name, run in runs
-        for label, text in run_provenance(run)
-    ]
+    lines = []
+    stated = {_letters(result)[name]: dict(run_provenance(run)) for name, run in runs}
+    for label in dict.fromkeys(label for each in stated.values() for label in each):
+        texts = {letter: each.get(label, "none") for letter, each in stated.items()}
+        shared = set(texts.values())
+        lines += (
+            [(label, shared.pop())] if len(shared) == 1 else [(f"{label}, {k}", t) for k, t in texts.items()]
+        )
     return Report("Scenarios side by side", answer, (), result.notes, lines, drawers, signed=True)
 
 
@@ -60,22 +63,25 @@ def _verdict(result: SideBySide) -> Section:
     first, *others = result.runs
     rows = {name: result.table[result.table["scenario"] == name] for name in result.runs}
     answered = {name: int((table["status"] == "ok").sum()) for name, table in rows.items()}
+    common = {name: result.common[result.common["scenario"] == name] for name in result.runs}
     columns = [
-        ("", words(_letters(result).values())),
-        ("Scenario", words(rows)),
+        ("Scenario", words(f"{letter}: {name}" for name, letter in _letters(result).items())),
         ("Orders", cells.counts(map(len, rows.values()))),
         ("Answered", cells.counts(answered.values())),
+        ("Compared", cells.counts(map(len, common.values()))),
     ]
     effects: dict[str, list[str]] = {name: [] for name in others}
     for objective, heading in _objectives(result).items():
-        changes = {name: rows[name][f"{objective}.change"].mean() for name in others}
-        columns.append((f"Mean {heading}", aligned(table[objective].mean() for table in rows.values())))
+        changes = {name: common[name][f"{objective}.change"].mean() for name in others}
+        columns.append((f"Mean {heading}", aligned(table[objective].mean() for table in common.values())))
         columns.append(("Mean change", aligned([None, *changes.values()], sign="+")))
         for name, change in changes.items():
             size = number(abs(change), result.runs[name].scenario.unit(objective))
             if cells.known(change) and change:
                 effects[name].append(f"{objective} {'rises' if change > 0 else 'falls'} by {size} on average")
     for name in others:
+        if not len(common[name]) or not len(common[first]):
+            effects[name].append("no order can be compared")
         if more := answered[name] - answered[first]:
             effects[name].append(
                 f"{counted(abs(more), 'order')} {'more' if more > 0 else 'fewer'} can be answered"
@@ -84,15 +90,21 @@ def _verdict(result: SideBySide) -> Section:
         f"In {_letters(result)[name]}, {'; '.join(found) or 'no objective changes'}."
         for name, found in effects.items()
     )
-    caption = (
-        "A mean is over the orders that a scenario answers, and a mean change over those that A answers too."
-    )
+    caption = "All means are over the same orders: those that each scenario answers."
+    compared = counted(max(map(len, common.values())), "order")
     return Section(
         " / ".join(dict.fromkeys(run.scenario.name for run in result.runs.values())),
-        [Table.of("Scenarios", columns, caption)],
+        [_differences(result), Table.of("Scenarios", columns, caption)],
         lead,
-        subtitle="Changes are against the first scenario, A.",
+        subtitle=f"Changes are against the first scenario, A, over the {compared} that each answers.",
     )
+
+
+def _differences(result: SideBySide) -> Table | Points:
+    if not result.differences:
+        return Points("What differs", ["Nothing: the keys, the history and the orders are the same."])
+    header = ["Key", *(f"{letter}: {name}" for name, letter in _letters(result).items())]
+    return Table("What differs", header, [words([key, *each]) for key, each in result.differences.items()])
 
 
 def _changes(result: SideBySide) -> Charts:

@@ -56,7 +56,9 @@ def report(tracking: Tracking) -> Report:
         sections.append(Section(labelled(scenario, name), blocks))
     sections.append(Section("Inputs", [_drift(tracking, only_drifted=False)]))
     answer = replace(answer, blocks=answer.blocks[:-1])
-    return Report("Model tracking", answer, sections, tracking.notes, provenance(scenario))
+    return Report(
+        "Model tracking", answer, sections, tracking.notes, provenance(scenario, rows=tracking.source)
+    )
 
 
 def _changes(tracking: Tracking, name: str) -> Table:
