@@ -47,19 +47,18 @@ class Ranking:
         return len(self.beaten_by[name]), round(quartiles(gaps)[1], 4), round(gaps.mean(), 4)
 
     def _on_winners(self) -> list[str]:
-        found, first = [], self.order[0]
+        found, runs = [], len(self.gaps(self.order[0]))
+        if len(self.order) > 1 and runs < (needed := runs_needed(len(self.order))):
+            seeds = -(-needed // len(self.solved))
+            return [f"There are too few runs to name a winner, so all tie. Use {seeds} seeds or more."]
         if len(self.leaders) > 1:
             found.append(f"The rank test finds no winner among {listed(self.leaders)}: a tie.")
-        beaten: dict[str, list[str]] = {}
+        beaten: dict[str, list[str]] = {name: [] for name in self.order}
         for name in self.order[len(self.leaders) :]:
-            beaten.setdefault(min(self.beaten_by[name], key=self.order.index), []).append(name)
-        found += [
-            f"{name} is reliably better than {listed(beaten[name])}." for name in self.order if name in beaten
+            beaten[min(self.beaten_by[name], key=self.order.index)].append(name)
+        return found + [
+            f"{name} is reliably better than {listed(rest)}." for name, rest in beaten.items() if rest
         ]
-        if len(self.order) > 1 and len(self.gaps(first)) < (needed := runs_needed(len(self.order))):
-            seeds = -(-needed // len(self.solved))
-            found.append(f"There are too few runs for the test to name a winner. Use {seeds} seeds or more.")
-        return found
 
     def _on_model_error(self, objective: str, unit: str) -> list[str]:
         error = float(np.mean([benchmark.model_error for benchmark in self.solved]))

@@ -137,6 +137,12 @@ def predicted_heading(run: Run, name: str) -> str:
     return f"{name} (chance of {words[1]})" if words else labelled(run.scenario, name)
 
 
+def change_decimals(levels: Iterable[Value], changes: Iterable[Value]) -> int:
+    """For levels that stand beside their changes, so that the one visibly adds up to the other."""
+    least = column_decimals(levels)
+    return min(max(least, column_decimals(changes)), least + 2)
+
+
 def column_decimals(values: Iterable[Value]) -> int:
     """Four figures for a typical value, or fewer where the values have no more."""
     sizes = [abs(float(value)) for value in values if not isinstance(value, str) and value and known(value)]

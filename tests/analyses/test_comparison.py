@@ -76,10 +76,18 @@ def test_the_models_error_is_what_one_rmse_of_the_limit_costs(comparison):
 
 def test_equal_results_are_a_tie_within_the_models_error():
     comparison = compare(["auto", "cmaes"], evaluations=1500, seeds=3)
-    assert "tie" in comparison.summary.verdict.tolist()
+    assert comparison.summary.verdict.tolist() == ["tie", "tie", "tie", "baseline"]
     said = " ".join(comparison.findings)
     assert "smaller than the model's error" in said
     assert "too few runs" in said
+
+
+def test_a_tie_has_no_best_and_the_ranking_follows_its_columns():
+    comparison = compare(["auto", "cmaes"], evaluations=1500)
+    ranked = comparison.summary[:-1]
+    assert ranked.verdict.tolist() == ["tie", "tie", "worse"] and comparison.findings[0].endswith("a tie.")
+    shown = ranked[["beaten_by", "gap", "gap.mean"]].round(4).to_numpy().tolist()
+    assert shown == sorted(shown)
 
 
 def test_maximising_ranks_the_other_way():

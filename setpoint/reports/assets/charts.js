@@ -74,7 +74,9 @@ addEventListener("beforeprint", () => {
 });
 addEventListener("afterprint", () => {
   for (const chart of document.querySelectorAll(".chart")) {
-    if (chart.layout?.width) Plotly.relayout(chart, { width: null, autosize: true });
+    if (!chart.layout?.width) continue;
+    delete chart.layout.width;
+    if (chart.offsetParent) Plotly.Plots.resize(chart);
   }
 });
 

@@ -29,7 +29,9 @@ def outcome_charts(
         else [parity_chart(scenario, name, rows), Chart("Errors", spread)]
     )
     if len(leading := importance[importance > 0].nlargest(MOST_INPUTS)):
-        shares = parts.bars(list(leading.index), leading, "Share of the inputs' effect", tickformat=".0%")
+        shares = parts.bars(
+            list(leading.index), leading, "Share of effect", tickformat=".0%", nticks=4, tickangle=0
+        )
         shares["layout"].pop("height")
         charts.append(Chart("Inputs that matter most", shares))
     return charts
@@ -60,7 +62,7 @@ def reliability_chart(rows: pd.DataFrame, word: str) -> Chart:
 
 def cover_chart(held_out: Mapping[str, pd.DataFrame]) -> Chart:
     shares = [rows["inside"].mean() for rows in held_out.values()]
-    title = "Measurements inside the 90% interval"
+    title = "Share inside"
     figure = parts.bars(list(held_out), shares, title, tickformat=".0%", hoverformat=".1%", range=[0, 1])
     figure["layout"]["shapes"] = [parts.rule("x", 0.9, "y")]
     return Chart("", figure, wide=True)

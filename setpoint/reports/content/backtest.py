@@ -136,7 +136,9 @@ def _comparison(test: Backtest, refused: int) -> Table:
         if not set(test.scenario.unit(cost.objective)) & set("/%°"):
             scales[f"sum of {counted(cost.rows, 'row')}"] = cost.rows
         for label, scale in scales.items():
-            decimals = cells.column_decimals([scale * cost.as_run, scale * cost.as_advised])
+            decimals = cells.change_decimals(
+                [scale * cost.as_run, scale * cost.as_advised], [scale * cost.saving]
+            )
             levels = (cells.fixed(scale * value, decimals) for value in (cost.as_run, cost.as_advised))
             change, *ends = (cells.fixed(sign * scale * value, decimals, "+") for value in changes)
             rows.append(

@@ -10,7 +10,7 @@ from setpoint.reports.content.provenance import provenance
 from setpoint.reports.document import Cell, Points, Report, Section, Table
 from setpoint.wording import counted, decimals_for
 
-VERDICTS = {"best": Cell("best", tone="good", strong=True), "tie": Cell("tied first", tone="good")}
+VERDICTS = {"best": Cell("best", tone="good", strong=True), "tie": Cell("tie", tone="good")}
 
 
 def summary(comparison: Comparison) -> list[Section]:

@@ -3,14 +3,15 @@
 from collections import defaultdict, deque
 from dataclasses import replace
 
+from setpoint.data.history.table import Value
 from setpoint.recommend.answers import Answer
 from setpoint.recommend.side_by_side import SideBySide
 from setpoint.reports import cells
-from setpoint.reports.cells import STATUSES, aligned, chance, labelled, words
+from setpoint.reports.cells import STATUSES, chance, fixed, labelled, words
 from setpoint.reports.charts import parts
 from setpoint.reports.content.order_sheet import OrderSheets
 from setpoint.reports.content.provenance import run_provenance
-from setpoint.reports.document import Chart, Charts, Points, Report, Section, Table
+from setpoint.reports.document import Cell, Chart, Charts, Points, Report, Section, Table
 from setpoint.wording import counted, number
 
 
@@ -59,6 +60,11 @@ def _objectives(result: SideBySide) -> dict[str, str]:
     }
 
 
+def _with_changes(levels: list[Value], changes: list[Value]) -> tuple[list[Cell], list[Cell]]:
+    decimals = cells.change_decimals(levels, changes)
+    return [fixed(each, decimals) for each in levels], [fixed(each, decimals, "+") for each in changes]
+
+
 def _verdict(result: SideBySide) -> Section:
     first, *others = result.runs
     rows = {name: result.table[result.table["scenario"] == name] for name in result.runs}
@@ -73,8 +79,10 @@ def _verdict(result: SideBySide) -> Section:
     effects: dict[str, list[str]] = {name: [] for name in others}
     for objective, heading in _objectives(result).items():
         changes = {name: common[name][f"{objective}.change"].mean() for name in others}
-        columns.append((f"Mean {heading}", aligned(table[objective].mean() for table in common.values())))
-        columns.append(("Mean change", aligned([None, *changes.values()], sign="+")))
+        levels, moves = _with_changes(
+            [each[objective].mean() for each in common.values()], [None, *changes.values()]
+        )
+        columns += [(f"Mean {heading}", levels), ("Mean change", moves)]
         for name, change in changes.items():
             size = number(abs(change), result.runs[name].scenario.unit(objective))
             if cells.known(change) and change:
@@ -116,9 +124,13 @@ def _changes(result: SideBySide) -> Charts:
             if not change.any():
                 continue
             if len(rows) > 20:
-                charts.append(Chart(name, parts.histogram(change, title, "Orders")))
+                charts.append(
+                    Chart(f"{_letters(result)[name]}: {name}", parts.histogram(change, title, "Orders"))
+                )
             else:
-                charts.append(Chart(name, parts.bars(list(rows["id"]), change, title)))
+                charts.append(
+                    Chart(f"{_letters(result)[name]}: {name}", parts.bars(list(rows["id"]), change, title))
+                )
     return Charts("What changes for each order", charts)
 
 
@@ -131,10 +143,8 @@ def _orders(result: SideBySide, brief: bool) -> Table:
         ("Status", [STATUSES[status] for status in table["status"]]),
     ]
     for objective, heading in _objectives(result).items():
-        columns += [
-            (heading, aligned(table[objective])),
-            ("Change", aligned(table[f"{objective}.change"].where(later), sign="+")),
-        ]
+        levels, moves = _with_changes(list(table[objective]), list(table[f"{objective}.change"].where(later)))
+        columns += [(heading, levels), ("Change", moves)]
     columns.append(("Pass probability", [chance(value) for value in table["pass_probability"]]))
     if not brief:
         owners = {name: owner for owner in map(OrderSheets, result.runs.values()) for name in owner.decimals}

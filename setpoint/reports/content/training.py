@@ -26,7 +26,7 @@ GRADES: dict[Grade, tuple[Tone, str]] = {
 COVER_CAPTION = (
     "A 90% interval should hold about 90% (red line). Each fold's intervals were calibrated on the "
     "other folds. "
-    "New rows in setpoint track are the sterner test."
+    "Tracking new rows is the sterner test."
 )
 BRIEF = ["outcome", "model", "kind", "rows", "rmse", "r2", "hit_rate", "brier", "log_loss", "cover"]
 
