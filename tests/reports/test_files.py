@@ -50,7 +50,7 @@ def test_csv_leaves_plain_text_alone(text):
 
 def test_setpoints_csv_holds_the_table_at_full_precision(files):
     assert set(files) == RUN_FILES
-    table = pd.read_csv(io.BytesIO(files["setpoints.csv"]), dtype={"id": str})
+    table = pd.read_csv(io.BytesIO(files["setpoints.csv"]), dtype={"id": str}, engine="pyarrow")
     assert list(table["id"][:5]) == ["007", "far", "hard", "unread", "'=1+1"]
     assert list(table["status"][:4]) == ["ok", "outside_history", "unreachable", "invalid"]
     pd.testing.assert_frame_equal(

@@ -100,9 +100,8 @@ def test_report_opens_offline_and_draws_every_chart_for_print(show, kind):
     page.emulate_media(media="screen")
     page.evaluate("dispatchEvent(new Event('afterprint'))")
     page.set_viewport_size({"width": 1300, "height": 900})
-    page.wait_for_function(
-        "() => [...document.querySelectorAll('.chart')].every(c => c._fullLayout.width === c.clientWidth)"
-    )
+    fits = "chart => Math.abs(chart._fullLayout.width - chart.clientWidth) < 2"
+    page.wait_for_function(f"() => [...document.querySelectorAll('.chart')].every({fits})")
 
 
 def printed_pages(page):

@@ -78,4 +78,5 @@ def running_chart(test: Backtest) -> list[Chart]:
         test.scenario.data.time or "Replayed row",
         yaxis=axis(_gain_label(test), rangemode="tozero"),
     )
-    return [Chart(f"The {word} through time, as a mean of {counted(window, 'row')} (estimated)", drawn)]
+    smoothed = f", as a mean of {counted(window, 'row')}" if window > 1 else ""
+    return [Chart(f"The {word} through time{smoothed} (estimated)", drawn)]
