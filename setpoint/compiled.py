@@ -29,7 +29,7 @@ def vectorised(function: Function) -> Function:
 
 
 def _compile(function: Function, fastmath: bool | set[str]) -> Function:
-    kernel = numba.njit(nogil=True, error_model="numpy", fastmath=fastmath)(function)
+    kernel = numba.njit(nogil=True, error_model="numpy", fastmath=fastmath, no_cfunc_wrapper=True)(function)
     # With no folder to write to, or no source to check against, each process compiles for itself.
     with suppress(RuntimeError, OSError):
         cache = FunctionCache(function)

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+import numpy as np
 from threadpoolctl import threadpool_limits
 
 from setpoint.data import History
@@ -43,6 +44,10 @@ class FittedPlant:
             for name, each in self.surrogates.items()
             for spot in blind_spots(self.practice, name, each.skilled)
         ]
+
+    @cached_property
+    def outcome_spreads(self) -> dict[str, float]:
+        return {name: float(np.nanstd(self.history.columns[name])) for name in self.surrogates}
 
     def caution(self, model: PlantModel) -> Caution:
         return Caution(self.novelty.moves(model), self.scenario.unlogged, self.blind_spots)

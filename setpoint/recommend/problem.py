@@ -129,6 +129,10 @@ class OrderProblem:
         passes = np.asarray((violations <= 0).all(axis=1) & np.isfinite(objectives).all(axis=1))
         return objectives[:, 0] * self.signs[0], passes
 
+    def meets(self, points: Floats) -> Bools:
+        """Whether each point meets the limits, whatever its objective."""
+        return np.asarray((self.violations(self.chance.model(points), self.slack).all <= 0).all(axis=1))
+
     def accepts(self, point: Floats) -> bool:
         """The values as they will be printed, checked afresh against every rule and limit."""
         return bool(self.space.contains(point)[0] and self.costs(point[None])[1][0])
@@ -201,7 +205,7 @@ def _scales(
     plant: FittedPlant, order: Order, model: PlantModel, space: Space, starts: Floats
 ) -> dict[str, float]:
     """A change that matters: half a formula's usual spread, or the least for an outcome's error."""
-    scales = {name: LEAST_SCALE * float(np.nanstd(plant.history.columns[name])) for name in plant.surrogates}
+    scales = {name: LEAST_SCALE * spread for name, spread in plant.outcome_spreads.items()}
     if others := [name for name in order.limits if name not in scales]:
         sample = starts[:32]
         if not plant.settings.is_logged.all():

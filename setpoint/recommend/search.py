@@ -67,12 +67,7 @@ def _or_from_safety(problem: OrderProblem, point: Floats) -> Floats:
 
 def meets_limits(problem: OrderProblem, near: Floats) -> bool:
     """Whether any point does, whatever the objective."""
-    point = near if _meets(problem, near) else safest_point(problem, near)
-    return _meets(problem, point)
-
-
-def _meets(problem: OrderProblem, point: Floats) -> bool:
-    return bool((problem.evaluate(point[None])[1] <= 0).all())
+    return bool(problem.meets(near[None])[0] or problem.meets(safest_point(problem, near)[None])[0])
 
 
 def polish(problem: OrderProblem, point: Floats) -> tuple[Floats, float]:

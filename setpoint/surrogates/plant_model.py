@@ -24,7 +24,7 @@ class PlantState(NamedTuple):
     steepness: dict[str, Callable[[], Floats]]  # A further factor, which is dear and often not needed.
 
     def column(self, name: str) -> Floats:
-        return np.broadcast_to(self.values[name], self.size)
+        return np.full(self.size, self.values[name], dtype=np.float64)
 
     def matrix(self, names: Sequence[str]) -> Floats:
         """A name that the state lacks is blank."""

@@ -45,6 +45,7 @@ class Piece:
         noise = 1e-12 * np.maximum(np.abs(lower), np.abs(upper))
         self._loose = lower - noise, upper + noise
 
+        self._known_good: set[bytes] = set()
         self._has_cardinality = cardinality.apply
         self._rounding_can_fail = bool(grid.in_sums.any()) or region.derive is not None
         plan = cardinality.plan
@@ -77,7 +78,9 @@ class Piece:
         """A good point near each of `points`. The piece must have an anchor."""
         if self.grid.has_steps and (good := (self.grid.nearest(points) == points).all(axis=1)).any():
             # A good point on the steps may lie just outside the hull, and must not be moved for it.
-            good[good] = self.holds(points[good], NOISE)
+            unknown = good & [point.tobytes() not in self._known_good for point in points]
+            if unknown.any():
+                good[unknown] = self.holds(points[unknown], NOISE)
             repaired = points.copy()
             if not good.all():
                 repaired[~good] = self._moved(points[~good])
@@ -117,6 +120,12 @@ class Piece:
         if self._has_cardinality:
             good &= self.cardinality.hold(points)
         return good
+
+    def separate(self, points: Floats) -> tuple[Bools, Floats, Floats]:
+        """As `Polytope.separate`, for points that fit the other rules. `repair` need not check them again."""
+        inside, normals, levels = self.polytope.separate(points, self.slack)
+        self._known_good.update(point.tobytes() for point in points[inside])
+        return inside, normals, levels
 
     def relaxed(self, point: Floats, low: Floats, high: Floats) -> Floats:
         """The nearest point of the polytope within the bounds, heedless of steps and cardinality rules."""

@@ -1,5 +1,6 @@
 """The convex part of a space: one hull, cut by bounds and sums, on scaled columns."""
 
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -156,21 +157,24 @@ class Polytope:
         hull need only come that near to it. Returns the ends, the limits' multipliers, and by how far each
         end misses the polytope.
         """
-        own, first_limit = len(self._linear), len(self._linear) + len(root)
+        size, own, first_limit = self._size, len(self._linear), len(self._linear) + len(root)
         extra = np.concatenate([root, slopes])
         origins = (point - np.where(slack > 0, low, self._centre)) / self.scale @ extra.T
-        extra = extra * (slack == 0)
-        atoms = np.concatenate([self._atoms, extra[:, self._hulled] @ self._blends])
-        free = np.concatenate([self._free, extra[:, self._unhulled].T], axis=1)
-        targets, pull = np.zeros((max(len(low), len(room)), len(atoms))), np.zeros(len(atoms))
-        targets[:, own:first_limit], pull[own:first_limit] = origins[:, : len(root)] + aim, 1.0
-        below, above = targets - np.inf, targets + np.inf
-        tied_at = np.repeat(point[None], len(low), axis=0)
-        below[:, :own], above[:, :own] = self._tied(self._ends(low - slack, high + slack), tied_at)
+        extra *= slack == 0
+        atoms = np.concatenate([self._atoms, extra @ self._atoms[:size]])
+        free = np.concatenate([self._free, self._free[:, :size] @ extra.T], axis=1)
+        pull, stiffness, blank = _frame(own, len(root), len(slopes))
+        frame = blank.repeat(max(len(low), len(room)), axis=1)
+        targets, below, above = frame[0], frame[1], frame[2]
+        targets[:, own:first_limit] = origins[:, : len(root)] + aim
+        below[:, :size] = (low - slack - self._centre) / self.scale
+        above[:, :size] = (high + slack - self._centre) / self.scale
+        frame[1:, :, size:own] = self._fixed[size:]
+        if self._derive is not None:
+            frame[1:, :, self._derived] = self._offsets(point[None])
         above[:, first_limit:] = origins[:, len(root) :] + room
-        stiffness = np.concatenate([self._stiffness, np.full(len(extra), LIMIT_STIFFNESS)])
         nearest = _solve(atoms, free, pull, stiffness, targets, below, above)
-        ends = self._centre + nearest.values[:, : self._size] * self.scale
+        ends = self._centre + nearest.values[:, :size] * self.scale
         misses = _misses(nearest.values[:, :own], below[:, :own], above[:, :own])
         return np.minimum(np.maximum(ends, low), high), nearest.forces[:, first_limit:], misses
 
@@ -247,6 +251,14 @@ class Polytope:
 
     def _nearest(self, targets: Floats, low: Floats, high: Floats, pull: Floats) -> _Nearest:
         return _solve(self._atoms, self._free, pull, self._stiffness, targets, low, high)
+
+
+@cache
+def _frame(own: int, pulled: int, limits: int) -> tuple[Floats, Floats, Floats]:
+    """The pull and stiffness of a descent's coordinates, and targets and ends that ask nothing of them."""
+    counts = own, pulled, limits
+    blank = np.repeat([[[0.0]], [[-np.inf]], [[np.inf]]], sum(counts), axis=2)
+    return np.repeat([0.0, 1.0, 0.0], counts), np.repeat([STIFFNESS, *[LIMIT_STIFFNESS] * 2], counts), blank
 
 
 def _solve(atoms: Floats, *others: Floats) -> _Nearest:

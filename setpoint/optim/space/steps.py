@@ -2,6 +2,7 @@
 
 import math
 from fractions import Fraction
+from functools import lru_cache
 
 import numpy as np
 
@@ -62,6 +63,7 @@ class StepGrid:
         return values if self.all_stepped else np.where(self.stepped, values, points)
 
 
+@lru_cache
 def _ratio(step: float) -> Fraction:
     """The simple fraction that a step stands for, however small it is."""
     scale: int = 10 ** max(0, -math.floor(math.log10(step)))

@@ -18,6 +18,7 @@ from setpoint.recommend.rounding import closest_as_shown
 from setpoint.recommend.search import Found, polish, safest_point
 from setpoint.region.practice import filled_in
 from setpoint.surrogates.plant_model import model_terms
+from setpoint.surrogates.predictors import Explained
 from setpoint.uncertainty.chance_constraints import rows_needed
 from setpoint.wording import figure, no_skill, undefined
 
@@ -29,7 +30,8 @@ def describe(problem: OrderProblem, found: Found, explain: bool) -> Answer:
     priced = explain and found.front is None and not kept and plant.scenario.objectives
     optimum = (found.optimum or polish(problem, point)) if priced else None
     predicted, limits, chance = rate(problem, point)
-    terms = model_terms(plant.surrogates.values(), problem.model(point[None]))
+    explained = [name for name, each in plant.surrogates.items() if isinstance(each.predictor, Explained)]
+    terms = model_terms(plant.surrogates.values(), problem.model.only(explained)(point[None]))
     answer = replace(
         _answer(problem, "ok", sentences.remark(kept, off_spec, bool(plant.scenario.totals))),
         pass_probability=chance,

@@ -162,7 +162,7 @@ def _drift(problem: OrderProblem, point: Floats, variables: Ints, limits: Floats
         trials = np.where(
             trials == point, point, np.where(trials > point, grid.below(trials), grid.above(trials))
         )
-        passes = problem.costs(trials)[1].reshape(len(live), TICKS)
+        passes = problem.meets(trials).reshape(len(live), TICKS)
         ticks = trials.reshape(len(live), TICKS, -1)[np.arange(len(live)), :, variables[live]]
         ticks = np.column_stack([safe[live], ticks, ticks[:, -1]])
         passed = passes.cumprod(axis=1).sum(axis=1)

@@ -27,7 +27,8 @@ class Dense(Predictor, stored="Dense weights biases curve"):
 
     def predict(self, x: Floats) -> Moments:
         if len(self.biases) == len(self.biases[0]) == 1:
-            return _plane(x, self.weights[0], self.biases[0]), np.zeros(len(x))
+            _fill_plane(x, self.weights[0], self.biases[0], mean := np.empty(len(x)))
+            return mean, np.zeros(len(x))
         return forward(x, self.weights, self.biases, self.curve)
 
     def bind(self, values: Floats, free: Bools) -> Predictor:
@@ -49,12 +50,10 @@ def fold_constants(weights: Floats, bias: Floats, values: Floats, free: Bools) -
 
 
 @vectorised
-def _plane(x: Floats, weights: Floats, bias: Floats) -> Floats:
+def _fill_plane(x: Floats, weights: Floats, bias: Floats, out: Floats) -> None:
     """For a single output, turning rows into lanes would cost more than the arithmetic."""
-    out = np.empty(len(x))
     for row in range(len(x)):
         total = bias[0]
         for column in range(x.shape[1]):
             total += weights[0, column] * x[row, column]
         out[row] = total
-    return out

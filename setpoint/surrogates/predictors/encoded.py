@@ -30,7 +30,7 @@ class Encoded(Predictor, stored="Encoded source rules form"):
         kept = free[self.source]
         predictor = self.predictor.bind(encode(np.array([values]), self.source, self.rules)[0], kept)
         source, rules = (np.cumsum(free) - 1)[self.source[kept]], self.rules[kept]
-        unchanged = np.array_equal(rules, np.broadcast_to(AS_IS, rules.shape), equal_nan=True)
+        unchanged = rules.tobytes() == AS_IS.tobytes() * len(rules)
         if unchanged and np.array_equal(source, np.arange(free.sum())):
             return predictor
         return replace(self, source=source, rules=rules, predictor=predictor)
@@ -43,9 +43,13 @@ class Encoded(Predictor, stored="Encoded source rules form"):
         self.predictor.check(len(self.source))
 
 
-@compiled
 def encode(x: Floats, source: Ints, rules: Floats) -> Floats:
-    features = np.empty((len(x), len(source)))
+    _fill_features(x, source, rules, features := np.empty((len(x), len(source))))
+    return features
+
+
+@compiled
+def _fill_features(x: Floats, source: Ints, rules: Floats, features: Floats) -> None:
     for row in range(len(x)):
         for feature in range(len(source)):
             cell = x[row, source[feature]]
@@ -60,4 +64,3 @@ def encode(x: Floats, source: Ints, rules: Floats) -> Floats:
                     size = abs(cell) * rules[feature, BEND]
                     cell = math.copysign(math.log(size + math.sqrt(size * size + 1.0)), cell)
             features[row, feature] = rules[feature, SHIFT] + rules[feature, SCALE] * cell
-    return features

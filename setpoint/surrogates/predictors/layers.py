@@ -9,7 +9,7 @@ import numpy as np
 from setpoint.arrays import Floats
 from setpoint.compiled import vectorised
 from setpoint.surrogates.predictors.base import Moments
-from setpoint.surrogates.predictors.simd import LANES, UNITS, fill_tile
+from setpoint.surrogates.predictors.simd import LANES, UNITS, fill_squares, fill_tile
 
 CURVES = {"identity": 0, "relu": 1, "tanh": 2, "gaussian": 3, "cauchy": 4}
 IDENTITY = CURVES["identity"]
@@ -50,13 +50,16 @@ def _forward(
             bend = curve if layer < last else IDENTITY
             fill_layer(weights[layer], biases[layer], features[hidden:], bend, features[end:hidden])
         for lane in range(min(LANES, len(x) - start)):
-            squares = nearness = 0.0
-            for unit in range(1, hidden):
-                squares += features[unit, lane] * features[unit, lane]
-            for unit in range(hidden, hidden + len(biases[last - 1]) if far_variance else 0):
-                nearness += features[unit, lane] * features[unit, lane]
             mean[start + lane] = features[0, lane]
-            variance[start + lane] = squares + far_variance * (0.0 if nearness > 1.0 else 1.0 - nearness)
+        fill_squares(features, 1, hidden)
+        for lane in range(min(LANES, len(x) - start)):
+            variance[start + lane] = features[0, lane]
+        if far_variance:
+            fill_squares(features, hidden, hidden + len(biases[last - 1]))
+            for lane in range(min(LANES, len(x) - start)):
+                variance[start + lane] += far_variance * (
+                    0.0 if features[0, lane] > 1.0 else 1.0 - features[0, lane]
+                )
 
 
 @vectorised

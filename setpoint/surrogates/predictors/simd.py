@@ -1,4 +1,4 @@
-"""Two inner loops, written in SIMD vectors so that their running values stay in registers.
+"""Three inner loops, written in SIMD vectors so that their running values stay in registers.
 
 Plain numba loops keep those in memory, and are half as fast. BLAS would do for the first, but its rounding
 depends on where a row falls in its batch. All arrays are in C order, and no index is checked.
@@ -39,6 +39,22 @@ def _fill_tile(_: Any, weights: Any, bias: Any, inputs: Any, out: Any, unit: Any
     if all(array.layout == "C" for array in (weights, bias, inputs, out)):
         return types.void(weights, bias, inputs, out, types.intp, types.intp), emit
     return None
+
+
+def _fill_squares(_: Any, features: Any, start: Any, stop: Any) -> Any:
+    """features[0] = the sum of the squares of features[start:stop], which are LANES wide."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        code = _Code(context, builder, LANES)
+        features, start, stop = code.unpack(signature, arguments)
+        first = start.type(0)
+        total = cgutils.alloca_once_value(builder, code.spread(ir.DoubleType()(0)))
+        with cgutils.for_range(builder, stop, start=start) as loop:
+            values = code.load_lanes(features, loop.index, first)
+            builder.store(builder.fadd(builder.load(total), builder.fmul(values, values)), total)
+        code.store_lanes(builder.load(total), features, first, first)
+
+    return (types.void(features, types.intp, types.intp), emit) if features.layout == "C" else None
 
 
 def _sweep_splits(
@@ -115,4 +131,5 @@ class _Code:
 
 
 fill_tile = intrinsic(_fill_tile)
+fill_squares = intrinsic(_fill_squares)
 sweep_splits = intrinsic(_sweep_splits)

@@ -1,7 +1,6 @@
 """Sequential quadratic programming in a trust region, over one piece's polytope, ignoring the steps."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
@@ -43,36 +42,36 @@ def descend(
     for _ in range(iterations if moving.any() and np.isfinite(model.values).all() else 0):
         reach = radius * scale
         near = np.maximum(low, model.point - reach)[None], np.minimum(high, model.point + reach)[None]
-        model, end = _step(model, *near)
-        move, force = model.moves(end), float(np.linalg.norm(model.multipliers))
+        shaped, model, end = _step(model, *near)
+        move, force = model.moves(end), model.force
         restoring = force > RESTORING
         penalty = max(2 * force, min(penalty / 2 + force, 1 + 10 * force))
         before = float(model.merit(model.values, penalty))
-        length, promised = np.abs(move).max(), before - model.expected_merit(move, penalty)
+        length, promised = np.abs(move).max(), before - shaped.expected_merit(move, penalty)
 
         # Correct the step for the limits' Hessian. The real points keep further back, to be sure to pass.
         doubt, rounding = errors * (move @ move), np.hypot.reduce(model.gradient[1:] * strides, axis=1) / 3
         margins = np.array([0 * doubt, doubt / 2, 3 * doubt + rounding + SURE])
         if not restoring:
             margins += _give(model) + (0.0 if wide else model.bending(move[None])[:, 1:])
-        ends, multipliers, _ = model.best_within(*near, margins)
+        ends, multipliers, _ = shaped.best_within(*near, margins)
         trail.waiting = ends[1:] if len(doubt) else ends[:1]
+        corrected = model.moves(ends[0])
+        if multipliers[0] @ multipliers[0] < RESTORING**2 and np.abs(corrected - move).max() < length:
+            end, move = ends[0], corrected
         if abs(promised) < tolerance * (penalty if restoring else 1) or length < 1e-8:
-            break
-        if np.linalg.norm(multipliers[0]) < RESTORING and np.abs(model.moves(ends[0]) - move).max() < length:
-            end, move = ends[0], model.moves(ends[0])
+            return model if wide or restoring else model.carried_to(end)
 
         values, gradient = measure(trail, goal, piece, end, moving, radius / 2 if wide else 0.0)
         if not np.isfinite(values).all():
             radius = length / 4
             continue
         jumped = not (wide or trail.evaluator.problem.smooth) and model.jumps_to(move, values, gradient)
-        expected = model.values + model.gradient @ move + model.bending(move[None])[0]
-        errors = np.maximum(np.abs(values - expected)[1:] / (move @ move), errors / 4)
+        errors = np.maximum(np.abs(values - model.expected(move))[1:] / (move @ move), errors / 4)
         model = model.updated(move, (gradient - model.gradient) * moving)
         gain = before - model.merit(values, penalty)
         if gain > 0:
-            model = replace(model, point=end, values=values, gradient=gradient)
+            model = model.at(end, values, gradient)
         if gain < 0.1 * abs(promised):
             radius = length / 2
         elif gain > 0.6 * promised:
@@ -83,22 +82,24 @@ def descend(
     return model
 
 
-def _step(model: QuadraticModel, low: Floats, high: Floats) -> tuple[QuadraticModel, Floats]:
-    """The model's optimum, found again while its multipliers differ much from those that shaped it."""
+def _step(model: QuadraticModel, low: Floats, high: Floats) -> tuple[QuadraticModel, QuadraticModel, Floats]:
+    """The model's optimum, found again while its multipliers differ much from those that shaped it.
+
+    Gives the model as it was shaped, the same with the optimum's multipliers, and the optimum.
+    """
     for _ in range(3):
-        ends, multipliers, _ = model.best_within(low, high, _give(model)[None])
-        change = np.abs(multipliers[0] - model.multipliers).sum()
-        model = replace(model, multipliers=multipliers[0])
-        if not model.learnt or change <= 0.5 * multipliers[0].sum():
+        shaped = model
+        ends, multipliers, _ = shaped.best_within(low, high, np.array([[_give(shaped)]]))
+        model = shaped.priced(multipliers[0])
+        if not model.learnt or np.abs(multipliers[0] - shaped.multipliers).sum() <= multipliers[0].sum() / 2:
             break
-    return model, ends[0]
+    return shaped, model, ends[0]
 
 
-def _give(model: QuadraticModel) -> Floats:
+def _give(model: QuadraticModel) -> float:
     """The margin that makes up for how far the limits yield to their multipliers.
 
     Parallel limits share a multiplier in no fixed way, so each is given the margin for all.
     """
-    total = np.abs(model.multipliers).sum()
-    restoring = np.linalg.norm(model.multipliers) > RESTORING
-    return np.full(len(model.multipliers), 0.0 if restoring else 1e-10 + 1.05 * total / LIMIT_STIFFNESS**2)
+    total = sum(map(abs, model.multipliers.tolist()))
+    return 0.0 if model.force > RESTORING else 1e-10 + 1.05 * float(total) / LIMIT_STIFFNESS**2

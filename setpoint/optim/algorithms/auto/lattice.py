@@ -12,7 +12,6 @@ from setpoint.optim.evaluator import Evaluator
 from setpoint.optim.space.piece import Piece
 
 MOVES, DRAWN = 1000, 8000
-SCORED = 16
 HULL_ROUNDS = 4
 
 
@@ -41,10 +40,13 @@ def _drawn_moves(size: int) -> tuple[Floats, ...]:
 
 
 class Lattice:
-    """Remembers the points of one piece that it has tried, and the faces of the hull that it has met."""
+    """Remembers the points of one piece that it has tried, and the faces of the hull that it has met.
 
-    def __init__(self, evaluator: Evaluator, piece: Piece, rng: np.random.Generator):
-        self.piece, self.rng = piece, rng
+    It proposes up to `scored` points at a time.
+    """
+
+    def __init__(self, evaluator: Evaluator, piece: Piece, rng: np.random.Generator, scored: int):
+        self.piece, self.rng, self._scored = piece, rng, scored
         self._numeric_steps = piece.grid.stepped & (evaluator.space.choices == 0)
         self._seen: set[bytes] = set()
         self._normals, self._levels = np.empty((0, evaluator.size)), np.empty(0)
@@ -111,13 +113,13 @@ class Lattice:
                 if point.tobytes() not in self._seen:
                     self._seen.add(point.tobytes())
                     rows.append(taken - 1)
-                    if len(rows) + len(chosen) == SCORED:
+                    if len(rows) + len(chosen) == self._scored:
                         break
             if not rows:
                 break
-            inside, normals, levels = self.piece.polytope.separate(points[rows], self.piece.slack)
+            inside, normals, levels = self.piece.separate(points[rows])
             chosen = np.vstack([chosen, points[rows][inside]])
-            if len(chosen) > SCORED // 2:
+            if len(chosen) > self._scored // 2:
                 break
             self._normals, self._levels = np.vstack([self._normals, normals]), np.append(self._levels, levels)
             points = points[taken:][self._may_be_inside(points[taken:])]

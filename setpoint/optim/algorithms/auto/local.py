@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -40,7 +39,7 @@ class LocalSearch:
         self._optima: list[Floats] = []
         self._depths: dict[bytes, list[Floats]] = defaultdict(list)
         self._tried: set[bytes] = set()
-        self._lattice = cache(lambda piece: Lattice(evaluator, piece, rng))
+        self._lattice = cache(lambda piece: Lattice(evaluator, piece, rng, 6 if brief else 16))
 
     @property
     def basins(self) -> int:
@@ -106,7 +105,7 @@ class LocalSearch:
     def _may_win(self, model: QuadraticModel) -> bool:
         """Whether rounding could make up for all that this optimum lacks against the best point so far."""
         best = first_objective(self.evaluator.best)[0]
-        price = min(float(np.linalg.norm(model.multipliers)), PENALTY)  # Of the violation that is left.
+        price = min(model.force, PENALTY)  # Of the violation that is left.
         return bool(model.merit(model.values, price) <= model.merit(best, PENALTY) + model.rounding + 1e-3)
 
     def _settle(self, trail: Trail, model: QuadraticModel) -> None:
@@ -170,8 +169,7 @@ class LocalSearch:
     def _moved(self, trail: Trail, model: QuadraticModel, point: Floats) -> QuadraticModel:
         """Fresh values and gradients, with the Hessian already learnt."""
         width = self.terraced * FIRST_RADIUS / 6
-        values, gradient = measure(trail, first_objective, model.piece, point, self._moving, width)
-        return replace(model, point=point, values=values, gradient=gradient)
+        return model.at(point, *measure(trail, first_objective, model.piece, point, self._moving, width))
 
     def _descend(
         self,
@@ -186,9 +184,9 @@ class LocalSearch:
         # Precision finer than a step would only be rounded away.
         coarse = wide or bool((model.piece.grid.stepped & (low < high)).any())
         iterations = min(self._iterations, 6) if wide else self._iterations
-        tolerance = (
-            1e-4 if wide else max(1e-4, min(0.1 * model.rounding, 1e-3)) if coarse else self._tolerance
-        )
+        tolerance = self._tolerance if not coarse else 1e-4
+        if coarse and not wide and self.evaluator.problem.smooth:
+            tolerance = min(max(tolerance, 0.1 * model.rounding), 1e-3)
         return descend(
             trail,
             model,

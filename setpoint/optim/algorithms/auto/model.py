@@ -1,5 +1,6 @@
 """A quadratic model of the problem near one point, measured by finite differences."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -23,7 +24,7 @@ def first_objective(batch: Batch) -> Floats:
     return np.concatenate([batch.costs[:, :1], batch.constraints], axis=1)
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class QuadraticModel:
     """The goal near `point`: each column's value, gradients and Hessian, per unit of the piece's scale.
 
@@ -44,6 +45,27 @@ class QuadraticModel:
         unit = max(piece.polytope.swing(gradient[0]), 1e-3 * float(np.linalg.norm(gradient[0]))) or 1.0
         hessian = np.zeros((*gradient.shape, len(point)))
         return cls(piece, point, values, gradient, hessian, np.zeros(len(values) - 1), unit)
+
+    def at(self, point: Floats, values: Floats, gradient: Floats) -> "QuadraticModel":
+        """Elsewhere, with the Hessian already learnt."""
+        return replace(self, point=point, values=values, gradient=gradient)
+
+    def carried_to(self, point: Floats) -> "QuadraticModel":
+        """As it expects to be at a point that is too near to be worth measuring."""
+        move = self.moves(point)
+        return self.at(point, self.expected(move), self.gradient + self.hessian @ move)
+
+    def priced(self, multipliers: Floats) -> "QuadraticModel":
+        return replace(self, multipliers=multipliers)
+
+    def expected(self, move: Floats) -> Floats:
+        values: Floats = self.values + (self.gradient + self.hessian @ move / 2) @ move
+        return values
+
+    @property
+    def force(self) -> float:
+        """How hard the limits push back, all together."""
+        return math.hypot(*self.multipliers.tolist())
 
     def updated(self, move: Floats, changes: Floats) -> "QuadraticModel":
         """Update the Hessian for gradients that changed so over `move`: by rank one where that is safe."""
@@ -116,7 +138,7 @@ class QuadraticModel:
     def best_within(self, low: Floats, high: Floats, margins: Floats) -> tuple[Floats, Floats, Floats]:
         """For each row of bounds, or of margins on the limits: as `Polytope.descend`."""
         root, grid = self.root, self.piece.grid
-        aim = root @ self.gradient[0] / (root**2).sum(axis=1) / -self.unit
+        aim = root @ self.gradient[0] / np.einsum("ij,ij->i", root, root) / -self.unit
         # A stepped variable that is held on a step may lie half a step from the hull.
         slack = 0.4999 * grid.steps * ((low == high).all(axis=0) & ~grid.in_sums)
         room = -self.values[1:] - margins
