@@ -28,7 +28,7 @@ CLEAR_EFFECT = 0.25
 VISIBLE = 3.0  # Standard errors by which an effect must differ from none.
 # The natural range is at least this much of an addition, or of the bounds.
 AMOUNT_SCALE, BOUNDS_SCALE = 0.3, 0.1
-BOLDEST = 30  # So many experiments, those that went furthest, count as much as all the operators' rows.
+TELLING = 10  # So many experiments show as much as any number of operators' rows that went as far.
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,7 @@ def identifiability_of(
     size, numeric, logged = len(settings.names), settings.choices == 0, settings.is_logged
     centre = completed(np.where(logged, usual.point, np.nan), region.space)
     scale = _natural_scale(scenario, usual)
-    tried = _tried_departures(practice, order, usual, scale)
+    tried = _tried_departures(practice, order, usual)
     departures, tried_spread = usual.departures, np.linalg.norm(tried, axis=0)
     freedom = np.hypot(usual.free_spread, tried_spread)
 
@@ -108,15 +108,12 @@ def identifiability_of(
     return Identifiability(verdicts, held, combinations)
 
 
-def _tried_departures(practice: Practice, order: Order, usual: UsualPractice, scale: Floats) -> Floats:
-    """The boldest experiments' departures, scaled so that their squares add up to a variance."""
+def _tried_departures(practice: Practice, order: Order, usual: UsualPractice) -> Floats:
+    """Their squares add up, since advice that only kept to usual practice must not water down the trials."""
     if not len(rows := practice.tried_like(order.context, practice.settings.complete)):
-        return np.zeros((0, len(scale)))
+        return np.zeros((0, len(usual.point)))
     departures = np.nan_to_num(practice.carried(order.context, rows) - usual.point)
-    departures *= practice.settings.choices == 0
-    # Advice that only kept to usual practice must not water down the trials.
-    boldest = np.argsort(-np.abs(departures / scale).max(axis=1), kind="stable")[:BOLDEST]
-    return np.asarray(departures[boldest] / np.sqrt(BOLDEST))
+    return np.asarray(departures * (practice.settings.choices == 0) / np.sqrt(TELLING))
 
 
 def _setpoints_behind(scenario: Scenario, groups: Sequence[Iterable[str]]) -> Bools:

@@ -11,10 +11,9 @@ from setpoint.recommend.search import polish
 from setpoint.recommend.trials.problem import TrialProblem
 from setpoint.uncertainty.intervals import intervals
 
-DRAWN, KEPT = 160, 80
-REGRET = (
-    0.1  # Of the range of the candidates' costs: giving up this much costs as much as learning e times less.
-)
+DRAWN = 120
+# Of the range of the candidates' costs: giving up this much is as bad as learning e times less.
+REGRET = 0.2
 
 
 class Candidates(NamedTuple):
@@ -33,7 +32,8 @@ def candidates(problem: TrialProblem, asked: float) -> Candidates:
     points = _around(problem, np.vstack([drawn, np.tile(footholds.points[:2], (DRAWN // 16, 1))]), rng)
     costs, passes = problem.costs(points)
     if passes.any():
-        best = polish(problem, points[passes][costs[passes].argmin()])[0]
+        best = points[passes][costs[passes].argmin()]
+        best = polish(problem, best)[0] if problem.stride.probe else best
         points = np.vstack([best, _around(problem, np.tile(best, (DRAWN, 1)), rng), points])
         points = _passing(problem, points)
         costs = _hopeful_costs(problem, points)
@@ -44,15 +44,14 @@ def candidates(problem: TrialProblem, asked: float) -> Candidates:
     if not len(points):
         return Candidates(points, costs)
     promise = np.exp((costs.min() - costs) / (REGRET * np.ptp(costs) or 1.0))
-    kept = np.argsort(costs, kind="stable")[:KEPT]
-    return Candidates(as_shown(problem, points[kept], problem.reference), promise[kept])
+    return Candidates(as_shown(problem, points, problem.reference), promise)
 
 
 def _around(problem: TrialProblem, bases: Floats, rng: np.random.Generator) -> Floats:
     space = problem.space
     directions = rng.standard_normal(bases.shape) * (space.lower < space.upper)
     directions /= np.linalg.norm(directions, axis=1, keepdims=True).clip(1e-12)
-    lengths = problem.reach * rng.uniform(0.2, 1.2, (len(bases), 1))
+    lengths = problem.stride.reach * rng.uniform(0.2, 1.2, (len(bases), 1))
     return space.repair(bases + directions * lengths * problem.footholds.unit)[0]
 
 

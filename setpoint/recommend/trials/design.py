@@ -12,7 +12,7 @@ from setpoint.data.advice.following import Following
 from setpoint.recommend.fitted_plant import FittedPlant
 from setpoint.recommend.trials.candidates import Candidates
 from setpoint.recommend.trials.pace import FIRST_STEP
-from setpoint.recommend.trials.problem import Ranges
+from setpoint.recommend.trials.ranges import Ranges
 
 MOST_ROWS = 2000
 
@@ -46,7 +46,7 @@ class Design:
             return None
         terms = self._terms(self._departures(offered.points, context))
         leverage = np.sum(terms * np.linalg.solve(self._information, terms.T).T, axis=1)
-        point: Floats = offered.points[np.argmax(np.where(free, np.sqrt(leverage) * offered.promise, -1))]
+        point: Floats = offered.points[np.argmax(np.where(free, np.log1p(leverage) * offered.promise, -1))]
         self._take(point, context)
         return point
 

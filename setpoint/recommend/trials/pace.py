@@ -6,20 +6,28 @@ rate comes back to what was asked, whether or not the models are right.
 
 import math
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
+from setpoint.arrays import Ints
 from setpoint.data import History
 from setpoint.data.advice.earlier import EarlierAnswer
 from setpoint.data.limits.resolution import OrderLimit
 from setpoint.uncertainty.chance_constraints import meets
 
 # Steps are shares of the setpoints' ranges.
-FIRST_STEP, SHORTEST_STEP, LONGEST_STEP = 0.1, 0.02, 0.25
+FIRST_STEP, SHORTEST_STEP, LONGEST_STEP = 0.1, 0.02, 0.3
 SHORT = 0.2  # Of a step: how far the trials go that are not probes.
 ROUND = 25  # So many results that agree double the step. Misses that are owed are made up over as many.
 SHRINK = 0.25  # What a miss that nobody expected takes off the step's logarithm.
 LEAST_RISK = 0.1  # Of the risk that was asked for.
+
+
+class Stride(NamedTuple):
+    probe: bool  # Only a probe may aim at more saving than any settings that have been run or advised.
+    reach: float
+    confidence: float
 
 
 @dataclass(frozen=True)
@@ -45,20 +53,17 @@ class Pace:
                 )
         return pace
 
-    def confidence(self, asked: float) -> float:
-        """Never less than was asked, and more while misses are owed."""
-        risk = 1 - asked
-        return 1 - max(risk - max(self.owed, 0.0) / ROUND, LEAST_RISK * risk)
-
-    def reaches(self, trials: int, risk: float) -> list[float]:
-        """How far each of a book's trials may go beyond what has been run.
+    def strides(self, trials: int, asked: float) -> list[Stride]:
+        """What each of a book's trials may do.
 
         No model sees a cliff coming. So only as many probe ahead as could all miss within the rate asked,
-        and they go different lengths, so that some land short of it.
+        and they go different lengths, so that some land short of it. The rest fill in, at half the risk.
         """
-        probes = min(max(math.floor(risk * trials - self.owed + 1e-9), int(self.owed <= 0)), trials)
+        probes = min(max(math.floor((1 - asked) * trials - self.owed + 1e-9), int(self.owed <= 0)), trials)
+        risk = max(1 - asked - max(self.owed, 0.0) / ROUND, LEAST_RISK * (1 - asked))
         ladder = np.linspace(1, SHORT, probes, endpoint=False).tolist()
-        return [self.step * share for share in (*ladder, *[SHORT] * (trials - probes))]
+        ahead = [Stride(True, self.step * share, max(1 - risk, asked)) for share in ladder]
+        return ahead + [Stride(False, self.step * SHORT, 1 - risk / 2)] * (trials - probes)
 
 
 def has_missed(history: History, answer: EarlierAnswer) -> bool | None:
@@ -74,3 +79,7 @@ def has_missed(history: History, answer: EarlierAnswer) -> bool | None:
             value += 1e-6 * abs(value) * side
             met.append(None if np.isnan(value) else meets(value, OrderLimit(low, high, None)))
     return True if False in met else None if None in met else False
+
+
+def missed_rows(history: History) -> Ints:
+    return np.array([each.row for each in history.advice if has_missed(history, each)], dtype=np.int64)

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -22,14 +22,16 @@ from setpoint.recommend.search import Found, Search
 from setpoint.recommend.trials.candidates import Candidates, candidates
 from setpoint.recommend.trials.design import Design
 from setpoint.recommend.trials.outlook import Prospect, outlook, prospect
-from setpoint.recommend.trials.pace import Pace
-from setpoint.recommend.trials.problem import Ranges, TrialProblem, open_space, trial_problem
+from setpoint.recommend.trials.pace import Pace, Stride
+from setpoint.recommend.trials.problem import TrialProblem, open_space, trial_problem
+from setpoint.recommend.trials.ranges import Ranges
 from setpoint.recommend.trials.sheets import describe_control, describe_trial
 from setpoint.scenarios import Scenario
 from setpoint.uncertainty.chance_constraints import rows_needed
 from setpoint.wording import counted, listed
 from setpoint.workers import Workers
 
+MOST_KEPT = 200
 SURVEYED = 5  # The orders from which the saving that remains is estimated.
 NO_TRIAL = "no new setting within a step passes with the trial's confidence"
 NO_CONTROL = "the plan or usual practice breaks a rule, or is less sure to pass than a trial must be"
@@ -48,15 +50,17 @@ class _Shared:
     ranges: Ranges
     pace: Pace
     asked: float  # The trials' confidence.
+    # A process keeps the problems that it has formulated, until the book has chosen their settings.
+    kept: dict[str, tuple[OrderProblem, TrialProblem]] = field(default_factory=dict, init=False)
 
-    def trial(self, problem: OrderProblem, advice: Floats, reach: float, confidence: float) -> TrialProblem:
-        return trial_problem(problem, advice, self.ranges, confidence, reach)
+    def __reduce__(self) -> tuple[type["_Shared"], tuple[FittedPlant, Search, Ranges, Pace, float]]:
+        return _Shared, (self.plant, self.search, self.ranges, self.pace, self.asked)
 
 
 class _Task(NamedTuple):
     order: Order
     role: Role
-    reach: float
+    stride: Stride
     surveyed: bool
 
 
@@ -98,7 +102,7 @@ def check_triable(scenario: Scenario) -> None:
 
 
 def plan_trials(plant: FittedPlant, search: Search, orders: Sequence[Order], workers: Workers) -> TrialBook:
-    scenario, ranges = plant.scenario, Ranges.of(plant)
+    scenario, ranges = plant.scenario, Ranges(plant)
     if not ranges.movable.any():
         raise scenario.error(
             ("setpoints",),
@@ -113,9 +117,12 @@ def plan_trials(plant: FittedPlant, search: Search, orders: Sequence[Order], wor
     # In the order of their draws, so that nothing depends on how the rows are sorted.
     in_turn = sorted(range(len(orders)), key=draws.__getitem__)
     drawn = [at for at in in_turn if roles[at] == "trial"]
-    reaches = dict(zip(drawn, shared.pace.reaches(len(drawn), risk), strict=True))
+    strides = dict(zip(drawn, shared.pace.strides(len(drawn), asked), strict=True))
     surveyed = set(in_turn[:SURVEYED])
-    tasks = [_Task(order, roles[at], reaches.get(at, 0.0), at in surveyed) for at, order in enumerate(orders)]
+    tasks = [
+        _Task(order, roles[at], strides.get(at, Stride(True, 0.0, asked)), at in surveyed)
+        for at, order in enumerate(orders)
+    ]
     results, prospects = map(list, zip(*workers.map(_first_answer, shared, tasks, "Orders"), strict=True))
 
     design, chosen = Design(plant, ranges, {order.id for order in orders}), {}
@@ -155,9 +162,11 @@ def _first_answer(shared: _Shared, task: _Task) -> tuple[Answer | _Offer | Setpo
         problem, found = settled
         asked, seen = shared.asked, None
         if task.surveyed or task.role == "trial":
-            trial = shared.trial(problem, found.point, task.reach, shared.pace.confidence(asked))
+            trial = trial_problem(problem, found.point, shared.ranges, task.stride)
             seen = prospect(problem, trial, found.point) if task.surveyed else None
         if task.role == "trial":
+            if len(shared.kept) < MOST_KEPT:
+                shared.kept[repr(task)] = problem, trial
             return _Offer(found, candidates(trial, asked)), seen
         if task.role == "control" and (control := _control(problem, asked)):
             return control, seen
@@ -186,9 +195,8 @@ def _trial_answer(shared: _Shared, chosen: tuple[_Task, Found, Floats | None]) -
     task, advice, point = chosen
 
     def work() -> Answer:
-        if isinstance(problem := formulate(shared.plant, task.order, shared.search.seed), Answer):
-            return problem
-        trial = shared.trial(problem, advice.point, task.reach, shared.asked)
+        problem, trial = shared.kept.get(repr(task)) or formulated()
+        trial = replace(trial, confidence=shared.asked)
         if (
             point is None
             or problem.chance.rows < rows_needed(shared.asked)
@@ -196,6 +204,11 @@ def _trial_answer(shared: _Shared, chosen: tuple[_Task, Found, Floats | None]) -
         ):
             return describe(problem, advice, shared.search.explain)
         return describe_trial(problem, trial, advice.point, point, shared.ranges, shared.pace.step)
+
+    def formulated() -> tuple[OrderProblem, TrialProblem]:
+        problem = formulate(shared.plant, task.order, shared.search.seed)
+        assert isinstance(problem, OrderProblem), "The order has its advice, so it is not refused."
+        return problem, trial_problem(problem, advice.point, shared.ranges, task.stride)
 
     return guarded(task.order, work)
 

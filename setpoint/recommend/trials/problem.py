@@ -6,42 +6,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from setpoint.arrays import Bools, Floats
+from setpoint.arrays import Floats
 from setpoint.optim import Space
-from setpoint.recommend.fitted_plant import FittedPlant
 from setpoint.recommend.problem import OrderProblem
-from setpoint.recommend.trials.pace import FIRST_STEP
+from setpoint.recommend.trials.pace import FIRST_STEP, Stride
+from setpoint.recommend.trials.ranges import Ranges
 from setpoint.region.unmeasured import blind_spots
 from setpoint.surrogates.plant_model import PlantState
 from setpoint.uncertainty.distribution import Caution, Moves
-from setpoint.uncertainty.error_model import Calibration
 
-# Bounds may be far wider than the process can bear. So a range counts as no more than this many of the
-# setpoint's standard deviations, unless that is fewer than this many of its steps.
-MOST_DEVIATIONS, FEWEST_STEPS = 100, 50
 CARRIED = 0.2  # The share of the way from an experiment's context to this one that counts as untried.
 STEP_BIAS = 0.6  # In an outcome's scatter: how wrong a model may be, a first step beyond what has been run.
 UNLOGGED = 0.5  # A step into the unknown keeps this allowance, even where history was an experiment.
-
-
-class Ranges(NamedTuple):
-    """Where each setpoint may be tried, for the whole plant."""
-
-    low: Floats
-    high: Floats
-    unit: Floats  # What steps are shares of.
-    movable: Bools
-
-    @classmethod
-    def of(cls, plant: FittedPlant) -> "Ranges":
-        settings = plant.settings
-        logged = settings.points(np.flatnonzero(settings.complete), 0.0)
-        declared = np.array([(each.min, each.max) for each in plant.scenario.setpoints.values()], float).T
-        low, high = np.where(np.isnan(declared), [logged.min(axis=0), logged.max(axis=0)], declared)
-        bearable = np.maximum(MOST_DEVIATIONS * logged.std(axis=0), FEWEST_STEPS * settings.shown_steps)
-        # A first step reaches at least the next value that can be set.
-        unit = np.maximum(np.minimum(high - low, bearable), settings.shown_steps / FIRST_STEP)
-        return cls(low, high, unit, settings.is_logged & (settings.choices == 0) & (low < high))
 
 
 class Footholds(NamedTuple):
@@ -64,12 +40,14 @@ class Footholds(NamedTuple):
 @dataclass(frozen=True, kw_only=True)
 class TrialProblem(OrderProblem):
     footholds: Footholds
-    reach: float
+    stride: Stride
+    least_cost: float = -np.inf
 
     def evaluate(self, points: Floats) -> tuple[Floats, Floats]:
         objectives, violations = super().evaluate(points)
-        beyond = (self.footholds.step(points) - self.reach) / FIRST_STEP - 1e-6
-        return objectives, np.column_stack([violations, beyond])
+        beyond = (self.footholds.step(points) - self.stride.reach) / FIRST_STEP - 1e-6
+        ahead = np.sign(self.least_cost - objectives[:, 0] * self.signs[0])
+        return objectives, np.column_stack([violations, beyond, ahead])
 
 
 def open_space(problem: OrderProblem, low: Floats, high: Floats) -> Space:
@@ -85,31 +63,32 @@ def open_space(problem: OrderProblem, low: Floats, high: Floats) -> Space:
     )
 
 
-def trial_problem(
-    problem: OrderProblem, advice: Floats, ranges: Ranges, confidence: float, reach: float
-) -> TrialProblem:
+def trial_problem(problem: OrderProblem, advice: Floats, ranges: Ranges, stride: Stride) -> TrialProblem:
     plant, footholds = problem.plant, _footholds(problem, advice, ranges)
     space = open_space(problem, np.minimum(ranges.low, advice), np.maximum(ranges.high, advice))
     # A confidence that is stated binds even where a miss has a price.
     trying = replace(
         plant,
-        scenario=plant.scenario.model_copy(update={"confidence": confidence}),
-        calibration=_with_prior(plant, ranges),
+        scenario=plant.scenario.model_copy(update={"confidence": stride.confidence}),
+        calibration=ranges.calibration,
     )
     parts = {each.name: getattr(problem, each.name) for each in fields(OrderProblem)}
-    parts |= {"plant": trying, "confidence": confidence, "starts": advice[None]}
+    parts |= {"plant": trying, "confidence": stride.confidence, "starts": advice[None]}
     parts["shown"] = replace(
         problem.shown, held=problem.shown.held & ~ranges.movable, combinations=problem.shown.combinations[:0]
     )
-    trial = TrialProblem(**parts, footholds=footholds, reach=reach)
+    trial = TrialProblem(**parts, footholds=footholds, stride=stride)
     judged = trial.within(space.pinned(advice, ~ranges.movable)).with_caution(_caution(problem, footholds))
     assert isinstance(judged, TrialProblem)
-    return judged
+    if stride.probe:
+        return judged
+    costs = judged.costs(footholds.points[footholds.doubts <= stride.reach])[0]
+    return replace(judged, least_cost=float(np.nanmin(costs) - 1e-9 * abs(costs[0])))
 
 
 def _footholds(problem: OrderProblem, advice: Floats, ranges: Ranges) -> Footholds:
     practice, order, settings = problem.plant.practice, problem.order, problem.plant.settings
-    usable = settings.complete.copy()
+    usable = ranges.sound.copy()
     for name in problem.chance.outcomes:
         usable &= np.isfinite(practice.history.columns[name])
     rows = practice.tried_like(order.context, usable)
@@ -145,23 +124,3 @@ def _caution(problem: OrderProblem, footholds: Footholds) -> Caution:
     for name in plant.unskilled(problem.order.limits):
         spots += blind_spots(plant.practice, name, True)
     return replace(usual, moves=moves, unlogged=unlogged, blind_spots=spots)
-
-
-def _with_prior(plant: FittedPlant, ranges: Ranges) -> Calibration:
-    """A setpoint that never moved has a slope of any size, as far as history shows, and so no safe step.
-
-    Its bounds say more: they count as one row at a first step's distance.
-    """
-    calibration = plant.calibration
-    design, names = calibration.design, plant.settings.names
-    if not calibration.outcomes:
-        return calibration
-    ends = np.array([np.diag(FIRST_STEP * ranges.unit * ranges.movable) * sign for sign in (1, -1)])
-    centre = plant.settings.points(np.flatnonzero(plant.settings.complete), 0.0).mean(axis=0) * ranges.movable
-    context = {name: float(np.nanmedian(plant.history.columns[name])) for name in plant.scenario.context}
-    # Through the formulas, since the models may learn from those too.
-    model = plant.model(context).only(design.names)
-    up, down = (design.matrix(model(centre + each).values, len(names)) for each in ends)
-    rows, precision = (up - down) / 2, calibration.precision
-    tempered = np.linalg.solve(np.eye(len(design.owner)) + precision @ rows.T @ rows, precision)
-    return replace(calibration, precision=np.asarray(tempered, dtype=np.float64))

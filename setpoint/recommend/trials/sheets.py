@@ -9,7 +9,8 @@ from setpoint.recommend.answers import Answer, Trial
 from setpoint.recommend.explain.describe import describe
 from setpoint.recommend.problem import OrderProblem
 from setpoint.recommend.search import Found
-from setpoint.recommend.trials.problem import Ranges, TrialProblem
+from setpoint.recommend.trials.problem import TrialProblem
+from setpoint.recommend.trials.ranges import Ranges
 from setpoint.wording import figure, listed, number, percent
 
 MOST_NAMED = 3

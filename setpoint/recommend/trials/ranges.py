@@ -1,0 +1,47 @@
+"""Where each setpoint may be tried, and what counts as a step. It is the same for all of a book's orders."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from setpoint.arrays import Floats
+from setpoint.recommend.fitted_plant import FittedPlant
+from setpoint.recommend.trials.pace import FIRST_STEP, missed_rows
+from setpoint.uncertainty.error_model import Calibration
+
+# Bounds may be far wider than the process can bear. So a range counts as no more than this many of the
+# setpoint's standard deviations, unless that is fewer than this many of its steps.
+MOST_DEVIATIONS, FEWEST_STEPS = 100, 50
+
+
+class Ranges:
+    def __init__(self, plant: FittedPlant) -> None:
+        settings = plant.settings
+        logged = settings.points(np.flatnonzero(settings.complete), 0.0)
+        declared = np.array([(each.min, each.max) for each in plant.scenario.setpoints.values()], float).T
+        self.low, self.high = np.where(np.isnan(declared), [logged.min(axis=0), logged.max(axis=0)], declared)
+        self.movable = settings.is_logged & (settings.choices == 0) & (self.low < self.high)
+        bearable = np.maximum(MOST_DEVIATIONS * logged.std(axis=0), FEWEST_STEPS * settings.shown_steps)
+        # What steps are shares of. A first step reaches at least the next value that can be set.
+        self.unit = np.maximum(np.minimum(self.high - self.low, bearable), settings.shown_steps / FIRST_STEP)
+        # The rows that are not known to have missed their limits.
+        self.sound = settings.complete.copy()
+        self.sound[missed_rows(plant.history)] = False
+        self.calibration = self._with_prior(plant, logged.mean(axis=0) * (settings.choices == 0))
+
+    def _with_prior(self, plant: FittedPlant, centre: Floats) -> Calibration:
+        """A setpoint that never moved may have any slope, as far as history shows, and so no safe step.
+
+        Its range says more, and counts as one row at a first step's distance.
+        """
+        design, precision = plant.calibration.design, plant.calibration.precision
+        columns, steps = plant.history.columns, np.diag(FIRST_STEP * self.unit * self.movable)
+        context = {
+            name: float(columns[name][np.isfinite(columns[name]).argmax()]) for name in plant.scenario.context
+        }
+        # Through the formulas, since the models may learn from those too.
+        model = plant.model(context).only(design.names)
+        here, there = (design.matrix(model(centre + each).values, len(steps)) for each in (0 * steps, steps))
+        rows = there - here
+        tempered = np.linalg.solve(np.eye(len(design.owner)) + precision @ rows.T @ rows, precision)
+        return replace(plant.calibration, precision=np.asarray(tempered, dtype=np.float64))
