@@ -16,6 +16,7 @@ from setpoint.data.additive_fit import OperatorModel
 from setpoint.data.design import DesignMatrix
 from setpoint.data.history.clock import CLOCK, check_latest, in_time_order
 from setpoint.recommend.fitted_plant import FittedPlant
+from setpoint.region.experiments import vouching_experiments
 from setpoint.region.practice import Practice, PracticeFit
 from setpoint.scenarios import Scenario
 from setpoint.surrogates import Store, Surrogate, fit_surrogates, stored_surrogates
@@ -28,8 +29,6 @@ from setpoint.workers import Workers
 
 # Raise this when the same history would give another calibration or practice: stored ones are then refitted.
 METHOD = 7
-# In standard deviations. An experiment that lies further than this from its prediction vouches for nothing.
-SURPRISE = 4.0
 
 
 def fit_plant(
@@ -70,22 +69,6 @@ def _through_experiments(experiments: Bools) -> int:
     return int(places[int(GROWTH ** int(math.log(len(places), GROWTH) + 1e-9) + 1e-9) - 1]) + 1
 
 
-def _tried(history: History, learned: int, surrogates: Mapping[str, Surrogate]) -> Bools:
-    """The experiments that the models have learned, and agree with.
-
-    A few failures over a cliff may be too few for a model to learn, and they are its cheapest corner.
-    """
-    tried = history.experiments.copy()
-    if learned < history.rows and history.time is not None:
-        tried[in_time_order(history.time)[0][learned:]] = False
-    for surrogate in surrogates.values() if tried.any() else ():
-        held_out, measurement = surrogate.held_out, surrogate.measurement
-        errors = np.abs(measurement.latent(held_out.measured) - held_out.latent)
-        beyond = np.abs(held_out.latent.clip(*held_out.span) - held_out.latent)
-        tried &= ~(beyond > SURPRISE * (measurement.scatter or 1.4826 * np.nanmedian(errors)))
-    return tried
-
-
 def _assembled(
     scenario: Scenario,
     history: History,
@@ -110,7 +93,10 @@ def _assembled(
                 for rows in (early_rows, np.argsort(order))
             )
             fit, calibration = _practice_and_calibration(scenario, learned, early, store)
-    practice = Practice(scenario, history, fit, _tried(history, learned.rows, surrogates))
+        tried = vouching_experiments(scenario, history, fit.operators, surrogates)
+    if history.time is not None:  # Those after the checkpoint are yet to be learned.
+        tried[in_time_order(history.time)[0][learned.rows :]] = False
+    practice = Practice(scenario, history, fit, tried)
     return FittedPlant(scenario, history, surrogates, practice, calibration)
 
 

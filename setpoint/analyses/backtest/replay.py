@@ -9,7 +9,6 @@ import numpy as np
 from setpoint.analyses.backtest.memory_store import MemoryStore
 from setpoint.analyses.backtest.production import Production
 from setpoint.analyses.backtest.timeline import Timeline, View
-from setpoint.analyses.pass_rates import has_passed
 from setpoint.analyses.predictions import predict, predicted_columns
 from setpoint.arrays import Floats, Ints
 from setpoint.data import Order
@@ -24,6 +23,7 @@ from setpoint.recommend.search import Search, find_settings
 from setpoint.recommend.tidy import tidy
 from setpoint.surrogates import Store
 from setpoint.uncertainty.chance_constraints import rows_needed
+from setpoint.uncertainty.verdicts import has_passed
 from setpoint.workers import Workers
 
 # Steps for each doubling of history. Taking in rows costs in proportion to history, and an order does not.

@@ -10,11 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from setpoint.arrays import Ints
-from setpoint.data import History
-from setpoint.data.advice.earlier import EarlierAnswer
-from setpoint.data.limits.resolution import OrderLimit
-from setpoint.uncertainty.chance_constraints import meets
+from setpoint.uncertainty.verdicts import Verdicts
 
 # Steps are shares of the setpoints' ranges.
 FIRST_STEP, SHORTEST_STEP, LONGEST_STEP = 0.1, 0.02, 0.3
@@ -38,11 +34,12 @@ class Pace:
     owed: float = 0.0  # Misses beyond the rate that was asked. Under 0, it is a credit of up to one round's.
 
     @classmethod
-    def after(cls, history: History, risk: float) -> "Pace":
+    def after(cls, verdicts: Verdicts, risk: float) -> "Pace":
         pace = cls()
-        trials = [each for each in history.advice if each.role == "trial" and each.followed]
-        for trial in sorted(trials, key=lambda each: (each.book, each.id)):
-            if (missed := has_missed(history, trial)) is not None:
+        for trial in sorted(verdicts.history.advice, key=lambda each: (each.book, each.id)):
+            if trial.role != "trial" or not trial.followed or (row := trial.row) is None:
+                continue
+            if (missed := verdicts.missed(row, trial)) or verdicts.passed(row, trial) == 1:
                 expected = 1 - (trial.pass_probability or 1 - risk)
                 step = pace.step * math.exp(math.log(2) / ROUND - SHRINK * (missed - expected))
                 pace = cls(
@@ -64,22 +61,3 @@ class Pace:
         ladder = np.linspace(1, SHORT, probes, endpoint=False).tolist()
         ahead = [Stride(True, self.step * share, max(1 - risk, asked)) for share in ladder]
         return ahead + [Stride(False, self.step * SHORT, 1 - risk / 2)] * (trials - probes)
-
-
-def has_missed(history: History, answer: EarlierAnswer) -> bool | None:
-    """Whether its row missed the order's limits; None while that can't be told."""
-    if answer.row is None or answer.limits is None:
-        return None
-    met = []
-    for name, (low, high) in answer.limits.items():
-        if name in history.columns:
-            value = history.columns[name][answer.row]
-            # A result of >50 is just over 50.
-            side = history.censoring[name][answer.row] if name in history.censoring else 0.0
-            value += 1e-6 * abs(value) * side
-            met.append(None if np.isnan(value) else meets(value, OrderLimit(low, high, None)))
-    return True if False in met else None if None in met else False
-
-
-def missed_rows(history: History) -> Ints:
-    return np.array([each.row for each in history.advice if has_missed(history, each)], dtype=np.int64)

@@ -28,6 +28,7 @@ from setpoint.recommend.trials.ranges import Ranges
 from setpoint.recommend.trials.sheets import describe_control, describe_trial
 from setpoint.scenarios import Scenario
 from setpoint.uncertainty.chance_constraints import rows_needed
+from setpoint.uncertainty.verdicts import Verdicts
 from setpoint.wording import counted, listed
 from setpoint.workers import Workers
 
@@ -111,7 +112,7 @@ def plan_trials(plant: FittedPlant, search: Search, orders: Sequence[Order], wor
         )
     stated = scenario.confidence if isinstance(scenario.confidence, float) else USUAL_CONFIDENCE[0]
     risk = 1 - (asked := scenario.trial.confidence or stated)
-    shared = _Shared(plant, search, ranges, Pace.after(plant.history, risk), asked)
+    shared = _Shared(plant, search, ranges, Pace.after(Verdicts(scenario, plant.history), risk), asked)
     draws = [_draw(order, search.seed) for order in orders]
     roles = [_role(scenario, draw) for draw in draws]
     # In the order of their draws, so that nothing depends on how the rows are sorted.

@@ -88,7 +88,7 @@ def trial_problem(problem: OrderProblem, advice: Floats, ranges: Ranges, stride:
 
 def _footholds(problem: OrderProblem, advice: Floats, ranges: Ranges) -> Footholds:
     practice, order, settings = problem.plant.practice, problem.order, problem.plant.settings
-    usable = ranges.sound.copy()
+    usable = settings.complete.copy()
     for name in problem.chance.outcomes:
         usable &= np.isfinite(practice.history.columns[name])
     rows = practice.tried_like(order.context, usable)

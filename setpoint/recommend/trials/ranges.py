@@ -6,7 +6,7 @@ import numpy as np
 
 from setpoint.arrays import Floats
 from setpoint.recommend.fitted_plant import FittedPlant
-from setpoint.recommend.trials.pace import FIRST_STEP, missed_rows
+from setpoint.recommend.trials.pace import FIRST_STEP
 from setpoint.uncertainty.error_model import Calibration
 
 # Bounds may be far wider than the process can bear. So a range counts as no more than this many of the
@@ -24,9 +24,6 @@ class Ranges:
         bearable = np.maximum(MOST_DEVIATIONS * logged.std(axis=0), FEWEST_STEPS * settings.shown_steps)
         # What steps are shares of. A first step reaches at least the next value that can be set.
         self.unit = np.maximum(np.minimum(self.high - self.low, bearable), settings.shown_steps / FIRST_STEP)
-        # The rows that are not known to have missed their limits.
-        self.sound = settings.complete.copy()
-        self.sound[missed_rows(plant.history)] = False
         self.calibration = self._with_prior(plant, logged.mean(axis=0) * (settings.choices == 0))
 
     def _with_prior(self, plant: FittedPlant, centre: Floats) -> Calibration:

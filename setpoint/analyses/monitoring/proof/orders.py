@@ -1,46 +1,14 @@
 """Each earlier answer beside the row that came of it."""
 
-from functools import cached_property
-
 import numpy as np
 import pandas as pd
 
-from setpoint.analyses.pass_rates import has_passed
 from setpoint.data import History
-from setpoint.data.advice.earlier import EarlierAnswer
 from setpoint.data.advice.following import Following
-from setpoint.data.limits.resolution import OrderLimit, RowLimits, resolve_limits
 from setpoint.scenarios import Scenario
+from setpoint.uncertainty.verdicts import Verdicts
 
 MADE = ("followed", "overridden")
-
-
-class Verdicts:
-    """Whether rows met their limits: those of their answer's receipt, or else the scenario's."""
-
-    def __init__(self, scenario: Scenario, history: History) -> None:
-        self.scenario, self.history = scenario, history
-
-    @cached_property
-    def _specs(self) -> RowLimits:
-        return resolve_limits(self.scenario, self.history, self.history.columns, self.history.rows, {})
-
-    def passed(self, row: int, answer: EarlierAnswer | None = None) -> float:
-        """1, 0, or NaN if that is unknown."""
-        if answer and answer.limits is not None:
-            limits = {name: OrderLimit(*ends) for name, ends in answer.limits.items()}
-        elif row in self._specs.undecided:
-            return np.nan
-        else:
-            limits = {
-                n: each
-                for n, each in self._specs.of_row(row)[0].items()
-                if n in self.scenario.graph.predicted
-            }
-        if not limits.keys() <= self.history.columns.keys():
-            return np.nan
-        verdict = has_passed(self.scenario, self.history, row, limits)
-        return np.nan if verdict is None else float(verdict)
 
 
 def order_table(history: History, verdicts: Verdicts) -> pd.DataFrame:

@@ -5,12 +5,13 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from setpoint.analyses.monitoring.proof.orders import MADE, Verdicts, order_table, override_table
+from setpoint.analyses.monitoring.proof.orders import MADE, order_table, override_table
 from setpoint.analyses.monitoring.proof.savings import RealisedSaving, realised_savings
 from setpoint.analyses.pass_rates import BY_CHANCE, PassRate, pass_rate
 from setpoint.data import History
 from setpoint.recommend.fitted_plant import FittedPlant
 from setpoint.scenarios import Scenario
+from setpoint.uncertainty.verdicts import Verdicts
 from setpoint.wording import counted, listed, number, percent
 
 LATEST, FEW_RESULTS = 100, 30

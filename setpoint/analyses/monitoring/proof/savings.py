@@ -14,13 +14,14 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from setpoint.analyses.monitoring.proof.orders import MADE, Verdicts
+from setpoint.analyses.monitoring.proof.orders import MADE
 from setpoint.analyses.predictions import usual_point
 from setpoint.arrays import Floats, Ints, stack_rows
 from setpoint.data import History
 from setpoint.data.advice.earlier import EarlierAnswer
 from setpoint.recommend.fitted_plant import FittedPlant
 from setpoint.uncertainty.intervals import COVER
+from setpoint.uncertainty.verdicts import Verdicts
 
 FEWEST_ORDERS = 10
 FEWEST_FREEDOM = 4  # Fewer controls than give this many degrees of freedom say too little of the scatter.
