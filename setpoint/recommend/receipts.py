@@ -13,7 +13,7 @@ from setpoint.scenarios import Scenario
 
 def receipts(scenario: Scenario, history: History, answers: Sequence[Answer]) -> list[str | None]:
     """A refused order has none."""
-    index = RowsById(history, logged_settings(scenario, history), [answer.id for answer in answers])
+    index = RowsById(history, logged_settings(scenario, history))
     return [
         receipt_of(_given(scenario, each, index.mark(each.id))) if each.status == "ok" else None
         for each in answers

@@ -43,7 +43,7 @@ class _Matcher:
     def __init__(self, scenario: Scenario, history: History, answers: Sequence[EarlierAnswer]) -> None:
         self.scenario, self.history, self.answers = scenario, history, list(answers)
         self.following = Following(scenario, history)
-        self.index = RowsById(history, self.following.settings, [each.id for each in answers])
+        self.index = RowsById(history, self.following.settings)
         self.experiments = np.zeros(history.rows, dtype=bool)
 
     def deal_rows(self, indices: list[int]) -> None:

@@ -12,6 +12,7 @@ from setpoint.data.advice.earlier import EarlierAnswer, Given, Role, Values
 from setpoint.data.advice.ids import id_key
 from setpoint.data.advice.receipts import RECEIPT, opened
 from setpoint.data.parsing.labels import LabelIndex
+from setpoint.data.parsing.spelling import header_key, label_key
 from setpoint.data.readers.columns import column_numbers
 from setpoint.data.sources import read_tables
 from setpoint.errors import SetpointError
@@ -21,6 +22,8 @@ from setpoint.scenarios.data_sections import Layout
 from setpoint.wording import counted, figure, first_few, shown
 
 _KEYS = ("data", "advice")
+_HEADERS = ("id", "status", "role", "pass_probability", "saving", RECEIPT)
+_STATUSES = ("ok", "unreachable", "outside_history", "invalid")
 _WHICH = "Name the setpoints.csv that `run` or `trial` wrote for one scenario."
 
 
@@ -84,9 +87,15 @@ class AnswerFile:
         self.scenario = scenario
         inside = path.is_relative_to(scenario.folder)
         self.name = (path.relative_to(scenario.folder) if inside else path).as_posix()
-        wanted = ["id", "status", "pass_probability", RECEIPT, *scenario.setpoints]
+        if path.suffix == ".json":
+            raise SetpointError(f"{self.name} is not a table. {_WHICH}")
+        wanted = [*_HEADERS, *scenario.setpoints]
         self.table = read_tables(path, Layout(), wanted, key="advice")[0]
         self.places = {header.removeprefix("'"): at for at, header in enumerate(self.table.headers)}
+        respelled = {header_key(each): at for each, at in self.places.items() if each not in scenario.names}
+        self.places = {
+            n: respelled[header_key(n)] for n in wanted if header_key(n) in respelled
+        } | self.places
         self.notes: list[str] = []
 
     def texts(self, header: str, default: str = "") -> list[str]:
@@ -133,8 +142,8 @@ class AnswerFile:
         """By row, a cell that differs from its receipt by more than saving the file again explains."""
         edits: dict[int, str] = {}
         said = {
-            row: {"id": each.id, "role": each.role, "status": "ok", **each.setpoints}
-            | {"pass_probability": each.pass_probability}
+            row: {"id": each.id, "status": "ok", **each.setpoints, "pass_probability": each.pass_probability}
+            | ({} if "role" in self.scenario.names else {"role": each.role})
             for row, each in read.items()
         }
         for name in dict.fromkeys(name for each in said.values() for name in each if name in self.places):
@@ -158,12 +167,19 @@ class AnswerFile:
         for header in ("id", "status", *self.scenario.setpoints):
             if header not in self.places:
                 raise SetpointError(f"{self.name} has no column {shown(header)}. {_WHICH}")
-        ids, roles = self.texts("id"), self.texts("role", "advice")
+        ids = self.texts("id")
+        roles = ["advice"] * len(ids) if "role" in self.scenario.names else self.texts("role", "advice")
         claims, savings = self.numbers("pass_probability", 0.9), self.numbers("saving")
         settings = {name: self.settings(name) for name in self.scenario.setpoints}
         answers = []
-        for row in (row for row, status in enumerate(self.texts("status")) if status.lower() == "ok"):
+        for row, status in enumerate(map(label_key, self.texts("status"))):
             place = f"{self.name}, {self.table.row_name(row)}"
+            if status not in _STATUSES:
+                raise SetpointError(
+                    f"{place}: The status is {shown(status)}. Give one of {', '.join(_STATUSES)}."
+                )
+            if status != "ok":
+                continue
             values: Values = {name: column[row] for name, column in settings.items()}
             if blank := [
                 name for name, value in ({"id": ids[row] or None} | values).items() if value is None

@@ -43,6 +43,7 @@ SAVERS = {
     "semicolons": lambda table: table.to_csv(index=False, sep=";", decimal=",").encode("cp1251"),
     "tabs": lambda table: table.to_csv(index=False, sep="\t", decimal=",").encode("utf-16"),
     "workbook": workbook,
+    "capitals": lambda table: table.rename(columns=str.upper).to_csv(index=False).encode(),
     "sorted": lambda table: table.iloc[::-1, ::-1].to_csv(index=False).encode("utf-8-sig"),
 }
 
@@ -88,6 +89,7 @@ def test_an_answer_whose_receipt_is_damaged_does_not_count(kiln, answers, damage
         (lambda table: as_released(table).drop(columns="heat"), "has no column 'heat'"),
         (lambda table: as_released(table).assign(heat=None), "row 2: heat is blank"),
         (lambda table: as_released(table).assign(role="test"), "row 2: The role is 'test'"),
+        (lambda table: as_released(table).assign(status="done"), "row 2: The status is 'done'"),
         (lambda table: table.assign(scenario=[*"aabbb"]), "compares scenarios"),
         (lambda table: table.assign(**{"actual.passed": True}), "is a back-test"),
     ],
