@@ -106,3 +106,11 @@ def test_init_writes_a_draft_elsewhere_and_never_replaces_a_file(export, tmp_pat
     assert load_history(load_scenario(out)).rows == 400
     with pytest.raises(SetpointError, match="already exists"):
         setpoint.init(tmp_path / "log.csv", out=out)
+
+
+@pytest.mark.parametrize("first", ["H1,S355,0.1,see note,redone,lost", "H1,S355,tbc,see note,redone,lost"])
+def test_a_first_row_full_of_remarks_is_not_taken_for_the_header(first):
+    rows = [f"H{n},S355,0.1{n},0.0{n},15{n},{n}" for n in range(2, 30)]
+    text = "\n".join(["heat,grade,C,S,T,t", first, *rows])
+    (table,) = read_tables(Upload("log.csv", text.encode()), Layout(), [])
+    assert (table.headers, table.rows) == (["heat", "grade", "C", "S", "T", "t"], 29)

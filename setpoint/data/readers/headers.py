@@ -161,12 +161,22 @@ class _TopRows:
                 if count >= max(2, max(counts) / 2) and self._is_over_data(index):
                     return [index]
             return [index for index, count in zip(within, counts, strict=True) if count == max(counts)][:10]
-        return [
-            max(
-                within[:above],
-                key=lambda i: len({w for w in _words(self.rows[i]) if not _looks_like_unit(w)}),
-            )
-        ]
+        rows = within[:above]
+        # A row of data with remarks in its cells may have more words than the header has.
+        if (full := next((i for i in rows if self._names_every_column(i, width)), None)) is not None:
+            rows = [i for i in rows if i <= full or not self._is_like_data(i)]
+        return [max(rows, key=lambda i: len({w for w in _words(self.rows[i]) if not _looks_like_unit(w)}))]
+
+    def _names_every_column(self, index: int, width: int) -> bool:
+        return len(set(self.rows[index]) - {""}) == width and not any(self.numeric[index])
+
+    def _is_like_data(self, index: int) -> bool:
+        """It has a number, or a label that a row of numbers has in the same column."""
+        below = [row for each, row in self.rows.items() if each > index and any(self.numeric[each])]
+        shared = (
+            cell and cell == other for row in below for cell, other in zip(self.rows[index], row, strict=True)
+        )
+        return any(self.numeric[index]) or any(shared)
 
     def _is_over_data(self, index: int) -> bool:
         below = self.after(index)
