@@ -12,9 +12,11 @@ import duckdb
 import pyarrow as pa
 
 from setpoint import caps
+from setpoint.data.parsing.dates import serial_dates
 from setpoint.data.queries.lineage import Node, nodes
 from setpoint.data.queries.request import Request
 from setpoint.errors import SetpointError, did_you_mean
+from setpoint.wording import figure, shown
 
 _TABLE_FUNCTIONS = ("range", "generate_series", "unnest")
 _RUNAWAY = "Check that each join has its ON or USING"
@@ -23,6 +25,7 @@ _RUNAWAY = "Check that each join has its ON or USING"
 class Engine:
     def __init__(self, request: Request) -> None:
         self.request = request
+        self._tables: dict[str, pa.Table] = {}
         self.connection = duckdb.connect(
             config={
                 "enable_external_access": False,
@@ -72,6 +75,7 @@ class Engine:
 
     def register(self, name: str, table: pa.Table) -> None:
         self.connection.register(name, table)
+        self._tables[name] = table
 
     def rows(self, query: str, *values: object) -> list[tuple[Any, ...]]:
         with self._guarded():
@@ -108,12 +112,31 @@ class Engine:
                 problem = f"The query needs over {source.memory_mb:,} MB. {_RUNAWAY}, or raise `memory_mb`."
                 raise self.request.error(problem) from None
             details = _details(str(error))
-            raise self._error(details["exception_message"], details.get("position")) from None
+            message = details["exception_message"]
+            raise self._error(self._day_numbers(message) or message, details.get("position")) from None
         except RuntimeError as error:
             # This is how DuckDB reports Ctrl-C.
             raise KeyboardInterrupt if "interrupted" in str(error) else error from None
         finally:
             timer.cancel()
+
+    def _day_numbers(self, message: str) -> str:
+        """What to say if a time was needed, and the query names a column of dates that lost their format."""
+        if not (re.search("TIMESTAMP|DATE|INTERVAL", message) and re.search("DOUBLE|BIGINT", message)):
+            return ""
+        for name, table in self._tables.items():
+            for header, column in zip(table.column_names, table.columns, strict=True):
+                named = re.search(rf"(?<!\w){re.escape(header)}(?!\w)", self.request.query, re.IGNORECASE)
+                if named and column.type in (pa.float64(), pa.int64()) and column.null_count < len(column):
+                    days = column.drop_null().to_numpy()
+                    if serial_dates(days, "date") is not None:
+                        return (
+                            f"The query needs a time here, but {shown(header)} in {name} holds numbers such "
+                            f"as {figure(days[0])}, which may be a spreadsheet's day numbers. Format the "
+                            "column as dates and save it again, or write "
+                            f"timestamp '1899-12-30' + to_seconds(round(86400 * \"{header}\"))"
+                        )
+        return ""
 
     def _error(self, message: str, offset: str | int | None) -> SetpointError:
         """DuckDB counts bytes."""

@@ -332,3 +332,13 @@ def test_the_querys_columns_tell_the_header_from_a_row_of_words(joined):
     arcs = "heat,by,kwh\nH1,Ann,about ten\nH2,Bob,5\nH2,Ann,6\n"
     history = joined(heats="heat,tonnes,temp\nH1,100,1601\nH2,110,1602\n", arcs=arcs)
     assert values(history, "kwh") == [None, 11]
+
+
+@pytest.mark.parametrize("minutes", ["date_diff('minute', timestamp '2026-01-01', {})", "minute({})"])
+def test_day_numbers_where_a_time_is_needed_are_named_with_a_fix_that_works(joined, minutes):
+    heats = "heat,tonnes,temp,tapped\n1,100,1601,46023.00694\n2,110,1602,46023.03125\n"
+    query = f"select heat, tonnes, temp, {minutes} as kwh from heats"
+    with pytest.raises(SetpointError, match="'tapped' in heats holds numbers such as 46023") as caught:
+        joined(query.format("tapped"), heats=heats)
+    fix = str(caught.value).partition("or write ")[2].partition("))")[0] + "))"
+    assert joined(query.format(fix), heats=heats).columns["kwh"].tolist() == [10, 45]
