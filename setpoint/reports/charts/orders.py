@@ -60,7 +60,8 @@ def _limit_charts(scenario: Scenario, answer: Answer) -> Charts:
         traces.append(parts.recommended([estimate.value], [0]) | {"name": "Predicted"})
         rows.append((labelled(scenario, check.name), traces))
     return Charts(
-        "Predictions against the limits", [Chart("", parts.strips(rows), wide=True)] if rows else []
+        "Predictions against the limits",
+        [Chart("", parts.strips(rows), True, parts.STRIPS_WIDTH)] if rows else [],
     )
 
 

@@ -2,11 +2,13 @@
 
 import html
 import math
+import re
 from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
+from rich.cells import cell_len
 
 from setpoint.arrays import Floats, Ints
 
@@ -31,11 +33,22 @@ PALETTE = (
     "#e0b400",
 )
 MOST_POINTS = 1500
+STRIPS_WIDTH = 560  # In pixels: room for the names, a scale and a legend in one line.
 
 
 def label(text: object) -> str:
     """Users' text as a Plotly label, which would otherwise be read as markup."""
     return html.escape(str(text), quote=False)
+
+
+def wrapped(text: str, width: int) -> str:
+    """A label in lines of about this many letters, broken only after a space or an underscore."""
+    lines = [""]
+    for word in re.split(r"(?<=[ _])", text):
+        if lines[-1] and cell_len(lines[-1] + word.rstrip()) > width:
+            lines.append("")
+        lines[-1] += word
+    return "<br>".join(label(line.rstrip()) for line in lines)
 
 
 def labels(texts: Iterable[object]) -> list[str]:
@@ -56,8 +69,8 @@ def thinned(count: int, most: int = MOST_POINTS) -> Ints:
     return np.linspace(0, count - 1, min(count, most)).round().astype(np.int64)
 
 
-def axis(title: str = "", **options: Any) -> dict[str, Any]:
-    return {"title": {"text": label(title)}, **options}
+def axis(title: str = "", letters: int = 34, /, **options: Any) -> dict[str, Any]:
+    return {"title": {"text": wrapped(title, letters)}, **options}
 
 
 def figure(traces: Sequence[Trace], x: str = "", y: str = "", **layout: Any) -> Figure:
@@ -154,10 +167,11 @@ def strips(rows: Sequence[tuple[str, Sequence[Trace]]]) -> Figure:
             "range": [-1, 1],
             "anchor": f"x{at}",
             "tickvals": [0],
-            "ticktext": [label(title) + " "],
+            "ticktext": [wrapped(title, 20)],
             "showgrid": False,
             "showline": False,
             "ticks": "",
+            "ticklabelstandoff": 6,
             "fixedrange": True,
         }
         for trace in row:

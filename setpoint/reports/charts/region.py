@@ -50,7 +50,7 @@ def region_charts(scenario: Scenario, history: History, answer: Answer, region: 
         traces = [parts.box(np.quantile(like[name], [0, 0.25, 0.5, 0.75, 1])) | {"name": "Like rows"}]
         traces += [_usual([usual[name]], [0])] if name in usual else []
         rows.append((labelled(scenario, name), [*traces, parts.recommended([chosen[name]], [0])]))
-    charts = [Chart("", parts.strips(rows), wide=True)] if rows else []
+    charts = [Chart("", parts.strips(rows), True, parts.STRIPS_WIDTH)] if rows else []
 
     moved = sorted(varied, key=lambda name: -abs(chosen[name] - np.median(like[name])) / like[name].std())
     shown, behind = parts.thinned(len(region), MOST_ROWS), parts.thinned(history.rows, MOST_ROWS)

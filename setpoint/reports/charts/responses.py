@@ -53,16 +53,14 @@ def _grid(
         check.name: (check.min, check.max) for check in answer.limits
     }
     bounds[PASSING] = (answer.confidence,)
-    layout: dict[str, Any] = {"height": 55 + 112 * len(names), "shapes": []}
+    layout: dict[str, Any] = {"height": 75 + 112 * len(names), "shapes": []}
     traces = []
     for row, name in enumerate(names):
         y, top = parts.suffix(row), 1 - row / len(names)
-        title = "Pass probability" if name == PASSING else labelled(scenario, name).replace(" (", "\n(")
-        layout[f"yaxis{y}"] = parts.axis(title, domain=[top - 0.88 / len(names), top], anchor="x", nticks=4)
-        layout[f"yaxis{y}"]["title"] = {
-            "text": parts.label(title).replace("\n", "<br>"),
-            "font": {"size": 11},
-        }
+        title = "Pass probability" if name == PASSING else labelled(scenario, name)
+        domain = [top - 0.88 / len(names), top]
+        layout[f"yaxis{y}"] = parts.axis(title, 14, domain=domain, anchor="x", nticks=4)
+        layout[f"yaxis{y}"]["title"]["font"] = {"size": 11}
         if name == PASSING:
             layout[f"yaxis{y}"] |= {"tickformat": ".0%", "hoverformat": ".1%"}
         for column, setpoint in enumerate(setpoints):
@@ -77,7 +75,9 @@ def _grid(
     for column, setpoint in enumerate(setpoints):
         x, chosen = parts.suffix(column), answer.setpoints[setpoint]
         domain = [column / across, (column + 0.9) / across]
-        layout[f"xaxis{x}"] = parts.axis(labelled(scenario, setpoint), domain=domain, nticks=4, tickangle=0)
+        layout[f"xaxis{x}"] = parts.axis(
+            labelled(scenario, setpoint), 17, domain=domain, nticks=4, tickangle=0
+        )
         layout[f"xaxis{x}"]["anchor"] = f"y{parts.suffix(len(names) - 1)}"
         if isinstance(chosen, str):
             choices = list(curves[setpoint][setpoint])
