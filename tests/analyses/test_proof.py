@@ -107,14 +107,15 @@ def test_it_says_when_there_is_too_little_to_tell(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("earlier", "misses", "needs_a_person"), [(0, 12, False), (0, 22, True), (300, 22, True)]
+    ("earlier", "misses", "every", "needs_a_person"),
+    [(0, 12, 8, False), (0, 22, 4, True), (300, 22, 4, True), (300, 10, 1, True)],
 )
-def test_a_pass_rate_clearly_under_the_claim_needs_a_person(tmp_path, earlier, misses, needs_a_person):
+def test_a_pass_rate_clearly_under_the_claim_needs_a_person(tmp_path, earlier, misses, every, needs_a_person):
     kiln = Kiln(tmp_path)
     names = ids("a", earlier + 100)
     kiln.advise(1, names)
     kiln.make(names, **ADVICE, strength=np.random.default_rng(0).uniform(124, 130, len(names)).round(2))
-    kiln.log.loc[kiln.log.index[-misses:], "strength"] = 119.9
+    kiln.log.loc[kiln.log.index[::-every][:misses], "strength"] = 119.9
     tracking = tracked(kiln)
     assert bool(tracking.advice.faults) == needs_a_person
     assert tracking.findings[0].startswith("The advice passes less often") == needs_a_person

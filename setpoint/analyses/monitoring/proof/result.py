@@ -14,7 +14,8 @@ from setpoint.scenarios import Scenario
 from setpoint.uncertainty.verdicts import Verdicts
 from setpoint.wording import counted, listed, number, percent
 
-LATEST, FEW_RESULTS = 100, 30
+LATEST = (100, 25)  # A long good record would hide a bad shift, so these last results are also judged alone.
+FEW_RESULTS = 30
 NOUNS = {"advice": "advised order", "trial": "trial", "control": "control"}
 
 
@@ -44,15 +45,7 @@ def prove(plant: FittedPlant, history: History, on_its_terms: History) -> Proof 
     orders, overrides = order_table(history, verdicts), override_table(scenario, history)
     judged = orders[orders["fate"] == "followed"].dropna(subset=["passed", "claimed"])
     by_role = {role: own for role in NOUNS if len(own := judged[judged["role"] == role])}
-    # A long good record would hide a bad week, so the latest results are also judged alone.
-    lately = {role: own.tail(LATEST) for role, own in by_role.items() if len(own) > LATEST}
-    passing, latest = (_rates(each, len(by_role) + len(lately)) for each in (by_role, lately))
-    faults = [
-        f"{_passed(role, rate, recent=rates is latest)} That is fewer than chance can explain."
-        for rates in (passing, latest)
-        for role, rate in rates.items()
-        if rate.overclaimed and (rates is passing or not passing[role].overclaimed)
-    ]
+    passing, faults = _against_claims(by_role)
     savings = {name: realised_savings(plant, on_its_terms, verdicts, name) for name in scenario.objectives}
     findings = list(_uptake(orders, overrides))
     if orders["fate"].isin(MADE).any():
@@ -68,12 +61,18 @@ def prove(plant: FittedPlant, history: History, on_its_terms: History) -> Proof 
     return Proof(orders, overrides, passing, every, tuple(faults), tuple(findings))
 
 
-def _rates(by_role: dict[str, pd.DataFrame], tests: int) -> dict[str, PassRate]:
-    return {
-        role: rate
-        for role, own in by_role.items()
-        if (rate := pass_rate(own["passed"].to_numpy(), own["claimed"].to_numpy(), BY_CHANCE / tests))
-    }
+def _against_claims(by_role: dict[str, pd.DataFrame]) -> tuple[dict[str, PassRate], list[str]]:
+    """Each role's pass rate, and the longest stretch of its results that falls short, if any does."""
+    stretches = list(by_role.items())
+    stretches += [(role, own.tail(n)) for n in LATEST for role, own in by_role.items() if len(own) > n]
+    passing: dict[str, PassRate] = {}
+    faults: dict[str, str] = {}
+    for role, own in stretches:
+        if rate := pass_rate(own["passed"].to_numpy(), own["claimed"].to_numpy(), BY_CHANCE / len(stretches)):
+            recent = passing.setdefault(role, rate) is not rate
+            if rate.overclaimed:
+                faults.setdefault(role, f"{_passed(role, rate, recent=recent)} Chance can't explain so few.")
+    return passing, list(faults.values())
 
 
 def _uptake(orders: pd.DataFrame, overrides: pd.DataFrame) -> Iterator[str]:
