@@ -297,7 +297,7 @@ def backtest(
 
 
 @main.command()
-@scenario_argument
+@click.argument("place", type=PATH, default=".", metavar="[DIR | SCENARIO]")
 @click.option(
     "--port", type=click.IntRange(0, 65535), default=8000, show_default=True, help="0 picks a free one."
 )
@@ -309,11 +309,17 @@ def backtest(
     "--allow-host", "names", metavar="NAME", multiple=True, help="A DNS name or proxy to answer under."
 )
 @worker_options
-def serve(scenario: Path, jobs: int | None, scheduler: str | None, **server: Any) -> None:
-    """Serve the what-if page and the HTTP API.
+def serve(place: Path, jobs: int | None, scheduler: str | None, **server: Any) -> None:
+    """Open the workbench in a folder, or serve one scenario.
 
-    Example: setpoint serve mill/scenario.yaml --port 8000
+    The workbench builds and uses scenarios in the browser, in this folder unless DIR is given. A SCENARIO
+    gets the page without editing, and the HTTP API.
+
+    Example: setpoint serve mill --port 8000
     """
     from setpoint import api, web
 
-    web.serve(api.load(scenario, jobs=jobs, scheduler=scheduler), **server)
+    if place.is_dir():
+        web.serve(place, **server, jobs=jobs, scheduler=scheduler)
+    else:
+        web.serve(api.load(place, jobs=jobs, scheduler=scheduler), **server)

@@ -42,9 +42,8 @@ class Order:
     setpoint_limits: dict[str, OrderLimit] = field(default_factory=dict)  # `bounds` already keep to them.
     time: np.datetime64 | float | None = None  # When it will be made, if it says.
     groups: dict[str, str] = field(default_factory=dict)  # Its day or line, by the totals' `per` columns.
-    unread: dict[str, str] = field(
-        default_factory=dict
-    )  # With a `problem`: its cells that aren't plain numbers.
+    # With a `problem`: its cells that aren't plain numbers, as they were written.
+    unread: dict[str, str] = field(default_factory=dict)
     source: str = field(default="", compare=False)  # The file and sheet that it was read from.
 
 

@@ -21,7 +21,7 @@ from setpoint.data.readers.grid import Grid, check_shape
 from setpoint.data.readers.headers import Wanted, find_header, joined_headers
 from setpoint.data.readers.tables import SourceTable, grid_table
 from setpoint.data.readers.text import text_grid
-from setpoint.data.readers.workbooks.opening import workbook_grids
+from setpoint.data.readers.workbooks.opening import visible_sheets, workbook_grids
 from setpoint.errors import SetpointError
 from setpoint.files.reading import UNICODE, WINDOWS, Upload, check_size, decode, read_file
 from setpoint.scenarios.data_sections import DATABASE_FIX, Layout, is_url
@@ -72,6 +72,10 @@ def read_tables(
     table = grid_table(grid, layout.model_copy(update={"sheet": (grid.sheet,)}), wanted)
     others = first_few(shown(other.sheet or "") for other in grids if other is not grid)
     return [replace(table, notes=(f"{table.place}: read this sheet, and not {others}.", *table.notes))]
+
+
+def sheet_names(file: Upload) -> list[str]:
+    return visible_sheets(file) if file.content.startswith(_WORKBOOK_STARTS) else []
 
 
 def frame_table(place: str, frame: pd.DataFrame, layout: Layout, wanted: Wanted | None = None) -> SourceTable:

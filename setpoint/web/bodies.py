@@ -111,14 +111,11 @@ def row_model(scenario: Scenario, history: History) -> type[Row]:
     return create_model("Row", __base__=Row, __doc__=Row.__doc__, **fields)
 
 
-def json_time(time: np.datetime64 | float) -> str | float:
-    return pd.Timestamp(time).isoformat() if isinstance(time, np.datetime64) else float(time)
-
-
 def latest_time(history: History) -> str | float | None:
     if history.time is None or np.isnan(history.time).all():
         return None
-    return json_time(np.fmax.reduce(history.time))
+    time = np.fmax.reduce(history.time)
+    return pd.Timestamp(time).isoformat() if isinstance(time, np.datetime64) else float(time)
 
 
 def frame_of(rows: Sequence[Row]) -> pd.DataFrame:

@@ -1,108 +1,167 @@
-"""The page's files, and the requests that its script makes."""
+"""The requests of the page that use a scenario: one order, long jobs, tables and results."""
 
-import base64
 from collections.abc import Callable
-from functools import cache
-from pathlib import Path
-from typing import Literal
+from dataclasses import dataclass
+from typing import Any
 
-from fastapi import APIRouter, Request, Response, UploadFile
+import anyio
+from fastapi import APIRouter, Response, UploadFile
 from fastapi.responses import FileResponse
-from pydantic import BaseModel, PositiveInt
+from pydantic import Field
 
-from setpoint import reports
-from setpoint.analyses.predictions import Predictions
 from setpoint.api import Plant
-from setpoint.files.reading import Upload
-from setpoint.recommend.book import Run
-from setpoint.reports import fragments
-from setpoint.reports.content.backtest import page_sections
-from setpoint.reports.html_file import ASSETS, plotly_path, section_html
-from setpoint.web.bodies import Row, upload_of
-from setpoint.web.form import as_filed, form_of
+from setpoint.errors import SetpointError
+from setpoint.files.writing import remove
+from setpoint.web.background import Jobs
+from setpoint.web.bodies import Body, upload_of
 from setpoint.web.jobs import Lanes
 from setpoint.web.service import json_response
+from setpoint.workbench import panels
+from setpoint.workbench.advice import kept_advice
+from setpoint.workbench.editing import faults_of, scenario_files
+from setpoint.workbench.folder import SCENARIOS, TABLES, Conflict, Folder, stamp
+from setpoint.workbench.order_form import Cells, OrderForm, order_form
+from setpoint.workbench.results import Results
+from setpoint.workbench.tasks import Task
 
-STATIC = Path(__file__).parent / "static"
-# The only files that are ever served. They hold nothing of the plant, so they need no token.
-STATIC_FILES = {
-    "/": STATIC / "index.html",
-    **{f"/static/{name}": STATIC / name for name in ("page.css", "page.js", "whatif.js", "client.js")},
-    **{f"/static/{name}": ASSETS / name for name in ("report.css", "charts.js")},
-    "/static/plotly.js": plotly_path(),
-}
-MEDIA_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript"}
-
-
-class Replay(BaseModel):
-    last: PositiveInt | None = None
-    delay: str = ""
+KEPT_UNSAVED = 20
+LOOK_SECONDS, LOOKS = 0.05, 10
 
 
-def _downloads(result: reports.Result) -> dict[str, str]:
-    return {name: base64.b64encode(content).decode() for name, content in reports.files(result).items()}
+@dataclass(frozen=True)
+class Bench:
+    """What the page works on. Unless it is `editable`, it has one plant and a temporary folder."""
+
+    folder: Folder
+    plant: Callable[[str], Plant]
+    editable: bool
 
 
-async def _static(request: Request) -> FileResponse:
-    path = STATIC_FILES[request.scope["route"].path]
-    return FileResponse(path, media_type=MEDIA_TYPES[path.suffix], headers={"Cache-Control": "no-cache"})
+class OrderBody(Body):
+    edition: str
+    order: Cells
+    settings: Cells = Field(default={})
 
 
-def page_routes(plant: Plant, row: type[Row], lanes: Lanes) -> APIRouter:
-    router = APIRouter()
-    for address in STATIC_FILES:
-        router.get(address)(_static)
-    trends_html = cache(
-        lambda: fragments.trends(
-            plant.scenario, plant.history, plant.track() if plant.scenario.outcomes else None
-        )
-    )
-    verbs: dict[str, Callable[[Upload], Predictions | Run]] = {"predict": plant.predict, "run": plant.run}
+def page_routes(bench: Bench, lanes: Lanes) -> APIRouter:
+    router, folder = APIRouter(prefix="/page"), bench.folder
+    results, jobs = Results(folder), Jobs(lanes.stopping, folder.plain)
 
-    @router.get("/page/form")
-    async def form() -> Response:
-        return await lanes.quick.do(lambda: json_response(form_of(plant)))
+    def fitted_form(scenario: str, edition: str) -> OrderForm:
+        """The page's other figures rest on that edition, so no answer comes from another."""
+        form = order_form(bench.plant(scenario))
+        if form.edition != edition or not form.plant.is_fitted:
+            raise Conflict("The scenario or its history has changed.")
+        return form
 
-    @router.get("/page/trends")
-    async def trends() -> Response:
-        return await lanes.quick.do(lambda: json_response({"html": trends_html()}))
+    @router.get("/home")
+    async def home() -> Response:
+        def work() -> dict[str, Any]:
+            return {
+                "editable": bench.editable,
+                "folder": folder.root.name,
+                "scenarios": scenario_files(folder),
+                "tables": [
+                    {"name": folder.name(each), "version": stamp(each)} for each in folder.files(TABLES)
+                ],
+                "results": results.listing(),
+            }
 
-    @router.post("/page/assess")
-    async def assess(order: row) -> Response:  # type: ignore[valid-type]
+        return json_response(await lanes.quick.do(work) | {"jobs": [job.shown() for job in jobs.running]})
+
+    @router.get("/form")
+    async def form(scenario: str = "") -> Response:
         def work() -> Response:
-            (assessment,) = plant.assess(as_filed(plant.scenario, order))
-            return json_response(
-                {"assessment": assessment, "html": fragments.what_if(plant.scenario, assessment)}
-            )
+            try:
+                plant = bench.plant(scenario)
+                fields = order_form(plant).fields()
+            except SetpointError as error:
+                return json_response({"faults": faults_of(folder, error)})
+            more = {
+                "faults": [],
+                "notes": list(map(folder.plain, fields["notes"])),
+                "reading": folder.plain(panels.reading(plant.history)),
+                "advice": kept_advice(folder, scenario) if bench.editable else [],
+            }
+            return json_response(fields | more)
 
         return await lanes.quick.do(work)
 
-    @router.post("/page/recommend")
-    async def recommend(order: row) -> Response:  # type: ignore[valid-type]
+    @router.get("/trends")
+    async def trends(scenario: str = "") -> Response:
         def work() -> Response:
-            run = plant.run(as_filed(plant.scenario, order), as_book=False)
-            front, sheet = fragments.recommendation(run)
-            return json_response({"answer": run.answers[0], "front": front, "html": sheet})
+            plant = bench.plant(scenario)
+            return json_response({"html": panels.trends(plant.scenario, plant.history)})
+
+        return await lanes.quick.do(work)
+
+    @router.post("/assess")
+    async def assess(body: OrderBody, scenario: str = "") -> Response:
+        def work() -> Response:
+            form = fitted_form(scenario, body.edition)
+            (assessment,) = form.plant.assess(form.trying(body.order, body.settings))
+            html = folder.plain(panels.what_if(form.plant.scenario, assessment))
+            return json_response({"assessment": assessment, "html": html})
+
+        return await lanes.quick.do(work)
+
+    @router.post("/recommend")
+    async def recommend(body: OrderBody, scenario: str = "") -> Response:
+        def work() -> Response:
+            form = fitted_form(scenario, body.edition)
+            run = form.plant.run(form.book(body.order), as_book=False)
+            front, sheet = map(folder.plain, panels.recommendation(run))
+            answer = run.answers[0]
+            return json_response(
+                {"answer": answer, "reason": folder.plain(answer.reason), "front": front, "html": sheet}
+            )
 
         return await lanes.orders.do(work)
 
-    @router.post("/page/upload/{verb}")
-    async def upload(verb: Literal["predict", "run"], file: UploadFile) -> Response:
+    @router.post("/tables")
+    async def upload(
+        file: UploadFile, scenario: str = "", replaces: str = "", keep_both: bool = False
+    ) -> Response:
         table = await upload_of(file)
 
         def work() -> Response:
-            result = verbs[verb](table)
-            return json_response({"html": fragments.summary(result), "files": _downloads(result)})
+            into = folder.path(scenario, SCENARIOS).parent if scenario and bench.editable else folder.root
+            if not bench.editable:
+                remove(*sorted(folder.files(TABLES), key=stamp)[:-KEPT_UNSAVED])
+            path = folder.store(table, into, replaces=replaces, keep_both=keep_both)
+            return json_response({"name": folder.name(path)})
 
-        return await lanes.books.do(work)
+        return await lanes.quick.do(work)
 
-    @router.post("/page/backtest")
-    async def backtest(replay: Replay) -> Response:
-        def work() -> Response:
-            result = plant.backtest(replay.last, delay=replay.delay)
-            html = "".join(map(section_html, page_sections(result)))
-            return json_response({"html": html, "files": _downloads(result)})
+    @router.post("/jobs")
+    async def start(task: Task) -> Response:
+        def work() -> str | None:
+            if not bench.editable:
+                results.trim(KEPT_UNSAVED)
+            return task.perform(bench.plant(task.scenario), folder)
 
-        return await lanes.books.do(work)
+        return json_response(jobs.start(task.verb, task.scenario, work).shown())
+
+    @router.get("/jobs/{name}")
+    async def watch(name: str) -> Response:
+        """It answers after a moment, so that the page needs no timer, which a hidden tab would slow."""
+        job = jobs.watch(name)
+        for _ in range(LOOKS):
+            await anyio.sleep(LOOK_SECONDS if job.state == "running" else 0)
+        return json_response(job.shown())
+
+    @router.delete("/jobs/{name}")
+    async def cancel(name: str) -> Response:
+        job = jobs.watch(name)
+        job.cancelling = True
+        return json_response(job.shown())
+
+    @router.get("/results/{name}")
+    async def result(name: str) -> Response:
+        return await lanes.quick.do(lambda: json_response(results.opened(name)))
+
+    @router.get("/results/{name}/{file}")
+    async def download(name: str, file: str) -> FileResponse:
+        return FileResponse(results.file(name, file), media_type="application/octet-stream", filename=file)
 
     return router

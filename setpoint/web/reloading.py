@@ -5,19 +5,21 @@ import threading
 import time
 from collections.abc import AsyncIterator, Callable, Iterable
 from contextlib import asynccontextmanager
+from contextvars import Context
 from pathlib import Path
 
 from anyio import CapacityLimiter, to_thread
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from setpoint.api import Plant
-from setpoint.cancelling import Cancelled, unwanted
+from setpoint.cancelling import Cancelled, checkpoint, unwanted
 from setpoint.errors import SetpointError
+from setpoint.workbench.folder import stamp
 
 # In seconds: between looks at the files, for a file that is being written to settle, and between full
 # readings where no file would show a change.
 LOOK, SETTLE, READ_AGAIN = 2.0, 0.3, 60.0
-Stamps = dict[Path, tuple[int, int, int] | None]
+Stamps = dict[Path, str]
 
 
 class Reloader:
@@ -36,12 +38,20 @@ class Reloader:
         # The files may have changed since the plant was loaded, so the first look reads them again.
         self._read, self._due = _stamps(plant.scenario.input_files), 0.0
         self._problem = ""
-        self._app = build(plant, self)
+        self._app, self._served = build(plant, self), plant
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         while scope["path"] != "/health" and self._scenario_edited() and not self._stopping.is_set():
             await to_thread.run_sync(self.refresh, limiter=self._waiting, abandon_on_cancel=True)
         await self._app(scope, receive, send)
+
+    def latest(self) -> Plant:
+        """The plant that requests are answered from. It waits for an edited scenario."""
+        while self._scenario_edited():
+            checkpoint()
+            # The loading serves everyone, so it must not end with this caller, nor report to it.
+            Context().run(self.refresh)
+        return self._served
 
     @asynccontextmanager
     async def watching(self, _: object) -> AsyncIterator[None]:
@@ -85,6 +95,7 @@ class Reloader:
             plant = self._plant.reloaded()
             if plant is not self._plant or self._problem:
                 self._app, self._plant, self._problem = self._build(plant, self), plant, ""
+                self._served = plant
         except Cancelled:
             return
         except Exception as error:  # Whatever went wrong, the plant that is being served still works.
@@ -92,20 +103,13 @@ class Reloader:
             problem = f"The changed files can't be used, so answers still come from the earlier ones. {cause}"
             if problem != self._problem:
                 logging.getLogger(__name__).warning(problem)
-                self._app, self._problem = self._build(self._plant.outdated(problem), self), problem
+                self._served = self._plant.outdated(problem)
+                self._app, self._problem = self._build(self._served, self), problem
 
     def _scenario_edited(self) -> bool:
         source = self._plant.scenario.source
-        return source is not None and _stamp(source) != self._read.get(source)
+        return source is not None and stamp(source) != self._read.get(source)
 
 
 def _stamps(paths: Iterable[Path]) -> Stamps:
-    return {path: _stamp(path) for path in paths}
-
-
-def _stamp(path: Path) -> tuple[int, int, int] | None:
-    try:
-        status = path.stat()
-    except OSError:
-        return None
-    return status.st_mtime_ns, status.st_ctime_ns, status.st_size
+    return {path: stamp(path) for path in paths}

@@ -13,6 +13,7 @@ from setpoint import reports
 from setpoint.analyses.what_if import Assessment
 from setpoint.api import Plant
 from setpoint.errors import SetpointError
+from setpoint.recommend.book import Run
 from setpoint.recommend.record import RunRecord
 from setpoint.web.bodies import (
     Health,
@@ -48,6 +49,20 @@ def service_routes(plant: Plant, row: type[Row], lanes: Lanes, updating: Callabl
         latest=latest_time(plant.history),
     )
 
+    async def answered(verb: Callable[..., Run], request: RunRequest[Any]) -> Response:
+        def work() -> Response:
+            result = verb(frame_of(request.orders) if request.orders else None, **request.options())
+            if all(answer.status == "invalid" for answer in result.answers):
+                raise SetpointError(f"orders[0]: {result.answers[0].reason}")
+            return Response(result.record().to_json(), media_type="application/json")
+
+        return await lanes.for_orders(len(request.orders or ())).do(work)
+
+    async def answered_file(verb: Callable[..., Run], file: UploadFile, search: SearchOptions) -> Response:
+        orders = await upload_of(file)
+        archive = await lanes.books.do(lambda: _zipped(reports.files(verb(orders, **search.options()))))
+        return _attachment("setpoints.zip", archive, "application/zip")
+
     @router.get("/health")
     async def health() -> Health:
         """Whether the server is up, and what it has loaded."""
@@ -68,15 +83,12 @@ def service_routes(plant: Plant, row: type[Row], lanes: Lanes, updating: Callabl
     @router.post("/run", response_model=RunRecord)
     async def run(body: RunRequest[row] | None = None) -> Response:  # type: ignore[valid-type]
         """Recommend setpoints for each order, as `setpoint run` does. The answer is its result.json."""
-        request = body or RunRequest()
+        return await answered(plant.run, body or RunRequest())
 
-        def work() -> Response:
-            result = plant.run(frame_of(request.orders) if request.orders else None, **request.options())
-            if all(answer.status == "invalid" for answer in result.answers):
-                raise SetpointError(f"orders[0]: {result.answers[0].reason}")
-            return Response(result.record().to_json(), media_type="application/json")
-
-        return await lanes.for_orders(len(request.orders or ())).do(work)
+    @router.post("/trial", response_model=RunRecord)
+    async def trial(body: RunRequest[row] | None = None) -> Response:  # type: ignore[valid-type]
+        """As /run, but some orders explore, as in `setpoint trial`. Each answer has a `role`."""
+        return await answered(plant.trial, body or RunRequest())
 
     @router.post("/assess", response_model=list[Assessment])
     async def assess(body: OrdersBody[row]) -> Response:  # type: ignore[valid-type]
@@ -94,9 +106,14 @@ def service_routes(plant: Plant, row: type[Row], lanes: Lanes, updating: Callabl
     @router.post("/run/file", response_class=Response, responses={200: {"content": {"application/zip": {}}}})
     async def run_file(file: UploadFile, search: Annotated[SearchOptions, Query()]) -> Response:
         """Answer an uploaded order book. The answer is a zip of the files that `setpoint run` writes."""
-        orders = await upload_of(file)
-        archive = await lanes.books.do(lambda: _zipped(reports.files(plant.run(orders, **search.options()))))
-        return _attachment("setpoints.zip", archive, "application/zip")
+        return await answered_file(plant.run, file, search)
+
+    @router.post(
+        "/trial/file", response_class=Response, responses={200: {"content": {"application/zip": {}}}}
+    )
+    async def trial_file(file: UploadFile, search: Annotated[SearchOptions, Query()]) -> Response:
+        """Plan a trial on an uploaded book. The answer is a zip of what `setpoint trial` writes."""
+        return await answered_file(plant.trial, file, search)
 
     return router
 

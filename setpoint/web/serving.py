@@ -5,28 +5,37 @@ import socket
 import sys
 import warnings
 from collections.abc import Collection
+from pathlib import Path
+from typing import Any
 
 import uvicorn
 from fastapi import FastAPI
 
 from setpoint.api import Plant
 from setpoint.errors import SetpointError
-from setpoint.web.app import LOOPBACK, create_app
+from setpoint.web.app import LOOPBACK, create_app, create_workbench
 from setpoint.web.guard import check_exposure
 
 
 def serve(
-    plant: Plant,
+    plant: Plant | str | Path,
     host: str = LOOPBACK,
     port: int = 8000,
     token: str | None = None,
     names: Collection[str] = (),
+    **workers: Any,
 ) -> None:
-    """Serve until interrupted. Port 0 takes any free port; the address is printed to standard error."""
+    """Serve a plant, or the workbench in a folder, until interrupted. Port 0 takes any free port.
+
+    The address is printed to standard error. A workbench's `workers` are `jobs` and `scheduler`.
+    """
     # A refused address or a taken port should not cost a training first.
     check_exposure(host, token, names)
     with _listen(host, port) as listener:
-        app = create_app(plant, host, token, names)
+        if isinstance(plant, Plant):
+            app = create_app(plant, host, token, names)
+        else:
+            app = create_workbench(plant, host, token, names, **workers)
         shown = {"0.0.0.0": LOOPBACK, "::": "::1"}.get(host, host)
         url = f"http://{f'[{shown}]' if ':' in shown else shown}:{listener.getsockname()[1]}/"
         print(f"Serving on {url} (Ctrl-C stops it)", file=sys.stderr, flush=True)

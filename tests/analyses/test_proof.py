@@ -6,7 +6,6 @@ from scipy import stats
 
 import setpoint
 from setpoint.reports import files
-from setpoint.reports.fragments import trends
 from tests.shifts import ADVICE, USUAL, Kiln
 
 SAFE = {"heat": 190.0, "additive": 12.25, "idle": 5.0}
@@ -71,10 +70,9 @@ def test_overridden_orders_count_towards_the_saving_and_not_against_the_claim(tm
     assert proof.overrides[["setpoint", "change"]].to_numpy().tolist() == [["heat", -40]] * 5
     assert "Operators followed 21 of 26 answers (81%). They overrode heat in 5." in tracking.findings
     assert "That is a loss" in tracking.findings[-1]
-    page = trends(kiln.scenario, kiln.history(), tracking)
-    for html in (files(tracking)["report.html"].decode(), page):
-        assert "Where operators overrode it" in html
-        assert "Realised saving" in html
+    html = files(tracking)["report.html"].decode()
+    assert "Where operators overrode it" in html
+    assert "Realised saving" in html
 
 
 def test_without_controls_it_is_measured_against_history_and_says_so(tmp_path):

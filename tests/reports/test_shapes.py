@@ -9,7 +9,7 @@ import pytest
 
 import setpoint
 from setpoint import reports
-from setpoint.reports import fragments
+from setpoint.workbench import panels
 from tests.reports import kiln
 
 SHAPES = {
@@ -48,7 +48,7 @@ def test_every_result_is_shown_and_filed(shape, capsys):
         text = capsys.readouterr().out
         assert kiln.NAME in text and not re.search(r"\b(nan|None|inf)\b", text)
         assert b"Simulated kiln" in reports.files(result)["report.html"]
-    assert "history" in fragments.what_if(plant.scenario, plant.assess(orders)[0])
+    assert "history" in panels.what_if(plant.scenario, plant.assess(orders)[0])
 
 
 def test_fronts_are_compared_by_hypervolume(capsys):
@@ -61,7 +61,7 @@ def test_fronts_are_compared_by_hypervolume(capsys):
 def test_trends_follow_the_time_column():
     rows = kiln.history().assign(made=pd.date_range("2024-01-01", periods=300, freq="h")[::-1])
     plant = setpoint.load(kiln.SCENARIO | {"data": {"time": "made"}}, rows, store=False)
-    strength = figures(fragments.trends(plant.scenario, plant.history, None))[0]
+    strength = figures(panels.trends(plant.scenario, plant.history))[0]
     assert strength["layout"]["xaxis"]["type"] == "date"
     dots = [trace for trace in strength["data"] if trace["mode"] == "markers"]
     times, values = zip(*sorted(p for t in dots for p in zip(t["x"], t["y"], strict=True)), strict=True)

@@ -45,6 +45,16 @@ def test_run_gives_the_answers_of_the_python_api(client):
     assert [order["status"] for order in record["orders"]] == ["ok", "unreachable"]
 
 
+def test_trial_gives_the_answers_of_the_python_api(client):
+    book = kiln.orders(["a", "b", "c"])
+    expected = kiln.plant().trial(book, explain=False)
+    record = client.post("/trial", json={"orders": book.to_dict("records"), "explain": False}).json()
+    assert record["orders"] == json.loads(expected.record().to_json())["orders"]
+    upload = {"file": ("book.csv", book.to_csv(index=False))}
+    archive = zipfile.ZipFile(io.BytesIO(client.post("/trial/file?explain=false", files=upload).content))
+    assert list(pd.read_csv(archive.open("setpoints.csv"))["role"]) == list(expected.table["role"])
+
+
 def test_run_with_no_orders_answers_the_scenarios_own(client):
     assert [order["id"] for order in client.post("/run").json()["orders"]] == ["first", "strong"]
 
@@ -141,14 +151,15 @@ def test_a_stopping_server_gives_up_its_order_books():
 
 def test_openapi_describes_the_plants_own_rows(client):
     document = client.get("/openapi.json").json()
-    assert set(document["paths"]) == {"/health", "/predict", "/run", "/assess", "/predict/file", "/run/file"}
+    assert set(document["paths"]) == {
+        "/health",
+        "/predict",
+        "/run",
+        "/assess",
+        "/predict/file",
+        "/run/file",
+        "/trial",
+        "/trial/file",
+    }
     assert set(document["components"]["schemas"]["Row"]["properties"]) == set(ROW)
     assert client.get("/docs").status_code == 404
-
-
-def test_the_page_does_not_convert_a_scaled_column_twice():
-    plant = kiln.load(data={"columns": {"厚度": {"scale": 2}}}, orders=[ORDER])
-    client = TestClient(create_app(plant), base_url="http://localhost")
-    (order,) = client.get("/page/form").json()["orders"]
-    assert order["厚度"] == 40
-    assert client.post("/page/recommend", json=order).json()["answer"]["context"]["厚度"] == 40

@@ -1,12 +1,14 @@
 """These applications are called in process: no address named here is ever bound or contacted."""
 
+import re
 import socket
 
 import pytest
 from fastapi.testclient import TestClient
 
 from setpoint.errors import SetpointError
-from setpoint.web import create_app, serve
+from setpoint.web import create_app, create_workbench, serve
+from setpoint.web.assets import STATIC_FILES
 from tests.reports import kiln
 
 TOKEN = {"Authorization": "Bearer secret"}
@@ -52,6 +54,32 @@ def test_the_plants_data_needs_the_token(exposed, path):
     assert exposed.get(path).status_code == 401
     assert exposed.get(path, headers={"Authorization": "Bearer secre"}).status_code == 401
     assert exposed.get(path, headers=TOKEN).status_code == 200
+
+
+@pytest.mark.parametrize("kind", ["workbench", "scenario"])
+def test_every_route_is_guarded(kind, tmp_path):
+    app = (
+        create_workbench(tmp_path, token="secret")
+        if kind == "workbench"
+        else create_app(kiln.plant(), token="secret")
+    )
+    client = TestClient(app, base_url="http://localhost")
+    paths = app.openapi()["paths"] | client.get("/openapi.json", headers=TOKEN).json().get("paths", {})
+    assert {"/health", "/page/jobs/{name}", "/page/scenario" if kind == "workbench" else "/trial"} <= set(
+        paths
+    )
+    for path, methods in paths.items():
+        for method in methods:
+            asks = (TOKEN | {"Host": "other.example"}, TOKEN | {"Origin": "http://other.example"}, {})
+            statuses = [
+                client.request(method, re.sub("{.*?}", "x", path), headers=h).status_code for h in asks
+            ]
+            assert statuses == [400, 403, 200 if path in STATIC_FILES else 401], (method, path)
+    assert not any(tmp_path.iterdir())
+
+
+def test_a_served_scenario_cannot_be_edited(local):
+    assert local.patch("/page/scenario?scenario=a.yaml", json={"version": "", "edits": []}).status_code == 404
 
 
 def test_the_page_itself_is_public_and_holds_nothing_of_the_plant(exposed):

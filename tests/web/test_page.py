@@ -1,15 +1,26 @@
-import contextlib
-import re
-import socket
-import threading
+"""The page in a browser. One file, so that its tests share one Chromium."""
 
+import re
+
+import numpy as np
 import pandas as pd
 import pytest
-import uvicorn
+from click.testing import CliRunner
 
-from setpoint.web import create_app
+from setpoint.cli import main
+from setpoint.web import create_app, create_workbench
+from tests.processes import write_kiln
 from tests.reports import kiln
-from tests.reports.browser import chromium, watched_page
+from tests.reports.browser import chromium
+from tests.web import mill
+from tests.web.server import expected, opened, running, shown
+
+ORDER = {"grade": "A", "厚度": 20}
+ORDERS = [
+    ORDER | {"id": "first"},
+    ORDER | {"id": "exact", "effort.equals": 1100, "strength.min": 340},
+    ORDER | {"id": kiln.ODD_IDS[1], "strength.min": "3OO"},
+]
 
 
 @pytest.fixture(scope="module")
@@ -18,125 +29,237 @@ def browser():
         yield browser
 
 
-@contextlib.contextmanager
-def opened(browser, plant, token=None):
-    server = uvicorn.Server(uvicorn.Config(create_app(plant, token=token), log_config=None, ws="none"))
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        home = f"http://127.0.0.1:{listener.getsockname()[1]}/"
-        thread = threading.Thread(target=server.run, args=([listener],))
-        thread.start()
-        try:
-            with watched_page(browser, home) as page:
-                page.goto(home)
-                yield page
-        finally:
-            server.should_exit = True
-            thread.join()
+@pytest.fixture(scope="module")
+def plant():
+    return kiln.load(formulas=kiln.SCENARIO["formulas"] | {"effort": "temperature + minutes"}, orders=ORDERS)
 
 
 @pytest.fixture(scope="module")
-def page(browser):
-    with opened(browser, kiln.plant()) as page:
+def page(browser, plant):
+    with running(create_app(plant)) as home, opened(browser, home) as page:
         yield page
 
 
-def settled(page):
-    """What the page expects, once it has caught up."""
-    page.wait_for_selector("#expected[aria-busy=false] section")
-    return page.inner_text("#expected")
+def strength(text):
+    return float(re.search(r"strength \(MPa\)\s+(\S+)", text)[1])
 
 
-def strength(page):
-    return float(re.search(r"strength \(MPa\)\s+(\S+)", settled(page))[1])
+def setting(page, name):
+    return page.locator(f"[name='setting.{name}']")
 
 
-def test_predictions_and_the_flag_follow_the_setpoints(page):
-    page.click("[data-tab=what-if]")
+def enter(page, label, text):
+    page.get_by_label(label, exact=True).last.fill(text)
+    page.keyboard.press("Tab")
+
+
+def open_tab(page, title):
+    page.locator("nav").get_by_text(title).click()
+    shown(page, "h1", title)
+
+
+def test_the_figures_follow_the_settings_as_they_are_typed(page):
     page.select_option("#orders", label="first")
-    assert page.inner_text("h1") == kiln.NAME
-    assert "Within history" in settled(page)
-    page.fill("[name=minutes]", "50")
-    page.get_by_label("temperature (°C), slider").fill("1050")
-    assert strength(page) == pytest.approx(
-        kiln.true_strength({"temperature": 1050, "minutes": 50, "厚度": 20}), abs=3
-    )
-    assert ">99.9%" in settled(page)
-    page.fill("[name=temperature]", "700")
-    assert "Outside history" in settled(page) and "0.0%" in settled(page)
+    assert "Within history" in expected(page, "usual practice")
+    assert page.inner_text("#name") == kiln.NAME
+    setting(page, "minutes").fill("50")
+    setting(page, "temperature").fill("1051.3")
+    true = kiln.true_strength({"temperature": 1051.3, "minutes": 50, "厚度": 20})
+    assert strength(expected(page, "your own")) == pytest.approx(true, abs=3)
+    page.get_by_label("minutes (min), slider").fill("60")
+    assert strength(expected(page, "your own")) == pytest.approx(true + 10, abs=3)
+    assert setting(page, "temperature").input_value() == "1051.3"
+    setting(page, "temperature").fill("700")
+    assert "Outside history" in expected(page, "your own")
 
 
-def test_recommend_gives_the_commands_answer_under_the_orders_own_limit(page):
-    page.click("[data-tab=what-if]")
-    page.select_option("#orders", label="strong")
+def test_an_orders_own_limits_and_bad_cells_get_the_commands_answer(page, plant):
+    _, exact, bad = plant.run().answers
+    page.select_option("#orders", label="exact")
     page.click("#recommend")
-    page.wait_for_selector("#sheet h2")
-    answer = kiln.plant().run().answers[1]
-    assert "≥ 380" in settled(page) and f"{answer.pass_probability:.1%}" in settled(page)
-    assert float(page.input_value("[name=temperature]")) == answer.setpoints["temperature"]
+    assert f"{exact.pass_probability:.1%}" in expected(page, "the recommendation")
+    values = {name: float(setting(page, name).input_value()) for name in ("temperature", "minutes")}
+    assert values.items() <= exact.setpoints.items() and sum(values.values()) == pytest.approx(1100)
+    setting(page, "minutes").fill(str(values["minutes"] - 5))
+    assert "adds up to 1095, not 1100" in expected(page, "your own")
+    assert "This sheet is for the recommended settings" in page.inner_text("#sheet")
+
+    page.select_option("#orders", label=bad.id)
+    page.click("#recommend")
+    assert bad.reason in shown(page, "#sheet", "invalid") and bad.reason in expected(page, "usual")
+    page.fill("[name='order.厚度']", "21")
+    assert "'3OO' is not a number" in expected(page, "usual") and not page.locator("#sheet").count()
+    page.fill("[name='order.strength.min']", "300")
+    assert "≥ 300" in expected(page, "usual")
 
 
-def test_a_typed_order_can_be_refused(page):
-    page.click("[data-tab=what-if]")
+def test_a_typed_order_is_kept_and_fits_a_phone(page):
     page.select_option("#orders", "typed")
-    page.select_option("[name=grade]", kiln.ODD_GRADE)
-    page.fill("[name=厚度]", "500")
-    assert "Outside history" in settled(page) and "厚度" in settled(page)
+    page.fill("[name='order.厚度']", "12.4")
+    page.select_option("#orders", label="first")
+    page.reload()
+    page.select_option("#orders", "typed")
+    assert page.input_value("[name='order.厚度']") == "12.4"
+    expected(page, "usual")
+    for width in (1024, 768, 390):
+        page.set_viewport_size({"width": width, "height": 700})
+        assert page.locator("html, #expected .scroll").evaluate_all(
+            "all => all.every(e => e.scrollWidth <= e.clientWidth)"
+        )
+    page.fill("[name='order.厚度']", "500")
     page.click("#recommend")
-    assert "outside history" in page.inner_text("#sheet h2")
+    assert "厚度" in shown(page, "[role=alert]", "No recommendation")
+    page.wait_for_function(
+        "() => document.querySelector('[role=alert]').getBoundingClientRect().bottom <= innerHeight"
+    )
 
 
-def test_an_order_book_is_uploaded_and_its_results_downloaded(page, tmp_path):
-    kiln.mixed_orders().to_csv(tmp_path / "book.csv", index=False)
-    page.click("[data-tab=files]")
-    page.set_input_files("#file", tmp_path / "book.csv")
-    page.click("#predict-file")
-    assert "temperature" in page.wait_for_selector("#error").inner_text()
-    page.click("#run-file")
-    with page.expect_download() as download:
-        page.click("text=Download setpoints.csv")
-    assert list(pd.read_csv(download.value.path())["status"]) == list(kiln.mixed_run().table["status"])
-    assert kiln.ODD_IDS[1] in page.inner_text("#file-summary")
-
-
-def test_trends_plot_history(page):
-    page.click("[data-tab=trends]")
-    rows = kiln.history().query("grade == 'A'")
-    of_grade = "chart => figureOf(chart).data.find(trace => trace.name == 'A').y"
-    errors = page.wait_for_selector("#trends .js-plotly-plot").evaluate(of_grade)
-    assert errors == pytest.approx(list(rows["strength"] - kiln.true_strength(rows)), abs=4)
-    measured = page.locator("#trends .chart").nth(len(kiln.plant().scenario.outcomes)).evaluate(of_grade)
-    assert measured == pytest.approx(list(rows["strength"]), abs=0.01)
-
-
-def test_history_is_replayed_and_its_table_downloaded(page):
-    page.click("[data-tab=backtest]")
-    page.fill("[name=last]", "2")
-    page.fill("[name=delay]", "soon")
-    page.click("#run-backtest")
-    assert "'soon'" in page.wait_for_selector("#error").inner_text()
-    page.fill("[name=delay]", "5")
-    page.click("#run-backtest")
-    with page.expect_download() as download:
-        page.click("text=Download backtest.csv")
-    assert list(pd.read_csv(download.value.path())["id"]) == list(kiln.history()["id"][-2:])
-    assert "held back by 5 rows" in page.inner_text("#backtest-report")
-    page.wait_for_selector("#backtest-report .js-plotly-plot")
+def test_a_corrected_file_can_be_sent_again(page, tmp_path):
+    rows, path = kiln.history(3, seed=1).astype(object), tmp_path / "rows.csv"
+    rows.assign(minutes=["long", 50, 60]).to_csv(path, index=False)
+    open_tab(page, "Order books")
+    page.set_input_files("[type=file]", path)
+    page.click("text=Predict each row")
+    assert "'long'" in shown(page, "#result .paper")
+    rows.to_csv(path, index=False)
+    page.set_input_files("[type=file]", path)
+    page.click("text=Replace it")
+    page.wait_for_selector("#result", state="detached")
+    page.click("text=Predict each row")
+    assert "3 rows predicted" in shown(page, "#result .paper")
+    open_tab(page, "What if")
 
 
 def test_sign_in_and_pick_a_point_on_the_front(browser):
-    with opened(browser, kiln.front_plant(), token="secret") as page:
-        page.fill("#token", "wrong")
-        page.press("#token", "Enter")
-        assert "token" in page.wait_for_selector("#error").inner_text()
-        page.fill("#token", "secret")
-        page.press("#token", "Enter")
+    with running(create_app(kiln.front_plant(), token="secret")) as home, opened(browser, home) as page:
+        page.fill("[name=token]", "secréet")
+        page.keyboard.press("Enter")
+        shown(page, "[role=alert]", "not this server’s token")
+        page.fill("[name=token]", "secret")
+        page.dblclick("button")
         page.click("#recommend")
-        chart = page.wait_for_selector("#front .js-plotly-plot")
-        compromise = strength(page)
-        strengths = chart.evaluate("chart => chart.data[0].y")
+        compromise = strength(expected(page, "the recommendation"))
+        assert setting(page, "minutes").count() == 1
+        strengths = page.wait_for_selector("#front .js-plotly-plot").evaluate("chart => chart.data[0].y")
         page.locator("#front .trace .point").nth(strengths.index(max(strengths))).click(force=True)
-        picked = int(
-            re.match(r"Point (\d+)", page.wait_for_selector("#source:has-text('Point')").inner_text())[1]
+        text = expected(page, "point")
+        assert strength(text) == pytest.approx(
+            strengths[int(re.search(r"point (\d+)", text)[1]) - 1], abs=0.06
         )
-        assert strength(page) == pytest.approx(strengths[picked - 1], abs=0.06)
-        assert strength(page) > compromise
+        assert strength(text) > compromise and "recommended settings" in page.inner_text("#sheet > .lead")
+        page.locator("#front .trace .point").last.click(force=True, delay=400)
+        assert strength(expected(page, "the recommendation")) == compromise
+
+
+def test_a_new_user_goes_from_a_workbook_to_a_tracked_trial(browser, tmp_path):
+    (folder := tmp_path / "bench").mkdir()
+    workbook = mill.write_workbook(tmp_path / "Журнал 2026.xlsx", mill.log())
+    book = mill.write_orders(tmp_path / "week.csv")
+    with running(create_workbench(folder, jobs=1)) as home, opened(browser, home) as page:
+        page.set_input_files("[type=file]", workbook)
+        assert "240 rows" in shown(page, "main", "'not tested' in row 20")
+        page.click("text=Start a scenario from it")
+        roles = {
+            "grade": "Context",
+            "thickness": "Context",
+            "furnace": "Setpoint",
+            "soak": "Setpoint",
+            "gas": "Outcome",
+        }
+        for column, role in roles.items():
+            page.get_by_label(f"Role of {mill.HEADERS[column]}").select_option(label=role)
+
+        page.click("text=Next:")
+        enter(page, "температура_печи: Step", "5 degrees")
+        assert "'5 degrees'" in shown(page, ".field:has([name='setpoints.температура_печи.step']) .fault")
+        enter(page, "температура_печи: Step", "5")
+        for name in ("yield_strength", "煤气消耗"):
+            page.get_by_label(f"{name}: Model").select_option("linear")
+
+        page.click("text=Next:")
+        page.click(".adder button:text-is('煤气消耗')")
+        enter(page, "yield_strength: Min", "300")
+        enter(page, "Confidence", "0.95")
+        page.click(".adder button:text-is('марка_стали')")
+        page.get_by_label("09Г2С").check()
+        enter(page, "yield_strength: Min", "345")
+
+        page.click("text=Next:")
+        page.click("text=Audit the data")
+        shown(page, ".paper", "240 usable rows")
+        page.click("text=Next:")
+        page.click("text=Train the models")
+        shown(page, ".paper .lead.good", "good enough")
+
+        page.click("text=Next:")
+        page.select_option("[name='order.марка_стали']", "09Г2С")
+        page.fill("[name='order.厚度']", "20")
+        page.click("#recommend")
+        assert "≥ 345" in expected(page, "the recommendation")
+        on_page = {
+            name: float(setting(page, name).input_value()) for name in ("температура_печи", "soak_time")
+        }
+        page.click("text=Save it, to print and sign")
+        shown(page, "#result", "Approved by")
+
+        (tmp_path / "one.csv").write_text("марка_стали,厚度\n09Г2С,20\n", encoding="utf-8")
+        words = [
+            "run",
+            folder / "Журнал 2026.yaml",
+            "--orders",
+            tmp_path / "one.csv",
+            "--out",
+            tmp_path / "out",
+        ]
+        assert CliRunner().invoke(main, list(map(str, words))).exit_code == 0
+        assert pd.read_csv(tmp_path / "out/setpoints.csv").loc[0, list(on_page)].to_dict() == on_page
+
+        open_tab(page, "Trials")
+        page.set_input_files("[type=file]", tmp_path / "week.csv")
+        page.wait_for_selector("option:checked:text-is('week.csv')", state="attached")
+        page.click("button:text('Plan a trial')")
+        page.click("text=Keep as advice")
+        shown(page, "#result", "Kept as advice")
+        with page.expect_download() as download:
+            page.get_by_label("Download setpoints.csv").click()
+        advice = pd.read_csv(download.value.path())
+        later = book.assign(
+            rolled=mill.log(4, 240)["rolled"], furnace=advice["температура_печи"], soak=advice["soak_time"]
+        )
+        mill.measured(later, np.random.default_rng(0)).rename(columns=mill.HEADERS).to_csv(
+            tmp_path / "later.csv", index=False
+        )
+
+        open_tab(page, "Tracking")
+        page.set_input_files("[type=file]", tmp_path / "later.csv")
+        page.click("text=Only new rows")
+        shown(page, "#saved", "Saved in")
+        page.click("text=Track the latest")
+        assert "followed 4 of 4 answers" in shown(page, "#result .paper")
+
+        open_tab(page, "Back-test")
+        page.fill("[name=delay]", "soon")
+        page.keyboard.press("Enter")
+        shown(page, "[role=alert]", "'soon'")
+
+        page.reload()
+        open_tab(page, "Results")
+        page.click(".results a:has-text('Order: typed')")
+        assert "have changed since" in shown(page, "#result:has(.outdated)", "Approved by")
+
+
+def test_a_second_tab_and_a_reload_lose_nothing(browser, tmp_path):
+    path, place = write_kiln(tmp_path), "#scenario=scenario.yaml&tab=aims"
+    path.write_text("# Ours.\n" + path.read_text())
+    with running(create_workbench(tmp_path, jobs=1)) as home, opened(browser, home, place) as page:
+        enter(page, "strength: Min", "13O")
+        shown(page, ".fault", "13O")
+        page.reload()
+        assert "13O" in shown(page, "#unsaved") and "13O" not in path.read_text()
+        path.write_text(path.read_text().replace('"confidence": 0.9', '"confidence": 0.99'))
+        enter(page, "strength: Min", "130")
+        shown(page, "#unsaved", "another tab or an editor")
+        assert "130" not in path.read_text()
+        page.click("text=Apply them")
+        shown(page, "#saved", "Saved in")
+    assert all(kept in path.read_text() for kept in ("# Ours.", '"min": 130', '"confidence": 0.99'))

@@ -67,7 +67,7 @@ def test_an_edit_deep_in_a_formula_or_an_order_counts(client):
     for factor, size in ((2, 20), (3, 20), (3, 25)):
         write_scenario(formulas={"scaled": f"{factor} * size"}, orders=[ORDER | {"size": size}])
         assert client.post("/predict", json={"rows": [ROW]}).json()["rows"][0]["scaled"] == factor * 20
-        assert client.get("/page/form").json()["orders"][0]["size"] == size
+        assert client.get("/page/form").json()["orders"][0]["size"] == str(size)
 
 
 def test_the_fields_of_a_row_follow_the_scenario(client):
@@ -93,7 +93,7 @@ def test_bad_files_leave_the_old_answers_and_a_warning_until_put_right(client, c
     assert stale == before | {"status": "stale", "problem": stale["problem"]}
     assert cause in stale["problem"] and caplog.messages == [stale["problem"]]
     assert (still["orders"], still["notes"][0]) == (answer["orders"], stale["problem"])
-    assert stale["problem"] in client.get("/page/form").json()["notes"]
+    assert stale["problem"] == client.get("/page/form").json()["problem"]
     LOG.head(210).to_csv("log.csv", index=False)
     write_scenario()
     assert health(client) == before
@@ -145,7 +145,7 @@ def test_rows_and_orders_carry_their_own_time(client):
     assert later["strength.high"] - later["strength.low"] > now["strength.high"] - now["strength.low"]
     now, later = client.post("/assess", json={"orders": rows}).json()
     assert now["predicted"] != later["predicted"]
-    assert client.get("/page/form").json()["orders"][0]["made"] == "2026-03-20T06:00:00"
+    assert client.get("/page/form").json()["orders"][0]["made"] == "2026-03-20 06:00:00"
 
 
 def test_a_new_file_that_matches_the_pattern_is_read(client):

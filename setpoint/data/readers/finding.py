@@ -78,6 +78,10 @@ class ColumnFinder:
             raise SetpointError(problem)
         raise self.scenario.error(("data", "columns", name) if column is not _AS_NAMED else keys, problem)
 
+    def position(self, name: str) -> int:
+        """Counted from 1, as under data.columns."""
+        return self._found(name)[0] + 1
+
     def cells(self, name: str) -> Cells:
         return self.table.columns[self._found(name)[0]]
 

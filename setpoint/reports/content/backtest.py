@@ -28,13 +28,6 @@ def _sections(test: Backtest) -> list[Section]:
     return [_verdict(test, warned=True), _evidence(test), _claims(test), _changes(test), _method(test)]
 
 
-def page_sections(test: Backtest) -> list[Section]:
-    """For the web page, which has its own title and no footer."""
-    answer, *rest, method = _sections(test)
-    notes = Points("Notes", test.notes[len(test.warnings) :])
-    return [replace(answer, title=""), *rest, replace(method, blocks=[*method.blocks, notes])]
-
-
 def report(test: Backtest) -> Report:
     answer, *rest = _sections(test)
     notes = test.notes[len(test.warnings) :]

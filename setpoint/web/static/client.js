@@ -1,45 +1,36 @@
-export const byId = (id) => document.getElementById(id);
+// Requests to the server. A refusal throws the server's own words.
+import { need, state, update } from "./state.js";
 
-export function element(tag, properties = {}, ...children) {
-  const made = Object.assign(document.createElement(tag), properties);
-  made.append(...children);
-  return made;
-}
-
-// A GET, or with a body (a form or any JSON) a POST. A refusal throws the server's own words.
-export async function ask(address, body) {
-  const request = { headers: {} };
+async function send(path, { query = {}, body, method = body ? "POST" : "GET", signal } = {}) {
   const token = sessionStorage.getItem("token");
-  if (token) request.headers.Authorization = `Bearer ${token}`;
-  if (body instanceof FormData) {
-    Object.assign(request, { method: "POST", body });
-  } else if (body) {
-    Object.assign(request, { method: "POST", body: JSON.stringify(body) });
-    request.headers["Content-Type"] = "application/json";
-  }
-  const response = await fetch(address, request).catch(() => {
-    throw new Error("The server does not answer. Is `setpoint serve` still running?");
+  const headers = token ? { Authorization: `Bearer ${token}` } : {};
+  const isJson = body && !(body instanceof FormData);
+  if (isJson) headers["Content-Type"] = "application/json";
+  const request = { method, headers, signal, body: isJson ? JSON.stringify(body) : body };
+  const response = await fetch(`page/${path}?${new URLSearchParams(query)}`, request).catch(() => {
+    throw new Error("The server does not answer. Is “setpoint serve” still running?");
   });
-  if (response.ok) return response.json();
-  const isJson = response.headers.get("Content-Type")?.includes("json");
-  const detail = isJson ? (await response.json()).detail : await response.text();
-  throw Object.assign(new Error(detail), { status: response.status });
+  if (response.ok) return response;
+  if (response.status === 401) update({ locked: true });
+  const refusal = await response.json().catch(() => ({ detail: `The server met a fault (status ${response.status}).` }));
+  throw Object.assign(new Error(refusal.detail), refusal, { status: response.status });
 }
 
-export function showError(message) {
-  Object.assign(byId("error"), { textContent: message, hidden: !message });
+export const ask = async (path, options) => (await send(path, options)).json();
+
+// A link can't carry the token, so the file is fetched first.
+export async function download(path, name) {
+  const href = URL.createObjectURL(await (await send(path)).blob());
+  Object.assign(document.createElement("a"), { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }
 
-// Run a button's work, with the button showing that it is busy.
-export async function whileBusy(button, work) {
-  const label = button.textContent;
-  Object.assign(button, { disabled: true, textContent: "Working…" });
-  showError("");
-  try {
-    await work();
-  } catch (error) {
-    showError(error.message);
-  } finally {
-    Object.assign(button, { disabled: false, textContent: label });
-  }
+// The folder's scenarios, tables, results and running jobs.
+export const home = () => need("home", "", state.tick, () => ask("home"));
+
+// The saved scenario with its history: an order's fields, or else its faults.
+export function form() {
+  const { scenario } = state.route;
+  const key = `${state.tick} ${state.loaded.draft?.value?.version}`;
+  return need("form", scenario, key, () => ask("form", { query: { scenario } }));
 }

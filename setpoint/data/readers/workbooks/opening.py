@@ -34,6 +34,14 @@ def workbook_grids(file: Upload, sheets: Sequence[str]) -> list[Grid]:
     return grids if sheets else [grid for grid in grids if grid.rows]
 
 
+def visible_sheets(file: Upload) -> list[str]:
+    """None, if it can't be opened: reading it says why."""
+    try:
+        return list(_opened(file).visible)
+    except Exception:
+        return []
+
+
 def _opened(file: Upload) -> Xls | Xlsx | Ods:
     if not file.content.startswith(b"PK"):
         return Xls(file.content)

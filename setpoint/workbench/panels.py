@@ -1,33 +1,34 @@
-"""Pieces of HTML for the web page, drawn as the reports draw them."""
+"""Pieces of HTML for the page, drawn as the reports draw them."""
 
 from collections.abc import Iterable
 from dataclasses import replace
 
 import pandas as pd
 
-from setpoint.analyses.monitoring import Tracking
 from setpoint.analyses.monitoring.errors import grades_of
-from setpoint.analyses.predictions import Predictions
 from setpoint.analyses.what_if import Assessment
 from setpoint.data import History
 from setpoint.recommend.book import Run
+from setpoint.reports.cells import amount
 from setpoint.reports.charts.orders import order_charts
 from setpoint.reports.charts.parts import MOST_POINTS
 from setpoint.reports.charts.tracking import trend_chart
 from setpoint.reports.content.order_sheet import OrderSheets, passing_fact, prediction_table
-from setpoint.reports.content.proof import proof_tables
-from setpoint.reports.content.tracking import ERRORS_CAPTION, error_charts
-from setpoint.reports.document import Block, Charts, Points, Section, Tone
+from setpoint.reports.document import Block, Cell, Charts, Points, Section, Table, Tone
 from setpoint.reports.html_file import block_html, section_html
-from setpoint.reports.kinds import KINDS
 from setpoint.scenarios import Scenario
 from setpoint.wording import counted
 
+MOST_SET_ASIDE = 50
+
 
 def what_if(scenario: Scenario, assessment: Assessment) -> str:
+    if not assessment.possible:  # The cost of 95% of a blend would only mislead.
+        return section_html(Section("", (), f"These settings can't be run. {assessment.reason}", "bad"))
     lead, tone = _standing(assessment)
     table = prediction_table(scenario, assessment.predicted, assessment.limits, assessment.confidence)
-    facts = passing_fact("Pass probability", assessment.pass_probability, assessment.confidence)
+    chance = assessment.pass_probability if assessment.limits else None
+    facts = passing_fact("Pass probability", chance, assessment.confidence)
     return section_html(Section("", [replace(table, title="")], lead, tone, facts=facts))
 
 
@@ -36,9 +37,8 @@ def _standing(assessment: Assessment) -> tuple[str, Tone]:
         return assessment.reason, "bad"
     if not assessment.inside:
         return f"Outside history. {assessment.reason}", "bad"
-    if assessment.pass_probability is not None and assessment.pass_probability < (
-        assessment.confidence or 0.5
-    ):
+    chance = assessment.pass_probability
+    if chance is not None and chance < (assessment.confidence or 0.5):
         return "Within history, but too likely to miss a limit.", "warn"
     return "Within history.", "good"
 
@@ -47,22 +47,28 @@ def recommendation(run: Run) -> tuple[str, str]:
     """The front of a run's one order, which the page sets beside the sliders, and the rest of its sheet."""
     front, *charts = order_charts(run, 0)
     sheet = OrderSheets(run).sheet(run.answers[0], charts)
+    sheet = replace(sheet, blocks=[Points("Read this first", run.warnings), *sheet.blocks])
     if run.scenario.totals:
-        alone = (
-            "This order is answered alone, without the totals. Upload the whole book to plan it under them."
-        )
+        alone = "This order is answered alone, without the totals. Order books plans it under them."
         sheet = replace(sheet, lead=f"{sheet.lead} {alone}".strip())
     return block_html(replace(front, caption="Click a point to try its settings.")), section_html(sheet)
 
 
-def summary(result: Run | Predictions) -> str:
-    """The verdict on an uploaded file, and what reading it changed or left out."""
-    verdict = KINDS[type(result)].summary(result)[-1]
-    return section_html(replace(verdict, title="", blocks=[*verdict.blocks, Points("Notes", result.notes)]))
+def reading(history: History) -> str:
+    """What became of the file's rows and values, once its columns had their roles."""
+    values = history.set_aside
+    rows = [[Cell(v.id), Cell(v.column), amount(v.value), Cell(v.reason)] for v in values[:MOST_SET_ASIDE]]
+    caption = (
+        f"The first {len(rows)} of {len(values):,}. The audit has more." if len(values) > len(rows) else ""
+    )
+    blocks = (
+        Points("", history.notes),
+        Table("Values set aside", ["Row", "Column", "Value", "Why"], rows, caption),
+    )
+    return section_html(Section("", blocks, subtitle=f"The scenario can use {counted(history.rows, 'row')}."))
 
 
-def trends(scenario: Scenario, history: History, tracking: Tracking | None) -> str:
-    """What tracking finds, if there are models, and then history's own columns."""
+def trends(scenario: Scenario, history: History) -> str:
     rows = pd.DataFrame({"id": history.ids, "time": history.time, "grade": grades_of(scenario, history)})
     groups: dict[str, Iterable[str]] = {
         "Outcomes": scenario.outcomes,
@@ -82,10 +88,4 @@ def trends(scenario: Scenario, history: History, tracking: Tracking | None) -> s
         for title, names in groups.items()
     ]
     sampled = f", of which {MOST_POINTS:,} are drawn" if history.rows > MOST_POINTS else ""
-    subtitle = f"{counted(history.rows, 'row')} of history{sampled}. Drag to zoom; double-click to go back."
-    if tracking is None:
-        return section_html(Section("", blocks, subtitle=subtitle))
-    verdict, *findings = tracking.findings
-    errors = Charts("The models' errors", list(error_charts(tracking).values()), ERRORS_CAPTION)
-    blocks = [Points("Findings", findings), *proof_tables(scenario, tracking.advice), errors, *blocks]
-    return section_html(Section("", blocks, verdict, "bad" if tracking.attention else "good", subtitle))
+    return section_html(Section("", blocks, subtitle=f"{counted(history.rows, 'row')} of history{sampled}."))

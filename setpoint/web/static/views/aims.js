@@ -1,0 +1,142 @@
+// The objective, the confidence, limits, and specs by grade or size.
+import { home } from "../client.js";
+import { h } from "../dom.js";
+import { at, draft, edit, faultsAt, fromScenario, namesAt, set } from "../draft.js";
+import { adder, asWritten, bound, faultLines, remover, row, rows } from "../fields.js";
+import { state } from "../state.js";
+import { dropZone } from "../uploads.js";
+import { actions, card, checkbox, heading, hint, labelled, select } from "../widgets.js";
+import { columnOf, inHistory, numericSetpoints } from "./bounds.js";
+
+const DIRECTIONS = [["minimize", "As low as possible"], ["maximize", "As high as possible"]];
+
+function numbers() {
+  const priced = namesAt("setpoints").some((name) => at("setpoints", name, "price")) ? ["priced"] : [];
+  return [...namesAt("outcomes"), ...namesAt("formulas"), ...priced, ...numericSetpoints()];
+}
+
+function objectives() {
+  const aim = (name, wanted) =>
+    edit(
+      ...DIRECTIONS.filter(([key]) => namesAt(key).includes(name) !== (key === wanted)).map(([key]) => {
+        const names = key === wanted ? [...namesAt(key), name] : namesAt(key).filter((each) => each !== name);
+        return { keys: [key], value: names.length > 1 ? names : (names[0] ?? null) };
+      }),
+    );
+  const held = DIRECTIONS.flatMap(([key]) => namesAt(key).map((name) => [name, key]));
+  const line = ([name, key]) => {
+    const direction = select(DIRECTIONS, key, { "aria-label": `${name}: direction`, onchange: (e) => aim(name, e.target.value) });
+    return row(name, name === "priced" ? "The sum of price × setpoint" : inHistory(name), [key], labelled("Make it", direction), remover(name, () => aim(name, "")));
+  };
+  return card(
+    "Objective",
+    "With two or more, you get a front of trade-offs. With none, you get the settings that are likeliest to pass.",
+    rows(held.sort().map(line)),
+    adder("Add an objective", numbers().filter((name) => !held.some(([each]) => each === name)), (name) => aim(name, "minimize"), !held.length),
+  );
+}
+
+function limit(keys, canBeFree) {
+  const name = keys.at(-1);
+  const isFree = String(at(...keys)).toLowerCase() === "none";
+  const words = namesAt("outcomes").includes(name) ? (columnOf(name)?.labels ?? []) : [];
+  const end = (key, label, more) => bound(label, [...keys, key], { of: name, disabled: isFree, ...more });
+  const isExact = !namesAt("outcomes").includes(name) || at(...keys, "equals");
+  return row(
+    name,
+    inHistory(name),
+    keys,
+    words.length ? end("equals", "Must be", { options: [["", "Either"], ...words] }) : [end("min", "Min"), end("max", "Max"), isExact && end("equals", "Exactly")],
+    asWritten(keys),
+    (canBeFree || isFree) && checkbox(keys[0] === "specs" ? "No limit" : "Free if no spec applies", isFree, (on) => set(keys, on ? "none" : null)),
+    !namesAt("outcomes").includes(name) && remover(`the limit on ${name}`, () => set(keys, null)),
+  );
+}
+
+function limits(keys) {
+  const bySpec = namesAt("specs").flatMap((spec) => Object.keys(spec?.limits ?? {}));
+  const shown = [...new Set([...namesAt("outcomes"), ...namesAt(...keys)])];
+  const canBeFree = (name) => (keys.length > 1 ? namesAt("limits") : bySpec).includes(name);
+  return [
+    rows(shown.map((name) => limit([...keys, name], canBeFree(name)))),
+    faultLines(faultsAt(keys, false)),
+    adder("Limit a formula or a setpoint", numbers().filter((name) => !shown.includes(name)), (name) => set([...keys, name], {})),
+  ];
+}
+
+function condition(keys) {
+  const [name, held] = [keys.at(-1), at(...keys)];
+  const values = [(typeof held === "object" && !Array.isArray(held) ? held.one_of : held) ?? []].flat();
+  const labels = columnOf(name)?.labels ?? [];
+  const remove = remover(`the condition on ${name}`, () => set(keys, null));
+  if (!labels.length && !values.length) {
+    return row(name, inHistory(name), keys, bound("From", [...keys, "min"], { of: name }), bound("Up to", [...keys, "max"], { of: name }), asWritten(keys), remove);
+  }
+  const all = [...new Set([...labels, ...values])];
+  const toggle = (label) => (on) => {
+    const chosen = all.filter((each) => (each === label ? on : values.includes(each)));
+    set(keys, chosen.length > 1 ? chosen : (chosen[0] ?? {}));
+  };
+  const boxes = all.map((label) => checkbox(label, values.includes(label), toggle(label)));
+  return row(name, "Is one of", keys, h("div", { class: "checks", role: "group", "aria-label": name }, boxes), remove);
+}
+
+function spec(_, position, all) {
+  const [keys, when] = [["specs", position], ["specs", position, "when"]];
+  return h(
+    "section",
+    { key: `${position} of ${all.length}`, class: "spec", "aria-label": `Spec ${position + 1}` },
+    h("header", {}, h("h3", {}, `Spec ${position + 1}: for orders where`), remover(`spec ${position + 1}`, () => set(keys, null))),
+    rows(namesAt(...when).map((name) => condition([...when, name]))),
+    faultLines([...faultsAt(keys, false), ...faultsAt(when, false)]),
+    adder("Add a condition", namesAt("context").filter((name) => !namesAt(...when).includes(name)), (name) => set([...when, name], {})),
+    h("h3", {}, "the limits are"),
+    limits([...keys, "limits"]),
+  );
+}
+
+function orders() {
+  const held = at("orders");
+  if (Array.isArray(held) || held?.query) return hint("They are listed or queried in the scenario’s file.");
+  const tables = home().value.tables.map(({ name }) => fromScenario(name));
+  const write = (path) => set(["orders"], path);
+  return actions(
+    bound("Order book", ["orders"], { options: [["", "None"], ...tables], value: [held?.path ?? []].flat().join(", "), write }),
+    dropZone("Upload one…", "", (name) => write(fromScenario(name))),
+  );
+}
+
+export function aims() {
+  const addSpec = (name) => set(["specs", namesAt("specs").length], { when: { [name]: {} }, limits: {} });
+  return [
+    heading("Aim and limits", "What the product must meet, and what to make the most of within that."),
+    objectives(),
+    card("Limits for every order", "", limits(["limits"])),
+    namesAt("context").length > 0 &&
+      card("Specs by grade or size", "A spec that applies overrides the limits above, and a later spec an earlier one.", namesAt("specs").map(spec), adder("Add a spec, by", namesAt("context"), addSpec, !namesAt("specs").length)),
+    card(
+      "Confidence",
+      "The chance of meeting all the limits at once, between 0 and 1. Left blank, it is no worse than usual practice.",
+      h("div", { class: "fields" }, bound("Confidence", ["confidence"], { placeholder: "Such as 0.95" })),
+    ),
+    card(
+      "Trials",
+      "How a trial divides a book. The other orders get the usual advice.",
+      h(
+        "div",
+        { class: "fields" },
+        bound("Share that explores", ["trial", "share"], { placeholder: "0.3" }),
+        bound("Share kept as a control", ["trial", "control"], { placeholder: "0.1" }),
+        bound("Confidence of a trial", ["trial", "confidence"], { placeholder: "As for any order" }),
+      ),
+      faultLines(faultsAt(["trial"], false)),
+    ),
+    card("Orders", "A row for each order, with its context. What if lists them, and the other screens answer them by default.", orders()),
+    card(
+      "The scenario’s file",
+      `All of this is an ordinary file, which “setpoint run ${state.route.scenario}” answers in the same way.`,
+      h("div", { class: "fields" }, bound("Name on reports", ["name"], { class: "formula" })),
+      h("details", {}, h("summary", {}, "Show the file"), h("pre", { tabindex: 0 }, draft().value.text)),
+    ),
+  ];
+}

@@ -1,0 +1,86 @@
+// The setpoints' bounds, steps and prices; units; and formulas.
+import { h } from "../dom.js";
+import { at, namesAt, preview, set } from "../draft.js";
+import { asWritten, bound, remover, row, rows } from "../fields.js";
+import { complain } from "../state.js";
+import { card, checkbox, heading, hint, input, labelled } from "../widgets.js";
+
+const MODELS = ["auto", "linear", "gp", "forest", "extra_trees", "xgboost", "svr", "mlp", "knn"];
+const NUMBERS = { min: "Min", max: "Max", step: "Step", price: "Price a unit", min_if_used: "Least if used", max_move: "Most to move" };
+
+export const columnOf = (name) => preview().value?.columns.find((column) => column.name === name);
+export const inHistory = (name) => columnOf(name)?.summary;
+export const numericSetpoints = () => namesAt("setpoints").filter((name) => !at("setpoints", name, "choices"));
+
+// A name's unit is kept where the file has it already.
+const unit = (name, keys) => bound("Unit", at("units", name) ? ["units", name] : keys, { of: name });
+
+function setpoint(name) {
+  const keys = ["setpoints", name];
+  const chosen = [at(...keys, "choices") ?? []].flat();
+  if (!chosen.length) {
+    const numbers = Object.entries(NUMBERS).map(([key, label]) => bound(label, [...keys, key], { of: name }));
+    return row(name, inHistory(name), keys, unit(name, [...keys, "unit"]), numbers, asWritten(keys));
+  }
+  const all = [...new Set([...(columnOf(name)?.labels ?? []), ...chosen])];
+  const toggle = (choice) => (on) => set([...keys, "choices"], all.filter((each) => (each === choice ? on : chosen.includes(each))));
+  const box = (choice) => checkbox(choice, chosen.includes(choice), toggle(choice), { disabled: chosen.join() === choice });
+  return row(name, "May be set to", keys, h("div", { class: "checks", role: "group", "aria-label": name }, all.map(box)));
+}
+
+function outcome(name) {
+  const keys = ["outcomes", name];
+  const model = at(...keys, "model", "name") ?? "auto";
+  return row(
+    name,
+    inHistory(name),
+    keys,
+    unit(name, [...keys, "unit"]),
+    bound("Model", [...keys, "model"], { of: name, options: MODELS, value: model }),
+    bound("A hit is within", [...keys, "tolerance"], { of: name }),
+  );
+}
+
+function context(name) {
+  const listed = namesAt("data", "categories");
+  const toggle = (on) => set(["data", "categories"], [...listed.filter((each) => each !== name), ...(on ? [name] : [])]);
+  if (columnOf(name)?.labels.length) return null;
+  const box = checkbox("Its numbers are labels", listed.includes(name), toggle, { "aria-label": `${name}: its numbers are labels` });
+  return row(name, inHistory(name), ["context", name], unit(name, ["units", name]), box);
+}
+
+function formula(name) {
+  const remove = () => [["formulas", name], ["units", name]].forEach((keys) => at(...keys) && set(keys, null));
+  const text = bound("Formula", ["formulas", name], { of: name, class: "formula" });
+  return row(name, "", null, text, unit(name, ["units", name]), remover(name, remove));
+}
+
+function newFormula() {
+  const onsubmit = (event) => {
+    event.preventDefault();
+    const [name, text] = ["name", "text"].map((key) => event.target.elements[key].value.trim());
+    if (namesAt("formulas").includes(name)) return complain(new Error(`There is a formula named ${name} already. Edit it, or choose another name.`));
+    set(["formulas", name], text);
+    event.target.reset();
+  };
+  const example = `2.5 * ${namesAt("outcomes")[0] ?? "gas"} + priced`;
+  return h(
+    "form",
+    { class: "actions new-formula", onsubmit },
+    labelled("New formula’s name", input("", { name: "name", required: true, placeholder: "cost" })),
+    labelled("Its arithmetic", input("", { name: "text", required: true, placeholder: example, class: "formula" })),
+    h("button", {}, "Add the formula"),
+  );
+}
+
+export function bounds() {
+  const list = (role, line, none) => (namesAt(role).length ? rows(namesAt(role).map(line).filter(Boolean)) : hint(none));
+  const numericContext = namesAt("context").map(context).filter(Boolean);
+  return [
+    heading("Units and bounds", "Any field may stay blank. Write numbers with a decimal point and no unit."),
+    card("Setpoints", "Recommendations keep within the bounds, and within what like orders have run. A step counts from 0.", list("setpoints", setpoint, "No column has this role yet.")),
+    card("Outcomes", "The model “auto” blends several kinds, and suits most plants.", list("outcomes", outcome, "No column has this role yet.")),
+    card("Formulas", "Arithmetic on the names on this screen, such as a cost or a blend’s sum. “priced” is the sum of price × setpoint.", list("formulas", formula, ""), newFormula()),
+    numericContext.length > 0 && card("Context", "A furnace’s number is a label, and not an amount.", rows(numericContext)),
+  ];
+}
