@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
-from benchmarks.trials.campaign import Campaign
+from benchmarks.trials.campaign import CONFIDENCE, SHIFT, Campaign
 from setpoint.arrays import Floats
 
 
@@ -24,6 +24,11 @@ class Record:
         rates = campaign.pass_rates(campaign.judged, points)
         self.savings.append(campaign.saving(points))
         self.passes.append(float(np.nanmean(rates)) if np.isfinite(rates).any() else np.nan)
+
+    def orders_to(self, saving: float) -> int | None:
+        """How many it took to recommend this saving, at a true pass rate within 0.02 of the confidence."""
+        there = (np.array(self.savings) >= saving) & (np.array(self.passes) >= CONFIDENCE - 0.02)
+        return SHIFT * (int(there.argmax()) + 1) if there.any() else None
 
 
 def _points(campaign: Campaign, table: pd.DataFrame) -> Floats:

@@ -16,7 +16,6 @@ from setpoint.data.additive_fit import OperatorModel
 from setpoint.data.design import DesignMatrix
 from setpoint.data.history.clock import CLOCK, check_latest, in_time_order
 from setpoint.recommend.fitted_plant import FittedPlant
-from setpoint.region.experiments import vouching_experiments
 from setpoint.region.practice import Practice, PracticeFit
 from setpoint.scenarios import Scenario
 from setpoint.surrogates import Store, Surrogate, fit_surrogates, stored_surrogates
@@ -93,10 +92,10 @@ def _assembled(
                 for rows in (early_rows, np.argsort(order))
             )
             fit, calibration = _practice_and_calibration(scenario, learned, early, store)
-        tried = vouching_experiments(scenario, history, fit.operators, surrogates)
-    if history.time is not None:  # Those after the checkpoint are yet to be learned.
-        tried[in_time_order(history.time)[0][learned.rows :]] = False
-    practice = Practice(scenario, history, fit, tried)
+    seen = np.ones(history.rows, dtype=bool)
+    if history.time is not None:
+        seen[in_time_order(history.time)[0][learned.rows :]] = False
+    practice = Practice(scenario, history, fit, seen)
     return FittedPlant(scenario, history, surrogates, practice, calibration)
 
 

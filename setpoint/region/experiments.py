@@ -1,6 +1,5 @@
 """Which experiments vouch for their settings, and how well they cover others."""
 
-from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -9,40 +8,32 @@ from setpoint.arrays import Bools, Floats
 from setpoint.data import History
 from setpoint.data.additive_fit import OperatorModel
 from setpoint.scenarios import Scenario
-from setpoint.surrogates import Surrogate
 from setpoint.uncertainty.verdicts import Verdicts
 
-SURPRISE = 4.0  # In robust standard deviations of the errors out of fold.
-BESIDE_A_SURPRISE = 5  # So many of the passes that lie nearest to it may have been luck.
+BESIDE_A_MISS = 5  # So many of the passes that lie nearest to a miss may have been luck.
 # So many experiments at one place leave as much doubt of a model's shape as a move of one deviation does.
 SHAPE_ROWS = 5.0
 
 
-def vouching_experiments(
-    scenario: Scenario, history: History, operators: OperatorModel, surrogates: Mapping[str, Surrogate]
-) -> Bools:
-    """Those that did not miss their limits, and don't lie beside a miss that the models can't account for.
+def vouching_experiments(scenario: Scenario, history: History, operators: OperatorModel) -> Bools:
+    """Those that neither missed their limits nor lie beside one that did.
 
     A few rows over a cliff are too few for a model to place it, and they are the cheapest corner of a hull.
     """
-    if not len(rows := np.flatnonzero(history.experiments)):
-        return history.experiments.copy()
     verdicts, answers = Verdicts(scenario, history), {each.row: each for each in history.advice}
-    missed = np.array([verdicts.missed(row, answers.get(row)) for row in rows.tolist()])
-    surprising = np.zeros(len(rows), dtype=bool)
-    for surrogate in surrogates.values():
-        held_out, measurement = surrogate.held_out, surrogate.measurement
-        errors = np.abs(measurement.latent(held_out.measured) - held_out.latent)
-        beyond = np.abs(held_out.latent.clip(*held_out.span) - held_out.latent)[rows]
-        surprising |= missed & (beyond > SURPRISE * (measurement.scatter or 1.4826 * np.nanmedian(errors)))
-    expected = operators.expected(history.columns, history.rows)[rows][:, list(operators.numeric.values())]
-    departures = history.matrix(list(operators.numeric), rows) - expected
-    departures = np.nan_to_num(departures / np.nan_to_num(departures).std(axis=0).clip(1e-12))
-    vouching, passes = np.zeros(history.rows, dtype=bool), rows[~missed]
-    vouching[passes] = True
-    for place in departures[surprising]:
-        distances = np.sum((departures[~missed] - place) ** 2, axis=1)
-        vouching[passes[np.argsort(distances, kind="stable")[:BESIDE_A_SURPRISE]]] = False
+    rows, vouching = np.flatnonzero(history.experiments), history.experiments.copy()
+    missed = np.array([verdicts.missed(row, answers.get(row)) for row in rows.tolist()], dtype=bool)
+    vouching[rows[missed]] = False
+    if missed.any() and vouching.any() and operators.numeric:
+        from scipy.spatial import KDTree  # Slow to import.
+
+        expected = operators.expected(history.columns, history.rows)[rows][
+            :, list(operators.numeric.values())
+        ]
+        departures = history.matrix(list(operators.numeric), rows) - expected
+        departures = np.nan_to_num(departures / np.nan_to_num(departures).std(axis=0).clip(1e-12))
+        nearest = KDTree(departures[~missed]).query(departures[missed], min(BESIDE_A_MISS, vouching.sum()))[1]
+        vouching[rows[~missed][nearest]] = False
     return vouching
 
 

@@ -10,6 +10,7 @@ from setpoint.arrays import Bools, Floats, Ints
 from setpoint.data import History
 from setpoint.data.additive_fit import OperatorModel, context_influence, operated_rows
 from setpoint.optim import Space
+from setpoint.region.experiments import vouching_experiments
 from setpoint.region.isolation import isolated
 from setpoint.region.neighbours import NeighbourIndex
 from setpoint.region.recency import practice_trend
@@ -57,14 +58,16 @@ class PracticeFit:
 class Practice:
     """How the plant has been run. It rests on history alone, so it needs no surrogates.
 
-    Experiments are no part of usual practice. Those that are `tried`, by default all, widen what is known.
+    Experiments are no part of usual practice. Those that are `tried` widen the region,
+    once the models have `learned` them.
     """
 
     def __init__(
-        self, scenario: Scenario, history: History, fit: PracticeFit, tried: Bools | None = None
+        self, scenario: Scenario, history: History, fit: PracticeFit, learned: Bools | bool = True
     ) -> None:
         self.scenario, self.history, self.fit = scenario, history, fit
-        self.operated, self.tried = operated_rows(history), history.experiments if tried is None else tried
+        self.operated = operated_rows(history)
+        self.tried = vouching_experiments(scenario, history, fit.operators) & learned
         self.settings = LoggedSettings(scenario, history)
         self.neighbours = NeighbourIndex(scenario, history, fit.influence)
         self.trend = practice_trend(history, fit.operators)
