@@ -27,7 +27,9 @@ from setpoint.uncertainty.error_model import Calibration
 from setpoint.workers import Workers
 
 # Raise this when the same history would give another calibration or practice: stored ones are then refitted.
-METHOD = 7
+METHOD = 10
+# In standard deviations. An experiment that lies further than this from its prediction vouches for nothing.
+SURPRISE = 4.0
 
 
 def fit_plant(

@@ -25,7 +25,9 @@ ORDINARY = 0.9
 LEAST_SPREAD = 0.03  # Of each column's own: neither rounding nor a held direction counts as a move.
 POOLED_ROWS = 10  # A category's own rows are weighed against this many like those of all history.
 SLIGHT_SAVING = 0.05  # Of the objective's variance: settings that move it less have no saving to speak of.
-EFFECT_WEIGHT = 2.0  # A clear effect leaves an unlogged cause less room: see docs/chance.md.
+# The squared bias that an unlogged cause may give a move, over the scatter: see docs/chance.md.
+ANY_CAUSE, COMPENSATED = 0.25, 1.3
+SLIGHT_EFFECT, CLEAR_EFFECT = 0.45, 0.93  # Of one deviation's move, in the outcome's scatter.
 MOST_ROWS = 10_000
 
 
@@ -43,7 +45,8 @@ class _Directions(NamedTuple):
 
     weights: Floats  # From departures to standard deviations, a column a direction.
     offsets: Floats
-    unexplained: Floats  # The share of the outcome's variation along each that is scatter.
+    far_bias: Floats  # The squared bias for each unit of a squared move along each.
+    near_bias: Floats  # The same, but only as far as one deviation.
 
 
 class Novelty:
@@ -108,7 +111,7 @@ class Novelty:
         self._counts = {name: max(len(set(owners[used])), 1.0) for name, used in self._learned.items()}
         self._habits: dict[tuple[float, ...], _Habit] = {}
         self._directions: dict[tuple[tuple[float, ...], str], _Directions] = {}
-        self._joined: dict[tuple[tuple[float, ...], tuple[str, ...]], tuple[Floats, ...]] = {}
+        self._joined: dict[tuple[tuple[float, ...], tuple[str, ...]], tuple[_Directions, Floats]] = {}
         self._coverage: dict[tuple[tuple[float, ...], str], Coverage | None] = {}
 
     def _rows(self, practice: Practice, rows: Ints) -> tuple[Floats, Floats, Floats]:
@@ -148,9 +151,11 @@ class Novelty:
             context = inputs if known else inputs[rows]
             departures = gaps[rows] - (habit.centre + context @ habit.slopes)
             departures[~np.isfinite(departures)] = 0.0
-            weights, offsets, shares = self._all_directions(kind, tuple(outcomes))
+            (weights, offsets, far_bias, near_bias), owners = self._all_directions(kind, tuple(outcomes))
             # A norm of the fourth power is near the largest move, and has no kinks to slow a search.
-            own = np.sqrt(shares @ np.square(np.square(np.maximum(departures @ weights - offsets, 0))).T)
+            squares = np.square(np.maximum(departures @ weights - offsets, 0))
+            biases = far_bias * squares + near_bias * np.minimum(squares, 1.0)
+            own = np.sqrt(np.vstack([owners @ (squares * squares).T, np.sqrt(owners @ (biases * biases).T)]))
             for index, outcome in enumerate(outcomes):
                 if coverage := self._coverage_for(kind, outcome):
                     both, learned = own[index :: len(outcomes)], self._learned[outcome][: len(self._names)]
@@ -159,13 +164,14 @@ class Novelty:
         counts = np.array([self._counts[outcome] for outcome in outcomes])[:, None]
         return Moves(moves[: len(outcomes)], moves[len(outcomes) :], counts)
 
-    def _all_directions(self, kind: tuple[float, ...], outcomes: tuple[str, ...]) -> tuple[Floats, ...]:
-        """The outcomes' directions side by side, and what each counts for in each row of `Moves`."""
+    def _all_directions(
+        self, kind: tuple[float, ...], outcomes: tuple[str, ...]
+    ) -> tuple[_Directions, Floats]:
+        """The outcomes' directions side by side, and a row for each outcome that marks its own."""
         if (kind, outcomes) not in self._joined:
             each = [self._directions_for(kind, outcome) for outcome in outcomes]
-            weights, offsets, unexplained = map(np.hstack, zip(*each, strict=True))
-            own = np.repeat(np.eye(len(each)), [len(part.offsets) for part in each], axis=1)
-            self._joined[kind, outcomes] = weights, offsets, np.vstack([own, own * unexplained**2])
+            owners = np.repeat(np.eye(len(each)), [len(part.offsets) for part in each], axis=1)
+            self._joined[kind, outcomes] = _Directions(*map(np.hstack, zip(*each, strict=True))), owners
         return self._joined[kind, outcomes]
 
     def _by_kind(self, state: PlantState) -> list[tuple[tuple[float, ...], slice | Ints]]:
@@ -229,8 +235,11 @@ class Novelty:
             reached = np.quantile(departures @ weights[:count, :singles], ordinary, axis=0)
             offsets[:singles] = reached.clip(NormalDist().inv_cdf(ordinary)) - 1
             effects = self._effects[outcome] @ covariance @ weights
+            # Compensation leaves a logged effect of up to the scatter, and hides as much again.
+            room = 1 / (1 + (effects / CLEAR_EFFECT) ** 8)
+            compensated = effects**2 / (SLIGHT_EFFECT**2 + effects**2) * (np.arange(len(room)) >= singles)
             self._directions[kind, outcome] = _Directions(
-                weights[:count], offsets, 1 / (1 + EFFECT_WEIGHT * effects**2)
+                weights[:count], offsets, ANY_CAUSE * room, COMPENSATED * compensated * room
             )
         return self._directions[kind, outcome]
 

@@ -13,18 +13,21 @@ from setpoint.surrogates.plant_model import PlantModel, PlantState
 from setpoint.uncertainty.error_model import ERROR_GRID, Calibration, ErrorModel
 
 # The caution's constants. docs/chance.md gives the reasons, and how they were chosen.
-# The allowance for unlogged causes sets in steeply. It is bounded by the scatter, which the settings share.
-ONSET, SHARED_BOUND, LEAST_BOUND = 3.0, 12.0, 2.0
-PICKED = 0.5  # The caution at usual practice itself, as a squared move.
+# The allowance for unlogged causes is bounded by the scatter, which the settings share.
+ALLOWANCE, SHARED_BOUND, LEAST_BOUND = 3.0, 12.0, 2.0
+SELECTION, FARTHEST_CUBE = 0.6, 6.0  # A search is drawn to where a model errs in its favour.
+MISFIT = 0.01  # However many rows there are, a model's shape may be wrong by this share of the noise.
+OVER_THE_EDGE = 0.18  # Where this share of the errors would be wild, all are taken to be.
 SAFE_SCORE = 6.0  # The normal score that a point at the end of a blind spot may still have.
-MISFIT = 0.1  # However many rows there are, a model's shape may be wrong by this share of the noise.
 
 
 class Moves(NamedTuple):
     """How far settings lie from usual practice. Each is of shape (outcomes, points)."""
 
     squared: Floats  # In the operators' own standard deviations.
-    unexplained: Floats  # The same, discounted as far as history shows a clear effect of the move.
+    unexplained: (
+        Floats  # The bias that an unlogged cause could give the prediction, in the outcome's scatter.
+    )
     settings: Floats  # How many have their effect learned from history.
 
 
@@ -67,33 +70,49 @@ class Distributions:
         self.measurements = [model.measurements[name] for name in outcomes]
         chosen = [calibration.outcomes.index(name) for name in outcomes]
         self.tables, self.rmse = calibration.normal_scores[chosen], calibration.rmse[chosen]
-        self._noise_share = calibration.noise_share[chosen, None]
+        self._noise_share, self._wild = calibration.noise_share[chosen], calibration.wild_variance[chosen]
         self._errors = ErrorModel(calibration, model, outcomes)
 
     def __call__(self, state: PlantState) -> "Predictive":
-        noise, model = self._errors(state)
-        ordinary, inflation = (
-            noise / self._noise_share,
-            state._replace(values=state.inflation).matrix(self.outcomes).T.copy(),
-        )
+        noise, model, wild_log_odds = self._errors(state)
+        ordinary = noise / self._noise_share[:, None]
+        inflation = state._replace(values=state.inflation).matrix(self.outcomes).T.copy()
         for index, name in enumerate(self.outcomes):
             if name in state.steepness:
                 inflation[index] *= state.steepness[name]()
         noise, model = noise * inflation, model * inflation
         wide = plain = noise + model
-        if self._caution:
-            moves, share = self._caution.moves(state, self.outcomes), self._caution.unlogged
-            # A cause may move a cliff, so the scatter is at least that of the whole plant.
-            scatter = np.maximum(noise, self.rmse[:, None] ** 2)
-            allowance = np.minimum(
-                ONSET * moves.unexplained**2, np.maximum(SHARED_BOUND / moves.settings, LEAST_BOUND)
-            )
-            wide = noise + scatter * allowance * share / (1 - share)
-            if self._caution.model_variance:
-                # A search is drawn to where a model errs in its favour.
-                wide += model + (model + MISFIT * noise) * (PICKED + moves.squared)
+        if caution := self._caution:
+            wide = _with_caution(
+                noise, model, wild_log_odds, self._wild, self.rmse, *caution.moves(state, self.outcomes),
+                caution.unlogged / (1 - caution.unlogged), caution.model_variance,
+            )  # fmt: skip
         narrow = np.minimum(np.minimum(wide, plain), ordinary)
         return Predictive(self, state, np.sqrt(narrow), np.sqrt(plain), np.sqrt(wide))
+
+
+@compiled
+def _with_caution(
+    noises: Floats, models: Floats, wild_log_odds: Floats, wild_variance: Floats, rmse: Floats,
+    squared: Floats, unexplained: Floats, settings: Floats, unlogged_odds: float, doubted: bool,
+) -> Floats:  # fmt: skip
+    wide = noises.copy()
+    for outcome in range(len(wide)):
+        bound = max(SHARED_BOUND / settings[outcome, 0], LEAST_BOUND)
+        for point in range(wide.shape[1]):
+            noise, model = noises[outcome, point], models[outcome, point]
+            # A cause may move a cliff, so the scatter is at least that of the whole plant.
+            scatter = max(noise, rmse[outcome] ** 2)
+            variance = noise + scatter * unlogged_odds * min(
+                ALLOWANCE * unexplained[outcome, point] ** 2, bound
+            )
+            if doubted:
+                cube = min(squared[outcome, point] ** 1.5, FARTHEST_CUBE)
+                variance += model + SELECTION * cube * math.sqrt(noise * (model + MISFIT * noise))
+            # Whatever widens the errors blurs the edge of a cliff as much.
+            wild = 1 / (1 + math.exp(-wild_log_odds[outcome, point] * math.sqrt(noise / variance)))
+            wide[outcome, point] = variance + wild_variance[outcome] * min(wild / OVER_THE_EDGE, 1.0) ** 2
+    return wide
 
 
 class Predictive(NamedTuple):

@@ -20,12 +20,13 @@ ERROR_GRID = np.sinh(np.linspace(-4.8, 4.8, 241))
 def outcome_shapes(columns: int) -> dict[str, tuple[int, ...]]:
     """The shape of one outcome's share of each array of a calibration."""
     numbers = (
-        "distinct_rows rmse log_variance mean_centre mean_scale spread_weight leverage_weight noise_share"
+        "distinct_rows rmse log_variance mean_centre mean_scale spread_weight leverage_weight noise_share "
+        "wild_level wild_variance"
     )
-    arrays = {"linear": (columns,), "quadratic": (columns,), "precision": (columns, columns)}
     return {
         **dict.fromkeys(numbers.split(), ()),
-        **arrays,
+        **dict.fromkeys(("linear", "quadratic", "wild_slopes"), (columns,)),
+        "precision": (columns, columns),
         "mean_terms": (4,),
         "normal_scores": ERROR_GRID.shape,
     }
@@ -47,6 +48,9 @@ class Calibration:
     linear: Floats
     quadratic: Floats
     reach: Floats  # (2, columns): the clipping range
+    wild_slopes: Floats  # This and the next two are those of `WildErrors`.
+    wild_level: Floats
+    wild_variance: Floats
     mean_centre: Floats
     mean_scale: Floats
     mean_terms: Floats  # (outcomes, 4): linear, quadratic, low clip, high clip
@@ -78,6 +82,7 @@ class Variances(NamedTuple):
 
     noise_variance: Floats
     model_variance: Floats
+    wild_log_odds: Floats
 
 
 class ErrorModel:
@@ -106,6 +111,8 @@ class ErrorModel:
         self._design = design.part(free)
         self._reach = np.ascontiguousarray(calibration.reach[:, free])
         self._noise = np.array([linear[:, free], quadratic[:, free]], order="C")
+        wild = calibration.wild_slopes[chosen]
+        self._wild = wild[:, free], (calibration.wild_level[chosen] + wild[:, fixed] @ constants)[:, None]
         self._precision = np.ascontiguousarray(precision[:, free][:, :, free])
         self._pull = np.ascontiguousarray(pull[:, free])
         intercept = calibration.leverage_weight[chosen] / calibration.distinct_rows[chosen]
@@ -128,7 +135,7 @@ class ErrorModel:
         )  # fmt: skip
         for index, constants in self._constants.items():
             model[index] += constants.variance(state.values, state.size)
-        return Variances(noise, model)
+        return Variances(noise, model, self._wild[0] @ inputs.T + self._wild[1])
 
     def variance_of_change(self, state: PlantState) -> Floats:
         """The variance of the predicted change from the first point to each point.

@@ -15,6 +15,7 @@ from setpoint.surrogates import Surrogate
 from setpoint.surrogates.plant_model import PlantModel
 from setpoint.uncertainty.error_model import COARSE, ERROR_GRID, Calibration, outcome_shapes
 from setpoint.uncertainty.error_shape import drawn_within, normal_scores
+from setpoint.uncertainty.wild_errors import wild_errors
 
 MOST_ROWS = 30_000  # More add time but no precision.
 REDRAWS = 3
@@ -121,6 +122,7 @@ def _fit_outcome(
             weights = _variance_weights(sources, float(gain @ errors / (errors @ errors + least)))
         weights *= np.mean((errors**2 + least) / (weights @ sources))
         variances = weights @ sources
+    wild = wild_errors(inputs, errors * expected * (not measurement.pass_fail), variances)
     scaled = errors / np.sqrt(variances)
     table = normal_scores(scaled)
 
@@ -138,6 +140,9 @@ def _fit_outcome(
         "log_variance": np.log(weights[0]),
         "linear": spread_over_design(linear[:-1]),
         "quadratic": spread_over_design(quadratic[:-1]),
+        "wild_slopes": spread_over_design(wild.slopes),
+        "wild_level": wild.level,
+        "wild_variance": wild.variance,
         "mean_centre": mean_centre,
         "mean_scale": mean_scale,
         "mean_terms": [linear[-1], quadratic[-1], *level_reach],
