@@ -26,8 +26,8 @@ LEAST_SPREAD = 0.03  # Of each column's own: neither rounding nor a held directi
 POOLED_ROWS = 10  # A category's own rows are weighed against this many like those of all history.
 SLIGHT_SAVING = 0.05  # Of the objective's variance: settings that move it less have no saving to speak of.
 # The squared bias that an unlogged cause may give a move, over the scatter: see docs/chance.md.
-ANY_CAUSE, COMPENSATED = 0.25, 1.3
-SLIGHT_EFFECT, CLEAR_EFFECT = 0.45, 0.93  # Of one deviation's move, in the outcome's scatter.
+ANY_CAUSE, COMPENSATED = 0.25, 1.1
+SLIGHT_EFFECT, CLEAR_EFFECT = 0.35, 0.9  # Of one deviation's move, in the outcome's scatter.
 MOST_ROWS = 10_000
 
 
@@ -41,7 +41,8 @@ class _Habit(NamedTuple):
 
 
 class _Directions(NamedTuple):
-    """The ways to leave usual practice: towards each objective's saving, and up or down each setting."""
+    """The ways to leave usual practice: up or down each setting, towards each objective's saving, and the
+    way in which saving moves the outcome fastest."""
 
     weights: Floats  # From departures to standard deviations, a column a direction.
     offsets: Floats
@@ -224,11 +225,14 @@ class Novelty:
             numeric = np.arange(len(learned)) < count
             alone = np.eye(len(learned))[:, learned & numeric]
             savings = [self._gains * (learned & part)[:, None] for part in (numeric, ~numeric) if part.any()]
-            weights = np.hstack([alone, -alone, *savings])
+            # A saving may be slight beside the cost's other variation, and yet move the outcome far.
+            effect = self._effects[outcome] * learned * numeric
+            eroding = effect * np.sign(effect @ covariance @ self._gains.sum(axis=1))
+            weights = np.hstack([alone, -alone, *savings, eroding[:, None]])
             variances, whole = (np.sum(each * (covariance @ each), axis=0) for each in (weights, self._gains))
             singles = 2 * alone.shape[1]
-            variances[singles:] = np.maximum(
-                variances[singles:], SLIGHT_SAVING * np.tile(whole, len(savings))
+            variances[singles:-1] = np.maximum(
+                variances[singles:-1], SLIGHT_SAVING * np.tile(whole, len(savings))
             )
             weights /= np.sqrt(variances.clip(1e-300))
             ordinary, offsets = ORDINARY ** (1 / max(singles, 1)), -chosen @ weights[count:]
