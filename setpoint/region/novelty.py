@@ -27,6 +27,7 @@ POOLED_ROWS = 10  # A category's own rows are weighed against this many like tho
 SLIGHT_SAVING = 0.05  # Of the objective's variance: settings that move it less have no saving to speak of.
 # The squared bias that an unlogged cause may give a move, over the scatter: see docs/chance.md.
 ANY_CAUSE, COMPENSATED = 0.25, 1.1
+OVERREACTING = 0.1  # The chance that operators answer a cause by more than it needs.
 SLIGHT_EFFECT, CLEAR_EFFECT = 0.35, 0.9  # Of one deviation's move, in the outcome's scatter.
 MOST_ROWS = 10_000
 
@@ -241,9 +242,10 @@ class Novelty:
             effects = self._effects[outcome] @ covariance @ weights
             # Compensation leaves a logged effect of up to the scatter, and hides as much again.
             room = 1 / (1 + (effects / CLEAR_EFFECT) ** 8)
+            far_room = (1 - OVERREACTING) * room + OVERREACTING / (1 + effects**2)
             compensated = effects**2 / (SLIGHT_EFFECT**2 + effects**2) * (np.arange(len(room)) >= singles)
             self._directions[kind, outcome] = _Directions(
-                weights[:count], offsets, ANY_CAUSE * room, COMPENSATED * compensated * room
+                weights[:count], offsets, ANY_CAUSE * far_room, COMPENSATED * compensated * room
             )
         return self._directions[kind, outcome]
 

@@ -16,7 +16,7 @@ from setpoint.uncertainty.error_model import ERROR_GRID, Calibration, ErrorModel
 # The allowance for unlogged causes is bounded by the scatter, which the settings share.
 ALLOWANCE, SHARED_BOUND, LEAST_BOUND = 3.0, 12.0, 2.0
 SELECTION, FARTHEST_CUBE = 0.4, 12.0  # A search is drawn to where a model errs in its favour.
-CUSHION = 0.04  # Of the noise. A chance that is right on average is too high for half the plants.
+CUSHION = 0.03  # Of the noise. A chance that is right on average is too high for half the plants.
 OVER_THE_EDGE = 0.18  # Where this share of the errors would be wild, all are taken to be.
 SAFE_SCORE = 6.0  # The normal score that a point at the end of a blind spot may still have.
 
@@ -108,7 +108,7 @@ def _with_caution(
             )
             if doubted:
                 cube = min(squared[outcome, point] ** 1.5, FARTHEST_CUBE)
-                variance += model + CUSHION * noise + SELECTION * cube * math.sqrt(noise * model)
+                variance += model + CUSHION * noise * (1 + min(squared[outcome, point], 2.0)) + SELECTION * cube * math.sqrt(noise * model)
             # Whatever widens the errors blurs the edge of a cliff as much.
             wild = 1 / (1 + math.exp(-wild_log_odds[outcome, point] * math.sqrt(noise / variance)))
             wide[outcome, point] = variance + wild_variance[outcome] * min(wild / OVER_THE_EDGE, 1.0) ** 2
