@@ -8,11 +8,13 @@ from setpoint.arrays import Bools, Floats
 from setpoint.data import History
 from setpoint.data.additive_fit import OperatorModel
 from setpoint.scenarios import Scenario
+from setpoint.surrogates import Surrogate
 from setpoint.uncertainty.verdicts import Verdicts
 
 BESIDE_A_MISS = 5  # So many of the passes that lie nearest to a miss may have been luck.
 # So many experiments at one place leave as much doubt of a model's shape as a move of one deviation does.
 SHAPE_ROWS = 5.0
+MISFIT_SHARE = 1 / 3  # Of the experiments' excess error: the caution multiplies it by about the inverse.
 
 
 def vouching_experiments(scenario: Scenario, history: History, operators: OperatorModel) -> Bools:
@@ -37,6 +39,16 @@ def vouching_experiments(scenario: Scenario, history: History, operators: Operat
     return vouching
 
 
+def misfit(surrogate: Surrogate, experiments: Bools) -> float:
+    """By what share the model errs more on experiments than on all rows, as it does beside a cliff."""
+    held_out = surrogate.held_out
+    squares = (held_out.latent.clip(*held_out.span) - held_out.latent) ** 2
+    known = np.isfinite(squares)
+    if not (squares[known & experiments] > 0).any():
+        return 0.0
+    return max(float(squares[known & experiments].mean() / squares[known].mean()) - 1, 0.0)
+
+
 class Coverage(NamedTuple):
     """For one combination of categories: quadratic forms in the departures and in the context."""
 
@@ -46,9 +58,12 @@ class Coverage(NamedTuple):
     bias: Floats
     context_centre: Floats
     context_cloud: Floats
+    misfit: float
 
     @classmethod
-    def of(cls, departures: Floats, context: Floats, habit: Floats, logged_rows: int) -> "Coverage":
+    def of(
+        cls, departures: Floats, context: Floats, habit: Floats, logged_rows: int, misfit: float
+    ) -> "Coverage":
         """`habit` is the operators' covariance, and `logged_rows` of theirs still bias the model."""
         count, information = len(departures), departures.T @ departures + habit
         # The variance of the fitted effect, and of the share of the log's bias that stays in it.
@@ -58,13 +73,14 @@ class Coverage(NamedTuple):
         cloud = (departures - centre).T @ (departures - centre) / count + habit
         # One imagined row keeps a context that no experiment had at a finite distance.
         contexts = ((context - middle).T @ (context - middle) + np.eye(len(middle))) / (count + 1)
-        return cls(count, centre, _mean_form(cloud), bias, middle, _mean_form(contexts))
+        return cls(count, centre, _mean_form(cloud), bias, middle, _mean_form(contexts), misfit)
 
     def moves(self, departures: Floats, context: Floats) -> tuple[Floats, Floats]:
         """The squared move in the experiments' own deviations, and the bias that they leave room for."""
         elsewhere = (1 + _form(context - self.context_centre, self.context_cloud)) / 2
         variance = (1 / self.rows + _form(departures, self.bias)) * np.maximum(elsewhere, 1.0)
-        return _form(departures - self.centre, self.cloud) + SHAPE_ROWS * variance, np.sqrt(variance)
+        squared = _form(departures - self.centre, self.cloud) + SHAPE_ROWS * variance
+        return squared, np.sqrt(variance + MISFIT_SHARE * self.misfit)
 
 
 def _mean_form(covariance: Floats) -> Floats:

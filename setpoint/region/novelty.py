@@ -13,7 +13,7 @@ import numpy as np
 from setpoint.arrays import Bools, Floats, Ints, stack_rows
 from setpoint.data.additive_fit import ridge
 from setpoint.data.design import DesignMatrix
-from setpoint.region.experiments import Coverage
+from setpoint.region.experiments import Coverage, misfit
 from setpoint.region.practice import Practice
 from setpoint.surrogates import Surrogate
 from setpoint.surrogates.plant_model import PlantModel, PlantState
@@ -72,6 +72,7 @@ class Novelty:
         tried = np.flatnonzero(practice.tried)
         self._tried = self._rows(practice, tried)
         self._measured = {name: np.isfinite(history.columns[name][tried]) for name in surrogates}
+        self._misfits = {name: misfit(each, history.experiments) for name, each in surrogates.items()}
         self._uncorrected = {
             name: 0 if each.deconfounded else int((each.held_out.fold[~history.experiments] >= 0).sum())
             for name, each in surrogates.items()
@@ -208,7 +209,13 @@ class Novelty:
             own = (kinds == kind).all(axis=1) & self._measured[outcome] & np.isfinite(departures).all(axis=1)
             covariance = habit.covariance[np.ix_(learned, learned)]
             self._coverage[kind, outcome] = (
-                Coverage.of(departures[own], inputs[own], covariance, self._uncorrected[outcome])
+                Coverage.of(
+                    departures[own],
+                    inputs[own],
+                    covariance,
+                    self._uncorrected[outcome],
+                    self._misfits[outcome],
+                )
                 if own.any()
                 else None
             )

@@ -14,7 +14,7 @@ from setpoint.uncertainty.verdicts import Verdicts
 
 # Steps are shares of the setpoints' ranges.
 FIRST_STEP, SHORTEST_STEP, LONGEST_STEP = 0.1, 0.02, 0.3
-SHORT = 0.2  # Of a step: how far the trials go that are not probes.
+SHORT = 0.4  # Of a step: how far the trials go that are not probes, though never beyond a first step.
 ROUND = 25  # So many results that agree double the step. Misses that are owed are made up over as many.
 SHRINK = 0.25  # What a miss that nobody expected takes off the step's logarithm.
 LEAST_RISK = 0.1  # Of the risk that was asked for.
@@ -23,6 +23,7 @@ LEAST_RISK = 0.1  # Of the risk that was asked for.
 class Stride(NamedTuple):
     probe: bool  # Only a probe may aim at more saving than any settings that have been run or advised.
     reach: float
+    step: float  # The longest reach of any.
     confidence: float
 
 
@@ -58,6 +59,8 @@ class Pace:
         """
         probes = min(max(math.floor((1 - asked) * trials - self.owed + 1e-9), int(self.owed <= 0)), trials)
         risk = max(1 - asked - max(self.owed, 0.0) / ROUND, LEAST_RISK * (1 - asked))
-        ladder = np.linspace(1, SHORT, probes, endpoint=False).tolist()
-        ahead = [Stride(True, self.step * share, max(1 - risk, asked)) for share in ladder]
-        return ahead + [Stride(False, self.step * SHORT, 1 - risk / 2)] * (trials - probes)
+        ladder = np.linspace(1, SHORT / 2, probes, endpoint=False).tolist()
+        ahead = [Stride(True, self.step * share, self.step, max(1 - risk, asked)) for share in ladder]
+        return ahead + [Stride(False, min(self.step * SHORT, FIRST_STEP), self.step, 1 - risk / 2)] * (
+            trials - probes
+        )

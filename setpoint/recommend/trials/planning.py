@@ -121,7 +121,7 @@ def plan_trials(plant: FittedPlant, search: Search, orders: Sequence[Order], wor
     strides = dict(zip(drawn, shared.pace.strides(len(drawn), asked), strict=True))
     surveyed = set(in_turn[:SURVEYED])
     tasks = [
-        _Task(order, roles[at], strides.get(at, Stride(True, 0.0, asked)), at in surveyed)
+        _Task(order, roles[at], strides.get(at, Stride(True, 0.0, shared.pace.step, asked)), at in surveyed)
         for at, order in enumerate(orders)
     ]
     results, prospects = map(list, zip(*workers.map(_first_answer, shared, tasks, "Orders"), strict=True))
@@ -204,7 +204,7 @@ def _trial_answer(shared: _Shared, chosen: tuple[_Task, Found, Floats | None]) -
             or not passes_as_shown(trial, point)
         ):
             return describe(problem, advice, shared.search.explain)
-        return describe_trial(problem, trial, advice.point, point, shared.ranges, shared.pace.step)
+        return describe_trial(problem, trial, advice.point, point, shared.ranges)
 
     def formulated() -> tuple[OrderProblem, TrialProblem]:
         problem = formulate(shared.plant, task.order, shared.search.seed)

@@ -16,7 +16,7 @@ from setpoint.surrogates.plant_model import PlantState
 from setpoint.uncertainty.distribution import Caution, Moves
 
 CARRIED = 0.2  # The share of the way from an experiment's context to this one that counts as untried.
-STEP_BIAS = 0.6  # In an outcome's scatter: how wrong a model may be, a first step beyond what has been run.
+STEP_BIAS = 0.6  # In an outcome's scatter: how wrong a model may be, a whole step beyond what has been run.
 UNLOGGED = 0.5  # A step into the unknown keeps this allowance, even where history was an experiment.
 
 
@@ -78,7 +78,9 @@ def trial_problem(problem: OrderProblem, advice: Floats, ranges: Ranges, stride:
         problem.shown, held=problem.shown.held & ~ranges.movable, combinations=problem.shown.combinations[:0]
     )
     trial = TrialProblem(**parts, footholds=footholds, stride=stride)
-    judged = trial.within(space.pinned(advice, ~ranges.movable)).with_caution(_caution(problem, footholds))
+    judged = trial.within(space.pinned(advice, ~ranges.movable)).with_caution(
+        _caution(problem, footholds, stride.step)
+    )
     assert isinstance(judged, TrialProblem)
     if stride.probe:
         return judged
@@ -100,7 +102,7 @@ def _footholds(problem: OrderProblem, advice: Floats, ranges: Ranges) -> Foothol
     return Footholds(np.where(ranges.movable, points, advice)[alike], doubts[alike], ranges.unit)
 
 
-def _caution(problem: OrderProblem, footholds: Footholds) -> Caution:
+def _caution(problem: OrderProblem, footholds: Footholds, step: float) -> Caution:
     """The caution of the advice at the advice, none at an experiment, and more with each step from them."""
     plant, usual, names = problem.plant, problem.caution, problem.plant.settings.names
     outcomes, unlogged = list(plant.surrogates), max(usual.unlogged, UNLOGGED)
@@ -108,7 +110,7 @@ def _caution(problem: OrderProblem, footholds: Footholds) -> Caution:
 
     def moves(state: PlantState, wanted: Sequence[str]) -> Moves:
         own, distances = usual.moves(state, wanted), footholds.distances(state.matrix(names))
-        biases = STEP_BIAS * distances / FIRST_STEP
+        biases = STEP_BIAS * distances / step
         from_advice = np.hypot(at_advice[[outcomes.index(name) for name in wanted]], biases[:, 0])
         unexplained = np.minimum(from_advice, biases[:, 1:].min(axis=1, initial=np.inf))
         return own._replace(

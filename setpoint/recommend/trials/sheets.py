@@ -17,13 +17,13 @@ MOST_NAMED = 3
 
 
 def describe_trial(
-    problem: OrderProblem, trial: TrialProblem, advice: Floats, point: Floats, ranges: Ranges, longest: float
+    problem: OrderProblem, trial: TrialProblem, advice: Floats, point: Floats, ranges: Ranges
 ) -> Answer:
-    """The `longest` step that any trial may take now is held to use up all the risk that was asked for."""
+    """The longest step that any trial may take now is held to use up all the risk that was asked for."""
     plant, scenario, step = problem.plant, problem.plant.scenario, float(trial.footholds.step(point[None])[0])
     answer = describe(trial, Found(point, None, True, 0), explain=False)
     assert trial.confidence is not None and answer.pass_probability is not None
-    ceiling = 1 - (1 - trial.confidence) * min(step / longest, 1.0) * bool(trial.chance.uncertain)
+    ceiling = 1 - (1 - trial.confidence) * min(step / trial.stride.step, 1.0) * bool(trial.chance.uncertain)
     chance = min(answer.pass_probability, ceiling)
     before, after = problem.costs(np.array([advice, point]))[0] - problem.miss_price * _missed(
         problem, advice, point
