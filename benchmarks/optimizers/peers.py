@@ -1,5 +1,7 @@
 """Other libraries' optimizers at their default settings, behind the same evaluator and starting rows."""
 
+from itertools import chain, count
+
 import numpy as np
 from pymoo.algorithms.soo.nonconvex.cmaes import SimpleCMAES
 from pymoo.algorithms.soo.nonconvex.de import DE
@@ -8,7 +10,7 @@ from pymoo.algorithms.soo.nonconvex.pso import PSO
 from pymoo.core.problem import Problem
 from pymoo.core.termination import NoTermination
 from pymoo.problems.static import StaticProblem
-from scipy.optimize import differential_evolution
+from scipy.optimize import differential_evolution, minimize
 
 from setpoint.optim import Batch, Evaluator, Optimizer, find_optimizer
 from setpoint.optim.algorithms.pymoo_driver import drive
@@ -54,6 +56,49 @@ def scipy_de(evaluator: Evaluator, rng: np.random.Generator) -> None:
         differential_evolution(score, [(0, 1)] * evaluator.size, init=starts, rng=rng, **settings)
 
 
+def scipy_slsqp(evaluator: Evaluator, rng: np.random.Generator) -> None:
+    _multistart("SLSQP", evaluator, rng)
+
+
+def scipy_cobyqa(evaluator: Evaluator, rng: np.random.Generator) -> None:
+    _multistart("COBYQA", evaluator, rng)
+
+
+def _multistart(method: str, evaluator: Evaluator, rng: np.random.Generator) -> None:
+    """A local method from each of the best rows in turn.
+
+    On rounded points it would find no slope. So it sees each point moved into the region but not rounded,
+    and the same point as rounded is its answer. The two count as one evaluation, and a nudge gives none.
+    """
+    first = evaluator.evaluate(evaluator.initial(20, rng))
+    middle, scale, latest = np.median(first.cost), first.cost_range(), {}
+
+    def scored(shares: np.ndarray) -> Batch:
+        if (key := shares.tobytes()) not in latest:
+            point = evaluator.from_unit(shares)
+            piece = evaluator.space.piece_at(point)
+            latest[key] = evaluator.probe(piece.relaxed(point, piece.lower, piece.upper)[None])
+            if np.abs(shares - answered).max() > 1e-6:
+                answered[:] = shares
+                evaluator.spent -= 1
+                evaluator.evaluate(point[None])
+        return latest[key]
+
+    def room(shares: np.ndarray) -> np.ndarray:
+        return -np.nan_to_num(scored(shares).constraints[0], nan=1e6).clip(-1e6, 1e6)
+
+    limits = [{"type": "ineq", "fun": room}] if first.constraints.size else []
+    for start in chain(first.best(len(first)).points, (evaluator.uniform(1, rng)[0] for _ in count())):
+        answered = np.full(evaluator.size, np.inf)
+        minimize(
+            lambda shares: (scored(shares).cost[0] - middle) / scale,
+            evaluator.to_unit(start),
+            method=method,
+            bounds=[(0, 1)] * evaluator.size,
+            constraints=limits,
+        )
+
+
 def _one_number(batch: Batch, first: Batch) -> np.ndarray:
     """Ranks points as the evaluator does."""
     costs = np.arcsinh((batch.cost - np.median(first.cost)) / first.cost_range())
@@ -63,7 +108,7 @@ def _one_number(batch: Batch, first: Batch) -> np.ndarray:
 PEERS = (
     *(
         Optimizer(peer.__name__, peer, 1, "one")
-        for peer in (pymoo_ga, pymoo_de, pymoo_pso, pymoo_cmaes, scipy_de)
+        for peer in (pymoo_ga, pymoo_de, pymoo_pso, pymoo_cmaes, scipy_de, scipy_slsqp, scipy_cobyqa)
     ),
     find_optimizer("tpe"),
 )

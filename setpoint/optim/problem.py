@@ -15,7 +15,7 @@ class Problem:
 
     Constraints should be scaled to about 1. `starts` are known settings, the most promising first.
     `weights` pick the point of a front, on objectives scaled to their ranges along it.
-    `smooth` promises that nothing jumps, so that a steep rise is not mistaken for a tree's split.
+    `rough` says that the values jump, as trees do, so that slopes mislead.
     """
 
     space: Space
@@ -23,7 +23,7 @@ class Problem:
     maximize: tuple[bool, ...] = (False,)
     starts: Floats = field(default_factory=lambda: np.empty((0, 0)))
     weights: Floats | None = None
-    smooth: bool = False
+    rough: bool = False
 
 
 @dataclass(frozen=True, eq=False)

@@ -91,9 +91,9 @@ class OrderProblem:
     def for_optimizer(self) -> Problem:
         scenario = self.plant.scenario
         weights = np.array([scenario.weights.get(name, 1.0) for name in scenario.objectives])
-        given, smooth = weights if scenario.weights else None, self._searched.smooth
+        given, rough = weights if scenario.weights else None, not self._searched.smooth
         maximize = tuple(bool(sign < 0) for sign in self.signs)
-        return Problem(self.space, self.evaluate, maximize, self.starts, given, smooth)
+        return Problem(self.space, self.evaluate, maximize, self.starts, given, rough)
 
     def score(self, points: Floats) -> tuple[Floats, Violations]:
         state = self._searched(points)

@@ -83,7 +83,7 @@ def _least_relaxations(problem: OrderProblem, safest: Floats) -> list[Relaxation
         plan=np.append(given.plan, none + np.nan),
     )
     solution = solve(
-        Problem(space, evaluate, (False,), starts, smooth=chance.model.smooth), seed=problem.seed
+        Problem(space, evaluate, (False,), starts, rough=not chance.model.smooth), seed=problem.seed
     )
     if not solution.feasible:
         return []

@@ -25,15 +25,11 @@ def descend(
     goal: Goal = first_objective,
     iterations: int,
     tolerance: float,
-    wide: bool = False,
-    wary: bool = False,
     known: Sequence[Floats] = (),
 ) -> QuadraticModel:
     """Improve the model's point within the bounds, and score real points near it at each step.
 
-    `wide` takes gradients across the trust region, which sees through a forest's terraces. The descent ends
-    early near a `known` optimum or, if `wary`, at the first jump. The last real points may be
-    left waiting on the trail.
+    It ends early near a `known` optimum. The last real points may be left waiting on the trail.
     """
     piece, scale, moving = model.piece, model.piece.polytope.scale, low < high
     strides = piece.grid.steps / scale * moving
@@ -53,20 +49,19 @@ def descend(
         doubt, rounding = errors * (move @ move), np.hypot.reduce(model.gradient[1:] * strides, axis=1) / 3
         margins = np.array([0 * doubt, doubt / 2, 3 * doubt + rounding + SURE])
         if not restoring:
-            margins += _give(model) + (0.0 if wide else model.bending(move[None])[:, 1:])
+            margins += _give(model) + model.bending(move[None])[:, 1:]
         ends, multipliers, _ = shaped.best_within(*near, margins)
         trail.waiting = ends[1:] if len(doubt) else ends[:1]
         corrected = model.moves(ends[0])
         if multipliers[0] @ multipliers[0] < RESTORING**2 and np.abs(corrected - move).max() < length:
             end, move = ends[0], corrected
         if abs(promised) < tolerance * (penalty if restoring else 1) or length < 1e-8:
-            return model if wide or restoring else model.carried_to(end)
+            return model if restoring else model.carried_to(end)
 
-        values, gradient = measure(trail, goal, piece, end, moving, radius / 2 if wide else 0.0)
+        values, gradient = measure(trail, goal, piece, end, moving)
         if not np.isfinite(values).all():
             radius = length / 4
             continue
-        jumped = not (wide or trail.evaluator.problem.smooth) and model.jumps_to(move, values, gradient)
         errors = np.maximum(np.abs(values - model.expected(move))[1:] / (move @ move), errors / 4)
         model = model.updated(move, (gradient - model.gradient) * moving)
         gain = before - model.merit(values, penalty)
@@ -76,8 +71,7 @@ def descend(
             radius = length / 2
         elif gain > 0.6 * promised:
             radius = min(1.0, max(radius, 2 * length))
-        trail.jumped |= jumped
-        if radius < (0.01 if wide else 1e-6) or model.lies_near(known) or (jumped and wary):
+        if radius < 1e-6 or model.lies_near(known):
             break
     return model
 

@@ -7,7 +7,7 @@ from functools import cache
 import numpy as np
 
 from setpoint.arrays import Floats
-from setpoint.optim.algorithms.auto.descent import FIRST_RADIUS, descend
+from setpoint.optim.algorithms.auto.descent import descend
 from setpoint.optim.algorithms.auto.lattice import Lattice
 from setpoint.optim.algorithms.auto.model import QuadraticModel, first_objective, measure
 from setpoint.optim.algorithms.auto.trail import Trail
@@ -22,15 +22,12 @@ HOPELESS = 0.05
 
 
 class LocalSearch:
-    """`sample` is any scored points: what varies among them but has no slope must be terraced."""
+    """`brief` spends little on the last digits."""
 
-    def __init__(self, evaluator: Evaluator, rng: np.random.Generator, sample: Batch | None, *, brief: bool):
+    def __init__(self, evaluator: Evaluator, rng: np.random.Generator, *, brief: bool):
         self.evaluator, self.rng = evaluator, rng
-        self.terraced = False
-        self._varies = np.ptp(first_objective(sample), axis=0) > 0 if sample else None
         self._iterations = 8 if brief else 20 + 2 * evaluator.size
         self._tolerance = 1e-5 if brief else 1e-9
-        self._brief = brief
         self._patience = 1 if brief else 2
         space = evaluator.space
         self._moving = (evaluator.span > 0) & (space.choices == 0)
@@ -46,61 +43,34 @@ class LocalSearch:
         """How many different values descents with the same choices have ended at."""
         return max(map(len, self._depths.values()), default=0)
 
-    def improve(self, start: Batch | Floats, *, again: bool = False) -> None:
+    def improve(self, start: Batch | Floats, *, again: bool = False) -> QuadraticModel | None:
         """Descend with the start's choices, free of steps and cardinality rules, and then settle on those.
 
         A descent that leads to an optimum already met goes no further, unless asked to look `again`.
+        Gives the model at the start, if anything can move.
         """
         trail = Trail(self.evaluator, start) if isinstance(start, Batch) else Trail.at(self.evaluator, start)
         if not self._moving.any():
             trail.flush()
-            return
-        known = [] if again else self._optima
-        if not self.terraced:
-            model, low, high = self._begin(trail, False)
-            if not (stuck := self._is_stuck(model)):
-                model = self._descend(trail, model, low, high, False, known, wary=True)
-            self.terraced = stuck or trail.jumped
-        if self.terraced:
-            trail.flush()
-            model = self._descend(trail, *self._begin(trail, True), True, known)
+            return None
+        point = trail.best.points[0]
+        piece = self.evaluator.space.piece_at(point)
+        low, high = held(piece.lower, piece.upper, point, ~self._moving)
+        point = piece.relaxed(point, low, high)
+        first = QuadraticModel.first(
+            piece, point, *measure(trail, first_objective, piece, point, self._moving)
+        )
+        model = self._descend(trail, first, low, high, [] if again else self._optima)
         is_new = not model.lies_near(self._optima)
         if is_new:
             self._optima.append(model.point)
             depths = self._depths[model.point[~self._moving].tobytes()]
             if all(abs(model.merit(depth, 1.0) - model.merit(model.values, 1.0)) > 2e-3 for depth in depths):
                 depths.append(model.values)
-        discrete = model.piece.cardinality.apply or (self._stepped and (self._brief or not self.terraced))
-        if discrete and (again or (is_new and self._may_win(model))):
+        if (piece.cardinality.apply or self._stepped) and (again or (is_new and self._may_win(model))):
             self._settle(trail, model)
         trail.flush()
-
-    def finish(self) -> None:
-        """Descend closely from the best point, within its own terrace or hollow, and settle there."""
-        if not self._moving.any():
-            return
-        trail = Trail(self.evaluator, self.evaluator.best)
-        model = self._descend(trail, *self._begin(trail, False), False, wary=self._stepped)
-        if self._stepped or model.piece.cardinality.apply:
-            self._settle(trail, model)
-        trail.flush()
-
-    def _begin(self, trail: Trail, wide: bool) -> tuple[QuadraticModel, Floats, Floats]:
-        """A first model at the trail's best point, and bounds that keep its choices."""
-        start = trail.best.points[0]
-        piece = self.evaluator.space.piece_at(start)
-        low, high = held(piece.lower, piece.upper, start, ~self._moving)
-        point = piece.relaxed(start, low, high)
-        measured = measure(trail, first_objective, piece, point, self._moving, wide * FIRST_RADIUS / 2)
-        return QuadraticModel.first(piece, point, *measured), low, high
-
-    def _is_stuck(self, model: QuadraticModel) -> bool:
-        """Whether something that matters has no slope. A far limit may be flat if another shows the way."""
-        if self._varies is None:
-            return False
-        flat = self._varies & ~model.gradient.any(axis=1)
-        near, broken = np.abs(model.values[1:]) < 1, model.values[1:] > 0
-        return bool(flat[0] or flat[1:][near].any() or (broken.any() and flat[1:][broken].all()))
+        return first
 
     def _may_win(self, model: QuadraticModel) -> bool:
         """Whether rounding could make up for all that this optimum lacks against the best point so far."""
@@ -114,7 +84,7 @@ class LocalSearch:
         if piece.cardinality.apply and not piece.cardinality.hold(piece.grid.nearest(model.point[None]))[0]:
             self._descend_within(trail, model, *other_supports(piece, model.point, self.rng))
         patience = self._patience if self._stepped else 1
-        if not (self._continuous or piece.cardinality.apply or self.terraced):
+        if not (self._continuous or piece.cardinality.apply or self.evaluator.problem.rough):
             self._lattice(piece).polish(trail, model)
             trail.flush()
             # Where the steps cost nothing against the optimum between them, little is left to find.
@@ -159,42 +129,20 @@ class LocalSearch:
                 or expected[row] > model.merit(first_objective(trail.best)[0], PENALTY) + HOPELESS
             ):
                 continue
-            reached = self._descend(
-                trail, self._moved(trail, model, ends[row]), lows[row], highs[row], self.terraced
-            )
+            reached = self._descend(trail, self._moved(trail, model, ends[row]), lows[row], highs[row])
             if (model.piece.grid.stepped & (lows[row] < highs[row])).any():
                 self._lattice(model.piece).polish(trail, reached)
             trail.flush()
 
     def _moved(self, trail: Trail, model: QuadraticModel, point: Floats) -> QuadraticModel:
         """Fresh values and gradients, with the Hessian already learnt."""
-        width = self.terraced * FIRST_RADIUS / 6
-        return model.at(point, *measure(trail, first_objective, model.piece, point, self._moving, width))
+        return model.at(point, *measure(trail, first_objective, model.piece, point, self._moving))
 
     def _descend(
-        self,
-        trail: Trail,
-        model: QuadraticModel,
-        low: Floats,
-        high: Floats,
-        wide: bool,
-        known: Sequence[Floats] = (),
-        wary: bool = False,
+        self, trail: Trail, model: QuadraticModel, low: Floats, high: Floats, known: Sequence[Floats] = ()
     ) -> QuadraticModel:
-        # Precision finer than a step would only be rounded away.
-        coarse = wide or bool((model.piece.grid.stepped & (low < high)).any())
-        iterations = min(self._iterations, 6) if wide else self._iterations
-        tolerance = self._tolerance if not coarse else 1e-4
-        if coarse and not wide and self.evaluator.problem.smooth:
-            tolerance = min(max(tolerance, 0.1 * model.rounding), 1e-3)
-        return descend(
-            trail,
-            model,
-            low,
-            high,
-            iterations=iterations,
-            tolerance=tolerance,
-            wide=wide,
-            wary=wary,
-            known=known,
-        )
+        tolerance = self._tolerance
+        if (model.piece.grid.stepped & (low < high)).any():
+            # Precision finer than a step would only be rounded away.
+            tolerance = min(max(0.1 * model.rounding, 1e-4), 1e-3)
+        return descend(trail, model, low, high, iterations=self._iterations, tolerance=tolerance, known=known)

@@ -80,15 +80,6 @@ class QuadraticModel:
         hessian = hessian + half + half.transpose(0, 2, 1)
         return replace(self, hessian=hessian, learnt=True) if np.isfinite(hessian).all() else self
 
-    def jumps_to(self, move: Floats, values: Floats, gradient: Floats) -> bool:
-        """Whether a short move changed the cost or a near limit as no slope between its ends' could."""
-        before, after = self.gradient @ move, gradient @ move
-        unexplained = np.abs(values - self.values - (before + after) / 2) - np.abs(after - before)
-        sizes = np.concatenate([[self.unit], np.linalg.norm(self.gradient[1:], axis=1) + 0.1])
-        matters = np.concatenate([[True], np.abs(values[1:]) < 1])
-        length = np.linalg.norm(move)
-        return bool(1e-5 < length < 0.3 and (matters & (unexplained > 0.1 * sizes * length)).any())
-
     @property
     def weights(self) -> Floats:
         """What each column counts for in the Lagrangian."""
@@ -145,29 +136,16 @@ class QuadraticModel:
         return self.piece.polytope.descend(self.point, low, high, slack, root, aim, self.gradient[1:], room)
 
 
-def measure(
-    trail: Trail,
-    goal: Goal,
-    piece: Piece,
-    point: Floats,
-    moving: Bools,
-    width: float = 0.0,
-) -> tuple[Floats, Floats]:
-    """Values and gradients at `point`, from one nudge each or, given a width, a stride either way."""
-    scale, axes = piece.polytope.scale, moving.nonzero()[0]
-    nudges = (axes[:, None] == np.arange(len(point))) * scale
-    if width:
-        ahead, behind = (np.clip(point + way * nudges, piece.lower, piece.upper) for way in (width, -width))
-        points = np.concatenate([point[None], ahead, behind])
-    else:
-        ways = np.where(piece.upper - point >= point - piece.lower, NUDGE, -NUDGE)
-        points = np.concatenate([point[None], point + ways * nudges])
+def measure(trail: Trail, goal: Goal, piece: Piece, point: Floats, moving: Bools) -> tuple[Floats, Floats]:
+    """Values and gradients at `point`, from one nudge of each moving variable."""
+    axes = moving.nonzero()[0]
+    ways = np.where(piece.upper - point >= point - piece.lower, NUDGE, -NUDGE) * piece.polytope.scale
+    points = np.concatenate([point[None], point + (axes[:, None] == np.arange(len(point))) * ways])
     batch = trail.probe(points)
     values = goal(batch)
     values[:, 1:] = np.minimum(np.maximum(values[:, 1:], -1e6), 1e6)
-    first, second = slice(1, len(axes) + 1), slice(len(axes) + 1, None) if width else slice(1)
-    runs = (batch.points[first] - batch.points[second]) @ (1 / scale)
+    runs = (batch.points[1:] - batch.points[0]) @ (1 / piece.polytope.scale)
     gradient = np.zeros((values.shape[1], len(point)))
-    gradient[:, axes] = (values[first] - values[second]).T / runs
+    gradient[:, axes] = (values[1:] - values[0]).T / runs
     gradient[~np.isfinite(gradient)] = 0.0
     return values[0], gradient

@@ -5,98 +5,131 @@ from collections.abc import Callable
 import numpy as np
 
 from setpoint.arrays import Floats
-from setpoint.optim.algorithms.auto.evolution import evolve, scan
 from setpoint.optim.algorithms.auto.lattice import all_points
 from setpoint.optim.algorithms.auto.local import LocalSearch
+from setpoint.optim.algorithms.auto.model import QuadraticModel, first_objective
+from setpoint.optim.algorithms.auto.scan import scan
 from setpoint.optim.algorithms.auto.trend import follow_trend
 from setpoint.optim.algorithms.cmaes import adapt
 from setpoint.optim.batch import Batch
 from setpoint.optim.evaluator import Evaluator
 
-FIRST_STARTS = 6
+FIRST_STARTS, ROUGH_STARTS = 6, 20
 SURVEY = 120
-POPULATION = 48
 # Spaces with up to this many points are simply scored in full.
 ENUMERATED = 2500
 MOST_COMBINATIONS = 6
 FAR_POINTS, WAYPOINTS = 4, 4
+# The radii of a pass over a rough landscape, as shares of each range: the first, a later and a brief one.
+FIRST_PASS, LATER_PASS = np.geomspace(0.4, 0.01, 12), np.geomspace(0.3, 0.01, 18)
+BRIEF_PASS = np.geomspace(0.1, 0.01, 5)
+GROWTH, LARGEST_POPULATION = 1.4, 100
+RIPPLE = 3  # A slope that promises this many times the survey's range of cost is only a ripple's.
+LEAST_GAIN = 1e-3  # Of the survey's range of cost.
 
 
 def search(evaluator: Evaluator, rng: np.random.Generator, brief: bool, done: Callable[[], bool]) -> None:
     """Search until converged, and then on until `done`."""
-    starts = evaluator.starts[:FIRST_STARTS]
-    if brief and len(starts) == 1:
-        local = LocalSearch(evaluator, rng, None, brief=True)
-        local.improve(starts[0])
+    rough = evaluator.problem.rough
+    local = LocalSearch(evaluator, rng, brief=brief)
+    # Slopes mislead on a rough landscape, but only a descent weighs all additions and changes at once.
+    descends = not rough or evaluator.space.cardinality.apply
+    if brief and not rough and len(evaluator.starts) == 1:
+        local.improve(evaluator.starts[0])
     else:
+        starts = evaluator.starts[: ROUGH_STARTS if rough else FIRST_STARTS]
         middle, others = (
             evaluator.space.pieces[0].polytope.middle,
             evaluator.uniform(max(0, 3 - len(starts)), rng),
         )
         first = evaluator.evaluate(np.vstack([starts, middle, others]))
-        local = LocalSearch(evaluator, rng, first, brief=brief)
-        local.improve(first.best())
-    if not brief:
-        _widen(evaluator, local, rng)
+        slopes = local.improve(first.best()) if descends else None
+        rough |= (stuck := _is_stuck(slopes, first))
+        if brief and (stuck or not descends):
+            _pass(local, first, _population(evaluator), BRIEF_PASS)
+        elif not brief and not _enumerated(evaluator):
+            if rough:
+                _comb(evaluator, first, rng)
+            else:
+                _widen(local, slopes.unit if slopes else 0.0)
     while not done():
-        _restart(evaluator, local, rng)
+        survey = _survey(evaluator, rng)
+        for start in [] if rough else _diverse(evaluator, survey, 2)[1]:
+            local.improve(start)
+        _comb(evaluator, survey, rng)
 
 
-def _widen(evaluator: Evaluator, local: LocalSearch, rng: np.random.Generator) -> None:
-    """Look for a better basin or better choices than the first descent's."""
+def _is_stuck(model: QuadraticModel | None, sample: Batch) -> bool:
+    """Whether something that matters varies, but has no slope. A far limit may be flat if another leads."""
+    if model is None:
+        return False
+    flat = (np.ptp(first_objective(sample), axis=0) > 0) & ~model.gradient.any(axis=1)
+    near, broken = np.abs(model.values[1:]) < 1, model.values[1:] > 0
+    return bool(flat[0] or flat[1:][near].any() or (broken.any() and flat[1:][broken].all()))
+
+
+def _enumerated(evaluator: Evaluator) -> bool:
     everything = all_points(evaluator, min(ENUMERATED, evaluator.budget - evaluator.spent))
-    if everything is not None and len(everything):
-        evaluator.evaluate(everything)
-        return
-    best, others = evaluator.best, evaluator.initial(SURVEY // 2 + FIRST_STARTS, rng)[FIRST_STARTS:]
-    survey = evaluator.evaluate(
+    return everything is not None and len(everything) > 0 and len(evaluator.evaluate(everything)) > 0
+
+
+def _survey(evaluator: Evaluator, rng: np.random.Generator) -> Batch:
+    others = evaluator.initial(SURVEY // 2 + FIRST_STARTS, rng)[FIRST_STARTS:]
+    return evaluator.evaluate(
         np.vstack([others, evaluator.uniform(SURVEY // 2, rng), _other_choices(evaluator)])
     )
-    if evaluator.best.gains_on(best, 0.0) and not local.terraced:
+
+
+def _widen(local: LocalSearch, promised: float) -> None:
+    """Look for a better basin or better choices than the first descent's, whose slope `promised` so much."""
+    evaluator = local.evaluator
+    best, survey = evaluator.best, _survey(evaluator, local.rng)
+    if promised > RIPPLE * survey.cost_range():
+        adapt(evaluator, local.rng, evaluator.best.points[0], 0.2, _population(evaluator), evaluator.spent + 1000)
+        _comb(evaluator, survey.join(evaluator.best), local.rng)
+        return
+    if evaluator.best.gains_on(best, 0.0):
         local.improve(evaluator.best, again=True)
-    choices, far = _diverse(evaluator, survey, 0 if local.terraced else FAR_POINTS)
+    choices, far = _diverse(evaluator, survey, FAR_POINTS)
     for start in [*choices, *_behind_hills(evaluator, far, survey.cost_range())[:2]]:
         local.improve(start)
-
-    best = evaluator.best
-    if local.terraced or local.basins > 2:
-        planned = 1500 if evaluator.exhaustive else 600 + 40 * evaluator.size
-        _comb(evaluator, local, survey.join(best), rng, planned)
-    elif local.basins > 1 or best.violation[0] or evaluator.space.cardinality.apply:
-        # The descents have not settled the matter, so a short run tells whether they missed anything.
-        until = evaluator.spent + 4 * POPULATION
-        local.improve(evolve(evaluator, survey.best(POPULATION), rng, patience=4, until=until)[:1])
+    if local.basins > 2:
+        _comb(evaluator, survey.join(evaluator.best), local.rng)
+    elif local.basins > 1 or evaluator.best.violation[0] or evaluator.space.cardinality.apply:
+        # The descents have not settled the matter, so a short pass tells whether they missed anything.
+        _pass(local, survey, _population(evaluator), FIRST_PASS[::2])
 
 
-def _comb(
-    evaluator: Evaluator, local: LocalSearch, known: Batch, rng: np.random.Generator, evaluations: int
-) -> None:
-    """Search a rough landscape from its broad trend down to its details."""
-    follow_trend(evaluator, known, rng, min(evaluations, int(0.8 * (evaluator.budget - evaluator.spent))))
-    local.finish()
-    for _ in range(4 if evaluator.span.any() else 0):
-        best = evaluator.best
-        scan(evaluator, rng)
-        if not evaluator.best.gains_on(best, 1e-4 * known.cost_range()):
-            return
-        local.finish()
-
-
-def _restart(evaluator: Evaluator, local: LocalSearch, rng: np.random.Generator) -> None:
-    """Spend more of a budget that was asked for in full, on each kind of search in turn."""
-    count = int(np.clip((evaluator.budget - evaluator.spent) // 50, 24, 200))
-    survey = evaluator.evaluate(
-        np.vstack([evaluator.initial(count // 2, rng), evaluator.uniform(count, rng)])
-    )
-    choices, far = _diverse(evaluator, survey, 0 if local.terraced else 2)
-    for start in [*choices, *far]:
+def _comb(evaluator: Evaluator, known: Batch, rng: np.random.Generator) -> None:
+    """Pass over a rough landscape again and again, with more points each time, while that pays."""
+    local, count = LocalSearch(evaluator, rng, brief=True), _population(evaluator)
+    _pass(local, known, count, FIRST_PASS)
+    survey = known if len(known) >= SURVEY // 2 else _survey(evaluator, rng)
+    choices, far = _diverse(evaluator, survey, 2)
+    for start in choices:
+        _pass(local, start, count, FIRST_PASS[::2])
+    for start in far:
         local.improve(start)
-    until = evaluator.spent + min(int(0.5 * (evaluator.budget - evaluator.spent)), 100 * count)
-    evolved = evolve(evaluator, survey.best(count), rng, patience=20, until=until)
-    local.improve(evolved[:1], again=True)
-    _comb(evaluator, local, evolved.join(evaluator.best), rng, 20 * count)
-    sigma = 10 ** rng.uniform(-2, -1)
-    adapt(evaluator, rng, evaluator.best.points[0], sigma, 24, until=evaluator.spent + 1000)
+    # A landscape that has hidden something from one pass may hide more from the next.
+    patience = 1
+    while patience:
+        best, count = evaluator.best, min(int(GROWTH * count), max(count, LARGEST_POPULATION))
+        _pass(local, survey.join(best), count, LATER_PASS)
+        if evaluator.span.any():
+            scan(evaluator, rng)
+        patience = 2 if evaluator.best.gains_on(best, LEAST_GAIN * survey.cost_range()) else patience - 1
+
+
+def _pass(local: LocalSearch, known: Batch, count: int, radii: Floats) -> None:
+    """From the broad trend down to the details of the best terrace or hollow."""
+    evaluator = local.evaluator
+    # A pass that the budget cuts short never narrows.
+    count = min(count, max(8, int(0.8 * (evaluator.budget - evaluator.spent)) // len(radii)))
+    local.improve(follow_trend(evaluator, known, local.rng, count, radii), again=True)
+
+
+def _population(evaluator: Evaluator) -> int:
+    return 4 + 2 * int(np.count_nonzero((evaluator.span > 0) & (evaluator.space.choices == 0)))
 
 
 def _other_choices(evaluator: Evaluator) -> Floats:
@@ -124,7 +157,7 @@ def _diverse(evaluator: Evaluator, survey: Batch, far: int) -> tuple[list[Batch]
 
 def _behind_hills(evaluator: Evaluator, points: list[Batch], cost_range: float) -> list[Batch]:
     """Those that may have a basin of their own: the straight way to the best point passes a worse one."""
-    if not (points and evaluator.problem.smooth):
+    if not points:
         return points
     far, best = Batch.join(*points), evaluator.best
     shares = np.arange(1, WAYPOINTS + 1)[:, None, None] / (WAYPOINTS + 1)

@@ -13,7 +13,6 @@ class Trail:
     def __init__(self, evaluator: Evaluator, start: Batch):
         self.evaluator, self.best = evaluator, start
         self.waiting = start.points[:0]
-        self.jumped = False  # Whether it has crossed a jump, as between the leaves of a tree.
 
     @classmethod
     def at(cls, evaluator: Evaluator, point: Floats) -> "Trail":
