@@ -124,7 +124,7 @@ def _on_cores(jobs: int | None, parcel: _Parcel, tasks: Iterable[bytes]) -> Iter
     ):
         with _interrupts_held():
             results = parallel(delayed(_run_if_wanted)(parcel, task, wanted) for task in tasks)
-        # Cancelled tasks are waited for, since killing their processes would also end other threads' tasks.
+        # Cancelled tasks end at once, so waiting for them spares the pool a restart.
         yield from takewhile(lambda result: not isinstance(result, Cancelled), results)
         list(results)
     checkpoint()

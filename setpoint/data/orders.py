@@ -1,7 +1,6 @@
 """Orders: what is to be made, with its own limits and its present plan."""
 
 import math
-import re
 from collections import Counter
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -42,8 +41,8 @@ class Order:
     setpoint_limits: dict[str, OrderLimit] = field(default_factory=dict)  # `bounds` already keep to them.
     time: np.datetime64 | float | None = None  # When it will be made, if it says.
     groups: dict[str, str] = field(default_factory=dict)  # Its day or line, by the totals' `per` columns.
-    # With a `problem`: its cells that aren't plain numbers, as they were written.
-    unread: dict[str, str] = field(default_factory=dict)
+    # With a `problem`: its cells as they were written, so that a form can show the bad one.
+    written: dict[str, str] = field(default_factory=dict)
     source: str = field(default="", compare=False)  # The file and sheet that it was read from.
 
 
@@ -169,15 +168,15 @@ class _OrderColumns:
             {name: limit for name, limit in limits.items() if name in bounds},
             None if self.times is None or np.isnan(self.times[row]) else self.times[row],
             {name: each[row] for name, each in self.groups.items() if each[row]},
-            self.unread(row) if row in self.reader.problems else {},
+            self.written(row) if row in self.reader.problems else {},
             source=self.reader.table.place,
         )
 
-    def unread(self, row: int) -> dict[str, str]:
+    def written(self, row: int) -> dict[str, str]:
         reader, scenario = self.reader, self.scenario
         names = [*scenario.context, *scenario.setpoints, *limit_headers(scenario)]
         texts = {name: reader.cells(name)[row] for name in names if reader.has(name)}
-        return {name: text for name, text in texts.items() if not re.fullmatch(r"(-?\d+(\.\d+)?)?", text)}
+        return {name: text for name, text in texts.items() if text}
 
     def plan(self, row: int) -> dict[str, float]:
         """A planned category that history never held is no plan that could be kept."""

@@ -15,6 +15,7 @@ from fastapi.security import HTTPBearer
 from setpoint.api import Plant
 from setpoint.errors import SetpointError
 from setpoint.web.assets import STATIC_FILES, static_routes
+from setpoint.web.background import Jobs
 from setpoint.web.bodies import ErrorBody, row_model
 from setpoint.web.editor import editor_routes
 from setpoint.web.guard import Guard, check_exposure
@@ -84,9 +85,9 @@ def _page_app(bench: Bench, lanes: Lanes, **options: Any) -> FastAPI:
         exception_handlers={SetpointError: refuse, RequestValidationError: _refuse_fields},
         **options,
     )
-    app.state.stopping = lanes.stopping
+    app.state.stopping, app.state.jobs = lanes.stopping, Jobs(lanes.stopping, bench.folder.plain)
     app.include_router(static_routes())
-    app.include_router(page_routes(bench, lanes))
+    app.include_router(page_routes(bench, lanes, app.state.jobs))
     return app
 
 

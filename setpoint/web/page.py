@@ -43,9 +43,9 @@ class OrderBody(Body):
     settings: Cells = Field(default={})
 
 
-def page_routes(bench: Bench, lanes: Lanes) -> APIRouter:
+def page_routes(bench: Bench, lanes: Lanes, jobs: Jobs) -> APIRouter:
     router, folder = APIRouter(prefix="/page"), bench.folder
-    results, jobs = Results(folder), Jobs(lanes.stopping, folder.plain)
+    results = Results(folder)
 
     def fitted_form(scenario: str, edition: str) -> OrderForm:
         """The page's other figures rest on that edition, so no answer comes from another."""

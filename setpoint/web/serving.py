@@ -8,6 +8,7 @@ from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
+import anyio
 import uvicorn
 from fastapi import FastAPI
 
@@ -15,6 +16,8 @@ from setpoint.api import Plant
 from setpoint.errors import SetpointError
 from setpoint.web.app import LOOPBACK, create_app, create_workbench
 from setpoint.web.guard import check_exposure
+
+JOBS_SECONDS = 10
 
 
 def serve(
@@ -48,13 +51,19 @@ class _Server(uvicorn.Server):
 
     def __init__(self, app: FastAPI) -> None:
         super().__init__(uvicorn.Config(app, log_level="warning", ws="none", server_header=False))
-        self.stopping = app.state.stopping
+        self.state = app.state
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
         # joblib would warn of the tasks that were dropped.
         warnings.filterwarnings("ignore", module="joblib")
-        self.stopping.set()
+        self.state.stopping.set()
         await super().shutdown(sockets)
+        # A job that is cut off leaves its workers complaining. But one model's fit may take minutes to end.
+        with anyio.move_on_after(JOBS_SECONDS):
+            while self.state.jobs.running and not self.force_exit:
+                await anyio.sleep(0.05)
+        if scratch := getattr(self.state, "scratch", None):  # After a kill, Python would leave it behind.
+            scratch.cleanup()
 
 
 def _listen(host: str, port: int) -> socket.socket:

@@ -1,6 +1,7 @@
 """Reading, drafting and changing the folder's scenario files."""
 
 import hashlib
+import os
 from collections.abc import Sequence
 from contextlib import suppress
 from copy import deepcopy
@@ -83,8 +84,18 @@ def edit(folder: Folder, file: str, version: str, edits: Sequence[Edit | RoleEdi
             raise SetpointError(f"{file}: This change would make it larger than a scenario may be.")
         if _faults(folder, file, changed) and not _faults(folder, file, text):
             return _draft(folder, file, changed, version, saved=False)
-        write_files({path: changed.encode()})
+        _replace(path.resolve(), changed)
         return _draft(folder, file, changed, _version(changed))
+
+
+def _replace(path: Path, text: str) -> None:
+    """It keeps its permissions, since it may hold a password or be locked on purpose."""
+    if not os.access(path, os.W_OK):
+        raise SetpointError(f"{path}: The file is read-only. Unlock it, or work on a copy.")
+    mode = path.stat().st_mode
+    write_files({path: text.encode()})
+    with suppress(OSError):
+        path.chmod(mode)
 
 
 def create(folder: Folder, table: str, sheet: str | None) -> str:

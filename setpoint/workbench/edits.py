@@ -28,7 +28,7 @@ _LISTS = [
     ("data", "missing"),
 ]
 # Under these, a name with nothing left to say is removed.
-_PRUNED = ("limits", "when", "totals")
+_PRUNED = ("limits", "when", "valid")
 
 
 def as_list(value: Any) -> list[Any]:
@@ -100,7 +100,7 @@ class Edit(BaseModel):
     def apply(self, document: dict[str, Any]) -> None:
         keys = self.keys
         _put(section := _section(document, keys[:-1]), keys[-1], _as_text(self.value))
-        if not section and len(keys) > 2 and (keys[-3] in _PRUNED or keys[-2] == "model"):
+        if not section and len(keys) > 2 and keys[-3] in _PRUNED:
             Edit(keys=keys[:-1]).apply(document)
 
 

@@ -117,7 +117,7 @@ class Folder:
 
     def check_path(self, start: Path, path: str) -> None:
         """A scenario's path or pattern, before anything is looked up by it."""
-        if path.startswith("~"):
+        if path.startswith("~") or re.search(r"\*\*.*\.\.[/\\]", path):  # ** may stand for no folder at all.
             raise self._outside(path)
         self.inside(located(start, path))
 

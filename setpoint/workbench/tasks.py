@@ -22,7 +22,6 @@ class Task(BaseModel):
     scenario: str = ""
     table: str = ""
     order: Cells = {}
-    models: list[str] = []
     last: PositiveInt | None = None
     delay: str = ""
     optimizers: list[str] = []
@@ -37,7 +36,11 @@ class Task(BaseModel):
         version = stamp(folder.path(self.table, TABLES)) if self.table else ""
         subject = self.order.get("id", "") if self.verb == "sheet" else self.table
         about = About(self.verb, self.scenario, order_form(plant).edition, subject, version)
-        return Results(folder).keep(self._result(plant, folder), about)
+        try:
+            return Results(folder).keep(self._result(plant, folder), about)
+        except SetpointError as error:
+            advised = str(error).replace("Run `setpoint train` first", "Train them under Models first")
+            raise SetpointError(advised) from error
 
     def _result(self, plant: Plant, folder: Folder) -> Result:
         rows = folder.table(self.table) if self.table else None
@@ -45,7 +48,7 @@ class Task(BaseModel):
             case "check":
                 return plant.check(rows)
             case "train":
-                return plant.train(self.models)
+                return plant.train()
             case "sheet":
                 return plant.run(order_form(plant).book(self.order), as_book=False)
             case "run":

@@ -60,11 +60,14 @@ def test_a_fault_has_its_keys_and_never_spoils_a_sound_file(client, folder):
 
 
 def test_an_edit_of_an_older_version_is_refused(client, folder):
+    (folder / "scenario.yaml").chmod(0o600)
+    mode = (folder / "scenario.yaml").stat().st_mode
     older = client.get("/page/scenario", params=OWN).json()["version"]
     edit(client, ["confidence"], "0.99")
     assert edit(client, ["confidence"], "0.8", older).status_code == 409
     assert edit(client, ["confidence"], "0.99", older).json()["saved"]
     assert json.loads((folder / "scenario.yaml").read_text())["confidence"] == 0.99
+    assert (folder / "scenario.yaml").stat().st_mode == mode
 
 
 def test_no_answer_comes_from_another_edition(client):
@@ -149,6 +152,7 @@ def test_no_link_in_the_folder_leads_outside(client, folder, link):
         (["data", "path"], "${PLANT_DB}"),
         (["data", "path"], "scenario.yaml"),
         (["data", "path"], "~/own.csv"),
+        (["data", "path"], "**/../outside/*.csv"),
     ],
 )
 def test_an_edit_names_only_tables_of_the_folder(client, folder, keys, value):

@@ -12,7 +12,9 @@ async function send(path, { query = {}, body, method = body ? "POST" : "GET", si
   });
   if (response.ok) return response;
   if (response.status === 401) update({ locked: true });
-  const refusal = await response.json().catch(() => ({ detail: `The server met a fault (status ${response.status}).` }));
+  const refusal = await response
+    .json()
+    .catch(() => ({ detail: `The server met a fault (status ${response.status}).` }));
   throw Object.assign(new Error(refusal.detail), refusal, { status: response.status });
 }
 

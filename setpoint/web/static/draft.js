@@ -30,7 +30,8 @@ export const discard = () => keep({ pending: [], edits: own().edits + 1, resets:
 export const saveOver = (version) => keep({ base: version, edits: own().edits + 1 });
 
 export const at = (...keys) =>
-  keys.reduce((held, key) => (held && Object.hasOwn(held, key) ? held[key] : undefined), draft().value.document) ?? undefined;
+  keys.reduce((held, key) => (held && Object.hasOwn(held, key) ? held[key] : undefined), draft().value.document) ??
+  undefined;
 export const namesAt = (...keys) => {
   const held = at(...keys);
   return Array.isArray(held) ? held : typeof held === "object" ? Object.keys(held) : [];
@@ -40,15 +41,20 @@ export const namesAt = (...keys) => {
 export function faults() {
   const { faults: own, saved } = draft().value;
   const read = state.loaded.form;
-  return (own.length || !saved || read?.scope !== state.route.scenario ? own : (read.value?.faults ?? [])).map(reworded);
+  return (own.length || !saved || read?.scope !== state.route.scenario ? own : (read.value?.faults ?? [])).map(
+    reworded,
+  );
 }
 
 // What is merely not filled in yet gets a prompt, where the file's author would be told of its syntax.
 function reworded({ keys, problem }) {
   const isBlank = keys.length > 0 && Object.keys(at(...keys) ?? {}).length === 0 && typeof at(...keys) !== "boolean";
-  if (isBlank && keys.join() === "setpoints") return { keys, problem: "Give at least one column the role of setpoint." };
+  if (isBlank && keys.join() === "setpoints")
+    return { keys, problem: "Give at least one column the role of setpoint." };
+  if (isBlank && keys[0] === "target")
+    return { keys, problem: "Give the target: a number, or a context column’s name." };
   if (isBlank && keys[2] === "when" && keys.length <= 4) return { keys, problem: "Say which orders this spec is for." };
-  return { keys, problem };
+  return { keys, problem: problem.replace("add `as_written: true`", "tick “Meant as written”") };
 }
 
 // With `below`, also the faults of whatever these keys hold.
@@ -67,7 +73,9 @@ export function fromScenario(name) {
 // How history's file was read. Roles don't change that.
 export function preview() {
   const { scenario } = state.route;
-  const { id, time, group, advice, categories, ...reading } = at("data") ?? {};
+  const reading = ["path", "sheet", "header", "decimal", "dates", "encoding", "separator", "columns"].map((key) =>
+    at("data", key),
+  );
   const files = state.loaded.home.value.tables;
   const key = JSON.stringify([reading, files, draft().value.saved]);
   return need("preview", scenario, key, () => ask("preview", { query: { scenario } }));

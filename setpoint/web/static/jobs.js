@@ -56,7 +56,10 @@ export function progress(verb) {
     "div",
     { class: "job" },
     h("span", { role: "status" }, words),
-    h("progress", total > 1 ? { key: "counted", max: total, value: done, "aria-label": label } : { "aria-label": label }),
+    h(
+      "progress",
+      total > 1 ? { key: "counted", max: total, value: done, "aria-label": label } : { "aria-label": label },
+    ),
     button("Cancel", cancel, { disabled: !job.id }),
   );
 }

@@ -15,7 +15,12 @@ import { audit, backtest, books, models, optimizers, tracking, trials } from "./
 import { whatIf } from "./views/whatif.js";
 import { actions, awaiting, heading, lead, link } from "./widgets.js";
 
-const EDITING = { history: ["History", history], roles: ["Roles", roles], bounds: ["Units and bounds", bounds], aims: ["Aim and limits", aims] };
+const EDITING = {
+  history: ["History", history],
+  roles: ["Roles", roles],
+  bounds: ["Units and bounds", bounds],
+  aims: ["Aim and limits", aims],
+};
 const CHECKING = { audit: ["Audit", audit], models: ["Models", models] };
 const USING = {
   "what-if": ["What if", whatIf],
@@ -35,13 +40,22 @@ function screen(tab, editable) {
   if (tab in EDITING || tab === "results") return view();
   // Answers come from the file, so none is shown while the fields say something else.
   if (editable && own().pending.length) {
-    return [heading(title), draft().busy ? awaiting({}, "Saving…") : lead("warn", "Some changes are not saved. Mend or discard them first.")];
+    return [
+      heading(title),
+      draft().busy ? awaiting({}, "Saving…") : lead("warn", "Some changes are not saved. Mend or discard them first."),
+    ];
   }
   if (awaiting(plant)) return [heading(title), awaiting(plant, "Reading history…")];
   if (plant.value.faults.length) {
-    return [heading(title), lead("warn", "The scenario can’t be used yet.", faultList(editable ? faults() : plant.value.faults))];
+    return [
+      heading(title),
+      lead("warn", "The scenario can’t be used yet.", faultList(editable ? faults() : plant.value.faults)),
+    ];
   }
-  return [plant.value.problem && lead("warn", plant.value.problem), view(plant.value, tab in CHECKING && nextStep(tab))].flat();
+  return [
+    plant.value.problem && lead("warn", plant.value.problem),
+    view(plant.value, tab in CHECKING && nextStep(tab)),
+  ].flat();
 }
 
 function navigation(tab, editable) {
@@ -50,9 +64,16 @@ function navigation(tab, editable) {
       "nav",
       { "aria-label": label, class: numbered ? "steps" : null },
       h("span", {}, label),
-      Object.entries(tabs).map(([name, [title]]) => link(title, tabAddress(name), { "aria-current": name === tab && "page" })),
+      Object.entries(tabs).map(([name, [title]]) =>
+        link(title, tabAddress(name), { "aria-current": name === tab && "page" }),
+      ),
     );
-  return h("div", { class: "menu" }, editable ? group("Set up", STEPS, true) : group("Check", CHECKING), group("Use", USING));
+  return h(
+    "div",
+    { class: "menu" },
+    editable ? group("Set up", STEPS, true) : group("Check", CHECKING),
+    group("Use", USING),
+  );
 }
 
 function nextStep(tab) {
@@ -62,7 +83,9 @@ function nextStep(tab) {
 }
 
 function frame({ name, menu, status }, ...content) {
-  const brand = home().value?.editable ? link("Setpoint", "#", { class: "brand" }) : h("span", { class: "brand" }, "Setpoint");
+  const brand = home().value?.editable
+    ? link("Setpoint", "#", { class: "brand" })
+    : h("span", { class: "brand" }, "Setpoint");
   document.title = name ? `Setpoint: ${name}` : "Setpoint";
   const { scenario, tab, table, result } = state.route;
   const key = [scenario, tab, table, result, own().resets, state.locked].join(" ");

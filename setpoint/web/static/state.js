@@ -44,7 +44,15 @@ export const go = (hash) => (location.hash = hash);
 // What was typed for the open scenario.
 export function own() {
   const name = `${state.loaded.home?.value?.folder}/${state.route.scenario}`;
-  return (state.kept[name] ??= { pending: [], edits: 0, resets: 0, choices: {}, orders: {}, picked: "0", trying: null });
+  return (state.kept[name] ??= {
+    pending: [],
+    edits: 0,
+    resets: 0,
+    choices: {},
+    orders: {},
+    picked: "0",
+    trying: null,
+  });
 }
 
 export function keep(change) {
@@ -60,7 +68,10 @@ export function need(name, scope, key, load) {
   if (!entry.busy && entry.key !== key) {
     entry.busy = true;
     load()
-      .then((value) => ({ value, error: null }), (error) => ({ error }))
+      .then(
+        (value) => ({ value, error: null }),
+        (error) => ({ error }),
+      )
       .then((outcome) => {
         Object.assign(entry, outcome, { key, busy: false });
         update();

@@ -10,7 +10,9 @@ async function upload(file, then, choice = {}) {
   update({ uploading: file.name, notice: null });
   try {
     if (file.size >= MOST_MEGABYTES * 2 ** 20) {
-      throw new Error(`${file.name} is over ${MOST_MEGABYTES} MB, the most that can be sent. Copy it into the server’s folder.`);
+      throw new Error(
+        `${file.name} is over ${MOST_MEGABYTES} MB, the most that can be sent. Copy it into the server’s folder.`,
+      );
     }
     const body = new FormData();
     body.append("file", file);

@@ -27,7 +27,11 @@ export function awaiting({ value, error }, doing = "Loading…") {
 export function select(options, value, properties) {
   const pairs = options.map((option) => (Array.isArray(option) ? option : [option, option]));
   if (!pairs.some(([each]) => each === value)) pairs.push([value, value]);
-  return h("select", { value, ...properties }, pairs.map(([each, words]) => h("option", { key: each, value: each }, words)));
+  return h(
+    "select",
+    { value, ...properties },
+    pairs.map(([each, words]) => h("option", { key: each, value: each }, words)),
+  );
 }
 
 // Arrow keys pass through every option on their way, so those count only on Enter or on leaving the list.
@@ -49,7 +53,12 @@ export const input = (value, properties) =>
 export const labelled = (label, control, ...more) =>
   h("div", { class: "field" }, h("label", {}, h("span", {}, label), control), ...more);
 export const checkbox = (label, checked, toggle, more) =>
-  h("label", { class: "check" }, h("input", { type: "checkbox", checked, onchange: (e) => toggle(e.target.checked), ...more }), label);
+  h(
+    "label",
+    { class: "check" },
+    h("input", { type: "checkbox", checked, onchange: (e) => toggle(e.target.checked), ...more }),
+    label,
+  );
 
 export function distribution({ bars, ends }) {
   if (!bars?.length) return null;
@@ -59,6 +68,10 @@ export function distribution({ bars, ends }) {
     "div",
     { class: "distribution", "aria-hidden": "true" },
     h("div", { class: "bars" }, bars.map(bar)),
-    h("div", { class: "ends" }, ends.map((end) => h("span", {}, end))),
+    h(
+      "div",
+      { class: "ends" },
+      ends.map((end) => h("span", {}, end)),
+    ),
   );
 }

@@ -5,10 +5,16 @@ import { at, draft, edit, faultsAt, fromScenario, namesAt, set } from "../draft.
 import { adder, asWritten, bound, faultLines, remover, row, rows } from "../fields.js";
 import { state } from "../state.js";
 import { dropZone } from "../uploads.js";
-import { actions, card, checkbox, heading, hint, labelled, select } from "../widgets.js";
+import { actions, card, checkbox, heading, hint, labelled, onChosen, select } from "../widgets.js";
 import { columnOf, inHistory, numericSetpoints } from "./bounds.js";
 
-const DIRECTIONS = [["minimize", "As low as possible"], ["maximize", "As high as possible"]];
+const DIRECTIONS = [
+  ["minimize", "As low as possible"],
+  ["maximize", "As high as possible"],
+  ["target", "Near a target"],
+];
+// Keys of a scenario that have no field.
+const IN_FILE_ONLY = ["constants", "totals", "weights", "unlogged", "region", "optimizer", "seed"];
 
 function numbers() {
   const priced = namesAt("setpoints").some((name) => at("setpoints", name, "price")) ? ["priced"] : [];
@@ -16,23 +22,40 @@ function numbers() {
 }
 
 function objectives() {
+  const change = (key, name, isWanted) => {
+    if (key === "target") return { keys: [key, name], value: isWanted ? "" : null };
+    const names = isWanted ? [...namesAt(key), name] : namesAt(key).filter((each) => each !== name);
+    return { keys: [key], value: names.length > 1 ? names : (names[0] ?? null) };
+  };
   const aim = (name, wanted) =>
     edit(
-      ...DIRECTIONS.filter(([key]) => namesAt(key).includes(name) !== (key === wanted)).map(([key]) => {
-        const names = key === wanted ? [...namesAt(key), name] : namesAt(key).filter((each) => each !== name);
-        return { keys: [key], value: names.length > 1 ? names : (names[0] ?? null) };
-      }),
+      ...DIRECTIONS.filter(([key]) => namesAt(key).includes(name) !== (key === wanted)).map(([key]) =>
+        change(key, name, key === wanted),
+      ),
     );
   const held = DIRECTIONS.flatMap(([key]) => namesAt(key).map((name) => [name, key]));
-  const line = ([name, key]) => {
-    const direction = select(DIRECTIONS, key, { "aria-label": `${name}: direction`, onchange: (e) => aim(name, e.target.value) });
-    return row(name, name === "priced" ? "The sum of price × setpoint" : inHistory(name), [key], labelled("Make it", direction), remover(name, () => aim(name, "")));
-  };
+  const line = ([name, key]) =>
+    row(
+      name,
+      name === "priced" ? "The sum of price × setpoint" : inHistory(name),
+      [key],
+      labelled(
+        "Make it",
+        select(DIRECTIONS, key, { "aria-label": `${name}: direction`, ...onChosen((wanted) => aim(name, wanted)) }),
+      ),
+      key === "target" && bound("Target", [key, name], { of: name }),
+      remover(name, () => aim(name, "")),
+    );
   return card(
     "Objective",
     "With two or more, you get a front of trade-offs. With none, you get the settings that are likeliest to pass.",
     rows(held.sort().map(line)),
-    adder("Add an objective", numbers().filter((name) => !held.some(([each]) => each === name)), (name) => aim(name, "minimize"), !held.length),
+    adder(
+      "Add an objective",
+      numbers().filter((name) => !held.some(([each]) => each === name)),
+      (name) => aim(name, "minimize"),
+      !held.length,
+    ),
   );
 }
 
@@ -46,21 +69,37 @@ function limit(keys, canBeFree) {
     name,
     inHistory(name),
     keys,
-    words.length ? end("equals", "Must be", { options: [["", "Either"], ...words] }) : [end("min", "Min"), end("max", "Max"), isExact && end("equals", "Exactly")],
+    words.length
+      ? end("equals", "Must be", { options: [["", "Either"], ...words] })
+      : [end("min", "Min"), end("max", "Max"), isExact && end("equals", "Exactly")],
     asWritten(keys),
-    (canBeFree || isFree) && checkbox(keys[0] === "specs" ? "No limit" : "Free if no spec applies", isFree, (on) => set(keys, on ? "none" : null)),
-    !namesAt("outcomes").includes(name) && remover(`the limit on ${name}`, () => set(keys, null)),
+    (canBeFree || isFree) &&
+      checkbox(keys[0] === "specs" ? "No limit" : "Free if no spec applies", isFree, (on) =>
+        set(keys, on ? "none" : null),
+      ),
+    !namesAt("outcomes").includes(name) && at(...keys) && remover(`the limit on ${name}`, () => set(keys, null)),
   );
 }
 
 function limits(keys) {
   const bySpec = namesAt("specs").flatMap((spec) => Object.keys(spec?.limits ?? {}));
-  const shown = [...new Set([...namesAt("outcomes"), ...namesAt(...keys)])];
-  const canBeFree = (name) => (keys.length > 1 ? namesAt("limits") : bySpec).includes(name);
+  const isSpec = keys.length > 1;
+  const hasEnds = (name) => ["min", "max", "equals"].some((end) => at("limits", name, end));
+  const offered = isSpec
+    ? [...namesAt("limits"), ...bySpec].filter((name) => namesAt("outcomes").includes(name))
+    : namesAt("outcomes");
+  const wanted = new Set([...offered, ...(isSpec ? [] : bySpec), ...namesAt(...keys)]);
+  const shown = [...new Set([...numbers(), ...wanted])].filter((name) => wanted.has(name));
+  const canBeFree = (name) => (isSpec ? hasEnds(name) : bySpec.includes(name) && !hasEnds(name));
   return [
     rows(shown.map((name) => limit([...keys, name], canBeFree(name)))),
     faultLines(faultsAt(keys, false)),
-    adder("Limit a formula or a setpoint", numbers().filter((name) => !shown.includes(name)), (name) => set([...keys, name], {})),
+    adder(
+      "Add a limit",
+      numbers().filter((name) => !shown.includes(name)),
+      (name) => set([...keys, name], {}),
+      !shown.length,
+    ),
   ];
 }
 
@@ -70,7 +109,15 @@ function condition(keys) {
   const labels = columnOf(name)?.labels ?? [];
   const remove = remover(`the condition on ${name}`, () => set(keys, null));
   if (!labels.length && !values.length) {
-    return row(name, inHistory(name), keys, bound("From", [...keys, "min"], { of: name }), bound("Up to", [...keys, "max"], { of: name }), asWritten(keys), remove);
+    return row(
+      name,
+      inHistory(name),
+      keys,
+      bound("From", [...keys, "min"], { of: name }),
+      bound("Up to", [...keys, "max"], { of: name }),
+      asWritten(keys),
+      remove,
+    );
   }
   const all = [...new Set([...labels, ...values])];
   const toggle = (label) => (on) => {
@@ -82,15 +129,27 @@ function condition(keys) {
 }
 
 function spec(_, position, all) {
-  const [keys, when] = [["specs", position], ["specs", position, "when"]];
+  const [keys, when] = [
+    ["specs", position],
+    ["specs", position, "when"],
+  ];
   return h(
     "section",
     { key: `${position} of ${all.length}`, class: "spec", "aria-label": `Spec ${position + 1}` },
-    h("header", {}, h("h3", {}, `Spec ${position + 1}: for orders where`), remover(`spec ${position + 1}`, () => set(keys, null))),
+    h(
+      "header",
+      {},
+      h("h3", {}, `Spec ${position + 1} applies where`),
+      remover(`spec ${position + 1}`, () => set(keys, null), "Remove the spec"),
+    ),
     rows(namesAt(...when).map((name) => condition([...when, name]))),
     faultLines([...faultsAt(keys, false), ...faultsAt(when, false)]),
-    adder("Add a condition", namesAt("context").filter((name) => !namesAt(...when).includes(name)), (name) => set([...when, name], {})),
-    h("h3", {}, "the limits are"),
+    adder(
+      "Add a condition",
+      namesAt("context").filter((name) => !namesAt(...when).includes(name)),
+      (name) => set([...when, name], {}),
+    ),
+    h("h3", {}, "Its limits"),
     limits([...keys, "limits"]),
   );
 }
@@ -101,23 +160,41 @@ function orders() {
   const tables = home().value.tables.map(({ name }) => fromScenario(name));
   const write = (path) => set(["orders"], path);
   return actions(
-    bound("Order book", ["orders"], { options: [["", "None"], ...tables], value: [held?.path ?? []].flat().join(", "), write }),
+    bound("Order book", ["orders"], {
+      options: [["", "None"], ...tables],
+      value: [held?.path ?? []].flat().join(", "),
+      write,
+    }),
     dropZone("Upload one…", "", (name) => write(fromScenario(name))),
   );
 }
 
 export function aims() {
+  const others = IN_FILE_ONLY.filter((key) => at(key));
   const addSpec = (name) => set(["specs", namesAt("specs").length], { when: { [name]: {} }, limits: {} });
   return [
     heading("Aim and limits", "What the product must meet, and what to make the most of within that."),
     objectives(),
     card("Limits for every order", "", limits(["limits"])),
     namesAt("context").length > 0 &&
-      card("Specs by grade or size", "A spec that applies overrides the limits above, and a later spec an earlier one.", namesAt("specs").map(spec), adder("Add a spec, by", namesAt("context"), addSpec, !namesAt("specs").length)),
+      card(
+        "Specs by grade or size",
+        "A spec that applies overrides the limits above, and a later spec an earlier one.",
+        namesAt("specs").map(spec),
+        adder("Add a spec, by", namesAt("context"), addSpec, !namesAt("specs").length),
+      ),
     card(
       "Confidence",
       "The chance of meeting all the limits at once, between 0 and 1. Left blank, it is no worse than usual practice.",
-      h("div", { class: "fields" }, bound("Confidence", ["confidence"], { placeholder: "Such as 0.95" })),
+      h(
+        "div",
+        { class: "fields" },
+        bound("Confidence", ["confidence"], { placeholder: "Such as 0.95" }),
+        bound("Price of a miss", ["off_spec_cost"], { placeholder: "None" }),
+      ),
+      hint(
+        "A miss is priced in the objective’s units. With a price and no confidence, no order is refused for its risk.",
+      ),
     ),
     card(
       "Trials",
@@ -131,11 +208,17 @@ export function aims() {
       ),
       faultLines(faultsAt(["trial"], false)),
     ),
-    card("Orders", "A row for each order, with its context. What if lists them, and the other screens answer them by default.", orders()),
+    card(
+      "Orders",
+      "A row for each order, with its context. What if lists them, and the other screens answer them by default.",
+      orders(),
+    ),
     card(
       "The scenario’s file",
       `All of this is an ordinary file, which “setpoint run ${state.route.scenario}” answers in the same way.`,
       h("div", { class: "fields" }, bound("Name on reports", ["name"], { class: "formula" })),
+      others.length > 0 &&
+        hint(`It also sets ${others.join(", ")}. That is kept, and can be changed in a text editor.`),
       h("details", {}, h("summary", {}, "Show the file"), h("pre", { tabindex: 0 }, draft().value.text)),
     ),
   ];

@@ -1,12 +1,19 @@
 // The setpoints' bounds, steps and prices; units; and formulas.
 import { h } from "../dom.js";
-import { at, namesAt, preview, set } from "../draft.js";
-import { asWritten, bound, remover, row, rows } from "../fields.js";
+import { at, faultsAt, namesAt, preview, set } from "../draft.js";
+import { asWritten, bound, faultLines, remover, row, rows } from "../fields.js";
 import { complain } from "../state.js";
 import { card, checkbox, heading, hint, input, labelled } from "../widgets.js";
 
 const MODELS = ["auto", "linear", "gp", "forest", "extra_trees", "xgboost", "svr", "mlp", "knn"];
-const NUMBERS = { min: "Min", max: "Max", step: "Step", price: "Price a unit", min_if_used: "Least if used", max_move: "Most to move" };
+const NUMBERS = {
+  min: "Min",
+  max: "Max",
+  step: "Step",
+  price: "Price a unit",
+  min_if_used: "Least if used",
+  max_move: "Most to move",
+};
 
 export const columnOf = (name) => preview().value?.columns.find((column) => column.name === name);
 export const inHistory = (name) => columnOf(name)?.summary;
@@ -14,6 +21,15 @@ export const numericSetpoints = () => namesAt("setpoints").filter((name) => !at(
 
 // A name's unit is kept where the file has it already.
 const unit = (name, keys) => bound("Unit", at("units", name) ? ["units", name] : keys, { of: name });
+
+function believable(name) {
+  const keys = ["data", "valid", name];
+  return [
+    bound("Bad reading below", [...keys, "min"], { of: name }),
+    bound("Bad reading above", [...keys, "max"], { of: name }),
+    faultLines(faultsAt(keys, false)),
+  ];
+}
 
 function setpoint(name) {
   const keys = ["setpoints", name];
@@ -23,9 +39,19 @@ function setpoint(name) {
     return row(name, inHistory(name), keys, unit(name, [...keys, "unit"]), numbers, asWritten(keys));
   }
   const all = [...new Set([...(columnOf(name)?.labels ?? []), ...chosen])];
-  const toggle = (choice) => (on) => set([...keys, "choices"], all.filter((each) => (each === choice ? on : chosen.includes(each))));
-  const box = (choice) => checkbox(choice, chosen.includes(choice), toggle(choice), { disabled: chosen.join() === choice });
-  return row(name, "May be set to", keys, h("div", { class: "checks", role: "group", "aria-label": name }, all.map(box)));
+  const toggle = (choice) => (on) =>
+    set(
+      [...keys, "choices"],
+      all.filter((each) => (each === choice ? on : chosen.includes(each))),
+    );
+  const box = (choice) =>
+    checkbox(choice, chosen.includes(choice), toggle(choice), { disabled: chosen.join() === choice });
+  return row(
+    name,
+    "May be set to",
+    keys,
+    h("div", { class: "checks", role: "group", "aria-label": name }, all.map(box)),
+  );
 }
 
 function outcome(name) {
@@ -37,21 +63,28 @@ function outcome(name) {
     keys,
     unit(name, [...keys, "unit"]),
     bound("Model", [...keys, "model"], { of: name, options: MODELS, value: model }),
-    bound("A hit is within", [...keys, "tolerance"], { of: name }),
+    !columnOf(name)?.labels.length && believable(name),
   );
 }
 
 function context(name) {
   const listed = namesAt("data", "categories");
-  const toggle = (on) => set(["data", "categories"], [...listed.filter((each) => each !== name), ...(on ? [name] : [])]);
+  const toggle = (on) =>
+    set(["data", "categories"], [...listed.filter((each) => each !== name), ...(on ? [name] : [])]);
   if (columnOf(name)?.labels.length) return null;
-  const box = checkbox("Its numbers are labels", listed.includes(name), toggle, { "aria-label": `${name}: its numbers are labels` });
-  return row(name, inHistory(name), ["context", name], unit(name, ["units", name]), box);
+  const box = checkbox("Its numbers are labels", listed.includes(name), toggle, {
+    "aria-label": `${name}: its numbers are labels`,
+  });
+  return row(name, inHistory(name), ["context", name], unit(name, ["units", name]), believable(name), box);
 }
 
 function formula(name) {
-  const remove = () => [["formulas", name], ["units", name]].forEach((keys) => at(...keys) && set(keys, null));
-  const text = bound("Formula", ["formulas", name], { of: name, class: "formula" });
+  const remove = () =>
+    [
+      ["formulas", name],
+      ["units", name],
+    ].forEach((keys) => at(...keys) && set(keys, null));
+  const text = bound("Formula", ["formulas", name], { of: name, isLong: true, class: "formula" });
   return row(name, "", null, text, unit(name, ["units", name]), remover(name, remove));
 }
 
@@ -59,7 +92,8 @@ function newFormula() {
   const onsubmit = (event) => {
     event.preventDefault();
     const [name, text] = ["name", "text"].map((key) => event.target.elements[key].value.trim());
-    if (namesAt("formulas").includes(name)) return complain(new Error(`There is a formula named ${name} already. Edit it, or choose another name.`));
+    if (namesAt("formulas").includes(name))
+      return complain(new Error(`There is a formula named ${name} already. Edit it, or choose another name.`));
     set(["formulas", name], text);
     event.target.reset();
   };
@@ -74,13 +108,36 @@ function newFormula() {
 }
 
 export function bounds() {
-  const list = (role, line, none) => (namesAt(role).length ? rows(namesAt(role).map(line).filter(Boolean)) : hint(none));
+  const list = (role, line, none) =>
+    namesAt(role).length ? rows(namesAt(role).map(line).filter(Boolean)) : hint(none);
+  const hasAdditions = namesAt("setpoints").some((name) => at("setpoints", name, "min_if_used"));
   const numericContext = namesAt("context").map(context).filter(Boolean);
   return [
     heading("Units and bounds", "Any field may stay blank. Write numbers with a decimal point and no unit."),
-    card("Setpoints", "Recommendations keep within the bounds, and within what like orders have run. A step counts from 0.", list("setpoints", setpoint, "No column has this role yet.")),
-    card("Outcomes", "The model “auto” blends several kinds, and suits most plants.", list("outcomes", outcome, "No column has this role yet.")),
-    card("Formulas", "Arithmetic on the names on this screen, such as a cost or a blend’s sum. “priced” is the sum of price × setpoint.", list("formulas", formula, ""), newFormula()),
-    numericContext.length > 0 && card("Context", "A furnace’s number is a label, and not an amount.", rows(numericContext)),
+    card(
+      "Setpoints",
+      "Recommendations keep within the bounds, and within what like orders have run. A step counts from 0, and a move from the order’s plan.",
+      list("setpoints", setpoint, "No column has this role yet."),
+      h(
+        "div",
+        { class: "fields" },
+        bound("Most changes to a plan", ["max_changes"], { placeholder: "Any number" }),
+        (hasAdditions || at("max_used")) &&
+          bound("Most additions at once", ["max_used"], { placeholder: "Any number" }),
+      ),
+    ),
+    card(
+      "Outcomes",
+      "The model “auto” blends several kinds, and suits most plants. A bad reading is set aside, and is no limit on the product.",
+      list("outcomes", outcome, "No column has this role yet."),
+    ),
+    card(
+      "Formulas",
+      "Arithmetic on the names on this screen, such as a cost or a blend’s sum. “priced” is the sum of price × setpoint.",
+      list("formulas", formula, ""),
+      newFormula(),
+    ),
+    numericContext.length > 0 &&
+      card("Context", "A furnace’s number is a label, and not an amount.", rows(numericContext)),
   ];
 }

@@ -9,7 +9,10 @@ function isOnDiamond(chart, { points: [point], event }) {
   const diamond = chart.data.find((trace) => trace.marker?.symbol === "diamond");
   const { left, top } = chart.querySelector(".nsewdrag").getBoundingClientRect();
   const { clientX, clientY } = event.changedTouches?.[0] ?? event;
-  const away = Math.hypot(left + point.xaxis.d2p(diamond.x[0]) - clientX, top + point.yaxis.d2p(diamond.y[0]) - clientY);
+  const away = Math.hypot(
+    left + point.xaxis.d2p(diamond.x[0]) - clientX,
+    top + point.yaxis.d2p(diamond.y[0]) - clientY,
+  );
   return point.data === diamond || away <= DIAMOND_PIXELS;
 }
 
@@ -31,7 +34,7 @@ export function front({ answer, front: html }, picked, isRecommended, tryOut) {
   queueMicrotask(() => document.getElementById("front") && mark(document.getElementById("front"), picked));
   return h(
     "section",
-    { key: html, class: "card" },
+    { key: html, class: "card front" },
     h("div", { id: "front", html, ondrawn }),
     labelled("Point to try", select(options, value, { onchange: ({ target }) => pick(Number(target.value)) })),
   );

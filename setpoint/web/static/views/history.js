@@ -5,7 +5,21 @@ import { at, faultsAt, fromScenario, namesAt, preview, set } from "../draft.js";
 import { bound, faultLines, remover } from "../fields.js";
 import { address, complain, go, need, state, update } from "../state.js";
 import { dropZone } from "../uploads.js";
-import { actions, awaiting, button, card, counted, distribution, heading, hint, labelled, link, onChosen, refusal, select } from "../widgets.js";
+import {
+  actions,
+  awaiting,
+  button,
+  card,
+  counted,
+  distribution,
+  heading,
+  hint,
+  labelled,
+  link,
+  onChosen,
+  refusal,
+  select,
+} from "../widgets.js";
 
 // `reading` tells more than the file alone, once there is a scenario.
 function asRead(entry, reading) {
@@ -16,20 +30,59 @@ function asRead(entry, reading) {
   const firstRows = h(
     "table",
     {},
-    h("thead", {}, h("tr", {}, h("th", {}, "Row"), columns.map((column) => cell("th", column, column.header)))),
-    h("tbody", {}, numbers.map((number, row) => h("tr", {}, h("td", {}, number), columns.map((column) => cell("td", column, column.kind === "time" ? column.first[row].replace("T", " ") : column.first[row]))))),
+    h(
+      "thead",
+      {},
+      h(
+        "tr",
+        {},
+        h("th", {}, "Row"),
+        columns.map((column) => cell("th", column, column.header)),
+      ),
+    ),
+    h(
+      "tbody",
+      {},
+      numbers.map((number, row) =>
+        h(
+          "tr",
+          {},
+          h("td", {}, number),
+          columns.map((column) =>
+            cell("td", column, column.kind === "time" ? column.first[row].replace("T", " ") : column.first[row]),
+          ),
+        ),
+      ),
+    ),
   );
   const tile = (column) =>
-    h("div", { class: "tile" }, h("b", {}, column.header || column.name), distribution(column), h("small", {}, column.summary));
-  const setAside = [...notes, ...columns.filter((column) => column.unread).map((column) => `${column.header}: ${column.unread}`)];
-  const listed = h("ul", {}, setAside.map((note) => h("li", {}, note[0].toUpperCase() + note.slice(1))));
+    h(
+      "div",
+      { class: "tile" },
+      h("b", {}, column.header || column.name),
+      distribution(column),
+      h("small", {}, column.summary),
+    );
+  const setAside = [
+    ...notes,
+    ...columns.filter((column) => column.unread).map((column) => `${column.header}: ${column.unread}`),
+  ];
+  const listed = h(
+    "ul",
+    {},
+    setAside.map((note) => h("li", {}, note[0].toUpperCase() + note.slice(1))),
+  );
   return [
     card(
       "How it was read",
       `${place}: ${counted(rows, "row")} and ${counted(columns.length, "column")}.${more ? " This is the first of history’s tables." : ""}`,
       h("div", { class: "scroll first-rows", tabindex: 0, role: "region", "aria-label": "The first rows" }, firstRows),
       h("h3", {}, "Skipped or set aside"),
-      reading ? h("div", { id: "reading", html: reading }) : setAside.length ? listed : hint("Nothing, in reading the file."),
+      reading
+        ? h("div", { id: "reading", html: reading })
+        : setAside.length
+          ? listed
+          : hint("Nothing, in reading the file."),
     ),
     card("What each column holds", "", h("div", { class: "tiles" }, columns.map(tile))),
   ];
@@ -81,10 +134,15 @@ function layout(sheets) {
     "div",
     { class: "fields" },
     (sheets?.length > 1 || at("data", "sheet")) &&
-      bound("Sheet", ["data", "sheet"], { options: [worked, ...(sheets ?? [])], value: namesAt("data", "sheet").join(", ") }),
+      bound("Sheet", ["data", "sheet"], {
+        options: [worked, ...(sheets ?? [])],
+        value: namesAt("data", "sheet").join(", "),
+      }),
     bound("Row of the headers", ["data", "header"], { placeholder: "Worked out" }),
     bound("Decimal mark", ["data", "decimal"], { options: [worked, [".", "Point: 1.5"], [",", "Comma: 1,5"]] }),
-    bound("Dates", ["data", "dates"], { options: [worked, ["day_first", "Day first"], ["month_first", "Month first"]] }),
+    bound("Dates", ["data", "dates"], {
+      options: [worked, ["day_first", "Day first"], ["month_first", "Month first"]],
+    }),
     bound("Text encoding", ["data", "encoding"], { placeholder: "Worked out" }),
     bound("Means “no reading”", ["data", "missing"], { placeholder: "Such as -999; 0", ...list(["data", "missing"]) }),
   );
@@ -93,12 +151,30 @@ function layout(sheets) {
 export function history() {
   const [entry, paths, reading] = [preview(), namesAt("data", "path"), form().value?.reading];
   const file = (path) =>
-    h("li", { key: path }, h("b", {}, path), paths.length > 1 && remover(path, () => set(["data", "path"], paths.filter((each) => each !== path))));
+    h(
+      "li",
+      { key: path },
+      h("b", {}, path),
+      paths.length > 1 &&
+        remover(path, () =>
+          set(
+            ["data", "path"],
+            paths.filter((each) => each !== path),
+          ),
+        ),
+    );
   return [
     heading("History", "What the plant has run. The models learn from these rows and no others."),
     at("data", "query")
       ? card("Source", "History comes from a query. It can only be changed in the scenario’s file.")
-      : card("Files", "", h("ul", { class: "files" }, paths.map(file)), faultLines(faultsAt(["data", "path"])), actions(newerHistory()), layout(entry.value?.sheets)),
+      : card(
+          "Files",
+          "",
+          h("ul", { class: "files" }, paths.map(file)),
+          faultLines(faultsAt(["data", "path"])),
+          actions(newerHistory()),
+          layout(entry.value?.sheets),
+        ),
     ...asRead(entry, reading),
   ];
 }

@@ -9,13 +9,15 @@ const placeOf = (keys) => keys.map((key) => (typeof key === "number" ? key + 1 :
 
 // The screen that has the field for these keys.
 function tabOf([section, ...below]) {
+  if (section === "data" && ["valid", "categories"].includes(below[0])) return "bounds";
   if (section === "data") return ["columns", "id", "time", "group"].includes(below[0]) ? "roles" : "history";
   if (["context", "setpoints", "outcomes"].includes(section)) return below.length > 1 ? "bounds" : "roles";
-  return ["formulas", "units"].includes(section) ? "bounds" : section ? "aims" : "history";
+  return ["formulas", "units", "max_used", "max_changes"].includes(section) ? "bounds" : section ? "aims" : "history";
 }
 
 export function faultList(found) {
-  const item = ({ keys, problem }) => h("li", {}, link(placeOf(keys) || "History", tabAddress(tabOf(keys))), `: ${problem}`);
+  const item = ({ keys, problem }) =>
+    h("li", {}, link(placeOf(keys) || "History", tabAddress(tabOf(keys))), `: ${problem}`);
   const more = found.length > MOST_LISTED && h("li", {}, `And ${found.length - MOST_LISTED} more.`);
   return h("ul", {}, found.slice(0, MOST_LISTED).map(item), more);
 }
@@ -33,7 +35,9 @@ export function notices() {
 }
 
 const described = ({ keys, value, name, role }) =>
-  keys ? `${placeOf(keys)}: ${value === null ? "removed" : typeof value === "string" ? value : JSON.stringify(value)}` : `${name}: ${role || "not used"}`;
+  keys
+    ? `${placeOf(keys)}: ${value === null ? "removed" : typeof value === "string" ? value : JSON.stringify(value)}`
+    : `${name}: ${role || "not used"}`;
 
 export function unsaved(isEditing) {
   const { value, error } = draft();
@@ -41,16 +45,27 @@ export function unsaved(isEditing) {
   const bar = (tone, ...parts) => h("div", { id: "unsaved", class: `lead ${tone}`, role: "status" }, ...parts);
   const giveUp = button("Discard my changes", discard);
   if (!value) return null;
-  if (error) return bar("bad", error.message, pending.length > 0 && " Your changes are kept here.", actions(button("Try again", refresh)));
+  if (error)
+    return bar(
+      "bad",
+      error.message,
+      pending.length > 0 && " Your changes are kept here.",
+      actions(button("Try again", refresh)),
+    );
   if (pending.length && value.refusal) {
     const isConflict = value.refusal.status === 409;
     return bar(
       "bad",
       `${value.refusal.message} These changes are not saved:`,
-      h("ul", {}, pending.map((each) => h("li", {}, described(each)))),
+      h(
+        "ul",
+        {},
+        pending.map((each) => h("li", {}, described(each))),
+      ),
       actions(isConflict && button("Apply them to the new version", () => saveOver(value.version)), giveUp),
     );
   }
-  if (pending.length && !value.saved) return bar("bad", h("b", {}, "Not saved until this is mended"), faultList(faults()), actions(giveUp));
+  if (pending.length && !value.saved)
+    return bar("bad", h("b", {}, "Not saved until this is mended"), faultList(faults()), actions(giveUp));
   return isEditing && faults().length > 0 && bar("warn", h("b", {}, "Still to do"), faultList(faults()));
 }

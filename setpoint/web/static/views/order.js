@@ -15,7 +15,7 @@ function versions(form, picked) {
 
 export function currentOrder(form) {
   const { listed, changed } = versions(form, own().picked);
-  return changed ?? listed ?? { id: "typed", ...form.latest };
+  return listed ? (changed ?? listed) : { id: "typed", ...form.latest, ...changed };
 }
 
 export const planOf = (form, order) =>
@@ -31,9 +31,12 @@ export function orderCard(form, limitsInForce) {
     return labelled(label, choices ? select([["", ""], ...choices], value, properties) : input(value, properties));
   };
   const limit = ({ name, label, ends }) => {
-    const general = limitsInForce.find((check) => check.name === name) ?? form.setpoints.find((each) => each.name === name);
+    const general =
+      limitsInForce.find((check) => check.name === name) ?? form.setpoints.find((each) => each.name === name);
     const shown = (end) => (end === "equals" && general?.wanted) || (general?.[end] ?? "");
-    const fields = ends.map((end) => cell(`${name}.${end}`, END_WORDS[end], null, { placeholder: shown(end), "aria-label": `${label}: ${end}` }));
+    const fields = ends.map((end) =>
+      cell(`${name}.${end}`, END_WORDS[end], null, { placeholder: shown(end), "aria-label": `${label}: ${end}` }),
+    );
     return h("div", { class: "limit" }, h("span", {}, label), fields);
   };
   const ownLimits = form.limits.flatMap(({ name, ends }) => ends.filter((end) => order[`${name}.${end}`])).length;
@@ -43,7 +46,12 @@ export function orderCard(form, limitsInForce) {
     "Order",
     "",
     actions(
-      options.length > 0 && select([...options, [TYPED, "Type an order…"]], listed ? own().picked : TYPED, { id: "orders", "aria-label": "Order", onchange }),
+      options.length > 0 &&
+        select([...options, [TYPED, "Type an order…"]], listed ? own().picked : TYPED, {
+          id: "orders",
+          "aria-label": "Order",
+          onchange,
+        }),
       changed && button(listed ? "Undo changes" : "Start again", () => store(undefined)),
     ),
     form.notes.map((note) => hint(note)),
@@ -69,7 +77,11 @@ export function orderCard(form, limitsInForce) {
         {},
         h("summary", {}, "Its present plan"),
         hint("A saving is measured from this, or else from usual practice."),
-        h("div", { class: "fields compact" }, form.setpoints.map(({ name, label, choices }) => cell(name, label, choices))),
+        h(
+          "div",
+          { class: "fields compact" },
+          form.setpoints.map(({ name, label, choices }) => cell(name, label, choices)),
+        ),
       ),
     ),
   );

@@ -23,7 +23,11 @@ function roleOf(name) {
 function line(column) {
   const { name, header, summary, unit = "", labels = [], source = null } = column;
   const role = roleOf(name);
-  const faults = [...faultsAt([role, name], false), ...faultsAt(["data", "columns", name]), ...(role ? faultsAt(["data", role]) : [])];
+  const faults = [
+    ...faultsAt([role, name], false),
+    ...faultsAt(["data", "columns", name]),
+    ...(role ? faultsAt(["data", role]) : []),
+  ];
   const change = (wanted) => {
     // A slip of the hand must not cost a setpoint its bounds and its price.
     const former = { ...own().former, [`${role} ${name}`]: at(role, name) };
@@ -34,11 +38,21 @@ function line(column) {
   return h(
     "div",
     { key: name, class: `column ${role || "unused"}` },
-    h("div", { class: "name" }, h("b", {}, header || name), h("small", {}, header && header !== name ? `${name} · ` : "", summary)),
+    h(
+      "div",
+      { class: "name" },
+      h("b", {}, header || name),
+      h("small", {}, header && header !== name ? `${name} · ` : "", summary),
+    ),
     distribution(column) ?? h("div"),
     isFormula
       ? h("span", { class: "help" }, "A formula’s record")
-      : select(ROLES, role, { name: `role.${name}`, "aria-label": `Role of ${header || name}`, "aria-invalid": faults.length > 0 && "true", ...onChosen(change) }),
+      : select(ROLES, role, {
+          name: `role.${name}`,
+          "aria-label": `Role of ${header || name}`,
+          "aria-invalid": faults.length > 0 && "true",
+          ...onChosen(change),
+        }),
     faultLines(faults),
   );
 }
@@ -47,12 +61,18 @@ export function roles() {
   const entry = preview();
   const columns = entry.value?.columns ?? [];
   const held = new Set(columns.map(({ name }) => name));
-  const absent = ["context", "setpoints", "outcomes"].flatMap((role) => namesAt(role)).filter((name) => !held.has(name));
+  const absent = ["context", "setpoints", "outcomes"]
+    .flatMap((role) => namesAt(role))
+    .filter((name) => !held.has(name));
   const term = ([role, title, meaning]) => h("div", { class: role }, h("dt", {}, title), h("dd", {}, meaning));
   return [
-    heading("Roles", "A new scenario’s roles are guessed from the headers alone, so check each. What is measured afterwards must not be context or a setpoint."),
+    heading(
+      "Roles",
+      "A new scenario’s roles are guessed from the headers alone, so check each. What is measured afterwards must not be context or a setpoint.",
+    ),
     h("dl", { class: "legend" }, ROLES.slice(1).map(term)),
     entry.value?.problem && refusal(entry.value.problem),
-    awaiting(entry, "Reading the file…") ?? card("", "", [...columns, ...absent.map((name) => ({ name, summary: "Not in the file" }))].map(line)),
+    awaiting(entry, "Reading the file…") ??
+      card("", "", [...columns, ...absent.map((name) => ({ name, summary: "Not in the file" }))].map(line)),
   ];
 }
