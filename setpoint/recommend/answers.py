@@ -158,6 +158,7 @@ class Outlook:
     objective: str
     found: float
     remaining: float  # If the models hold all the way to the bounds.
+    worthwhile: float  # Trials may stop once less than this remains.
     orders: int | None  # About how many more it takes to find out; None if no order is a trial.
     stop: bool
     results: int  # Of the earlier trials that were run as advised.

@@ -12,8 +12,8 @@ from setpoint.surrogates import Surrogate
 from setpoint.uncertainty.verdicts import Verdicts
 
 BESIDE_A_MISS = 5  # So many of the passes that lie nearest to a miss may have been luck.
-# So many experiments at one place leave as much doubt of a model's shape as a move of one deviation does.
-SHAPE_ROWS = 5.0
+# Few experiments leave a model's shape in doubt too: their variance counts as so many squared moves.
+SHAPE_DOUBT = 2.5
 MISFIT_SHARE = 1 / 3  # Of the experiments' excess error: the caution multiplies it by about the inverse.
 
 
@@ -77,9 +77,10 @@ class Coverage(NamedTuple):
 
     def moves(self, departures: Floats, context: Floats) -> tuple[Floats, Floats]:
         """The squared move in the experiments' own deviations, and the bias that they leave room for."""
-        elsewhere = (1 + _form(context - self.context_centre, self.context_cloud)) / 2
-        variance = (1 / self.rows + _form(departures, self.bias)) * np.maximum(elsewhere, 1.0)
-        squared = _form(departures - self.centre, self.cloud) + SHAPE_ROWS * variance
+        # An ordinary context doubles it, which allows for a search that picks where it is least sure.
+        elsewhere = 1 + _form(context - self.context_centre, self.context_cloud)
+        variance = (1 / self.rows + _form(departures, self.bias)) * np.maximum(elsewhere, 2.0)
+        squared = _form(departures - self.centre, self.cloud) + SHAPE_DOUBT * variance
         return squared, np.sqrt(variance + MISFIT_SHARE * self.misfit)
 
 

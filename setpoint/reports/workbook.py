@@ -82,6 +82,7 @@ def _order_sheets(run: Run) -> dict[str, list[SheetColumn]]:
         "Setpoints": [
             order,
             SheetColumn("Status", [STATUSES[answer.status].text for answer in answers]),
+            *[SheetColumn("Role", [answer.role for answer in answers])] * bool(answers[0].role),
             *(replace(column, bold=True) for column in recommended),
             SheetColumn("Pass probability", [answer.pass_probability for answer in answers], 3, percent=True),
             *(

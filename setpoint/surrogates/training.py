@@ -26,6 +26,7 @@ from setpoint.workers import Workers
 MUCH_WORSE = 1.25
 # Rounding causes errors of 0.29 steps. With far less, the results are round only because the settings were.
 LEAST_ROUNDING_ERROR = 0.1
+CONFOUNDED = 0.4  # Of the errors' size: a correction by experiments that is worth telling of.
 
 
 def fit_surrogates(
@@ -186,6 +187,13 @@ def _surrogate(
     if not free.all():
         predictor = predictor.bind(np.ones(len(free)), free)
     judged = [measured[scored], mean[scored]]
+    if result.correction is not None:  # The true effects fit a confounded log worse than none at all.
+        judged[0] = measurement.result(measurement.latent(measured) + result.correction)[scored]
+        if np.std(judged[0] - measured[scored]) > CONFOUNDED * metrics["rmse"]:
+            notes.append(
+                "Experiments show other effects than the operators' rows do, as if those answer a cause that "
+                "is not logged. The model follows the experiments, so it scores worse on the other rows."
+            )
     if CLOCK in history.columns:  # From one row to the next, drift cancels.
         judged = [np.diff(each, prepend=each[0]) for each in judged]
     skilled = bool(declared.baseline) or beats_the_mean(

@@ -3,7 +3,7 @@
 import time
 import warnings
 from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from functools import partial
 from typing import Any
 
@@ -77,14 +77,19 @@ class Validated:
     rivals: dict[str, Floats]
     fit_seconds: float
     predict_seconds: float
+    correction: Floats | None = None  # What experiments added to each row's result, before it was learned.
 
     def content(self) -> dict[str, Any]:
-        parts = (to_content(getattr(self, field.name)) for field in fields(self))
-        return dict(zip(STORED_AS, parts, strict=True))
+        parts = (to_content(getattr(self, field.name)) for field in fields(self)[: len(STORED_AS)])
+        content = dict(zip(STORED_AS, parts, strict=True))
+        return content if self.correction is None else content | {"correction": self.correction}
 
     @classmethod
     def from_content(cls, content: Mapping[str, Any], rows: int, width: int) -> "Validated":
         made = cls(from_content(content["form"], width), *(content[key] for key in STORED_AS[1:]))
+        if "correction" in content:
+            require_array(content["correction"], np.float64, rows)
+            made = replace(made, correction=content["correction"])
         for predictions in made.mean, made.spread, made.latest, *made.rivals.values():
             require_array(predictions, np.float64, rows, finite=False)
         require(np.isfinite(made.mean).any() and not (made.spread < 0).any(), "its scores are impossible")
@@ -116,6 +121,8 @@ def _validate(seed: int, job: Job) -> Validated:
         alone = job.estimator.nonparametric and not job.clean and not job.trials
         fit = partial(fit_censored, None if alone else fit, job.sides)
     sample = deconfounded(job.sample, job.departures, seed) if job.departures else job.sample
+    correction = np.zeros(len(job.folds))
+    correction[job.usable] = sample.y - job.sample.y
     fits = fit(sample, subsets, folds, seed)
 
     mean, variance, latest = np.full((3, len(job.folds)), np.nan)
@@ -148,6 +155,7 @@ def _validate(seed: int, job: Job) -> Validated:
         rivals,
         fit_seconds=time.process_time() - started,
         predict_seconds=prediction_time(final.predictor, job.sample.x),
+        correction=correction if job.departures else None,
     )
 
 

@@ -108,7 +108,11 @@ def _with_caution(
             )
             if doubted:
                 cube = min(squared[outcome, point] ** 1.5, FARTHEST_CUBE)
-                variance += model + CUSHION * noise * (1 + min(squared[outcome, point], 2.0)) + SELECTION * cube * math.sqrt(noise * model)
+                variance += (
+                    model
+                    + CUSHION * noise * (1 + min(squared[outcome, point], 2.0))
+                    + SELECTION * cube * math.sqrt(noise * model)
+                )
             # Whatever widens the errors blurs the edge of a cliff as much.
             wild = 1 / (1 + math.exp(-wild_log_odds[outcome, point] * math.sqrt(noise / variance)))
             wide[outcome, point] = variance + wild_variance[outcome] * min(wild / OVER_THE_EDGE, 1.0) ** 2

@@ -42,7 +42,8 @@ def prospect(problem: OrderProblem, trial: TrialProblem, advice: Floats) -> Pros
 def outlook(scenario: Scenario, prospects: Sequence[Prospect], pace: Pace, per_book: int) -> Outlook:
     """`per_book` trials go into one book, and none of them learns from another."""
     found, remaining, distance = map(fmean, zip(*prospects, strict=True))
-    done = pace.results >= ROUND and remaining <= WORTHWHILE * (abs(found) + remaining)
+    worthwhile = WORTHWHILE * (abs(found) + remaining)
+    done = pace.results >= SETTLING_ROUNDS * ROUND and remaining <= worthwhile
     trials, step, per_book = SETTLING_ROUNDS * ROUND, pace.step, max(per_book, 1)
     while distance > 0:
         trials, distance = trials + per_book, distance - step
@@ -55,5 +56,13 @@ def outlook(scenario: Scenario, prospects: Sequence[Prospect], pace: Pace, per_b
         else 10 * math.ceil(trials / scenario.trial.share / 10)
     )
     return Outlook(
-        scenario.objectives[0], found, remaining, orders, done, pace.results, pace.misses, pace.step
+        scenario.objectives[0],
+        found,
+        remaining,
+        worthwhile,
+        orders,
+        done,
+        pace.results,
+        pace.misses,
+        pace.step,
     )

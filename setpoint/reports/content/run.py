@@ -11,6 +11,7 @@ from setpoint.reports.charts.orders import book_charts, order_charts
 from setpoint.reports.content.order_sheet import OrderSheets, rate_change, refusal_table
 from setpoint.reports.content.provenance import run_provenance
 from setpoint.reports.content.totals import totals_table
+from setpoint.reports.content.trials import trial_blocks
 from setpoint.reports.document import Block, Cell, Points, Report, Section, Table
 from setpoint.wording import counted, listed, number
 
@@ -22,15 +23,15 @@ def summary(run: Run, most_sheets: int = FEW_ORDERS) -> list[Section]:
     """The verdict comes last, where a terminal leaves it in view."""
     sheets = OrderSheets(run)
     first = [Section("Read this first", [Points("", run.warnings)])] if run.warnings else []
-    totals = [totals_table(run)] if run.totals else []
+    extras = [totals_table(run)] if run.totals else trial_blocks(run, brief=True)
     if len(run.answers) > FEW_ORDERS:
-        blocks = [_changes(run, sheets), *totals, refusal_table(run.answers)]
+        blocks = [_changes(run, sheets), *extras, refusal_table(run.answers)]
         return [*first, replace(verdict(run), blocks=blocks)]
     overview = [_overview(run, sheets, brief=True)] if len(run.answers) > 1 else []
     return [
         *first,
         *(sheets.sheet(answer, brief=True) for answer in run.answers[:most_sheets]),
-        replace(verdict(run), blocks=[*overview, *totals]),
+        replace(verdict(run), blocks=[*overview, *extras]),
     ]
 
 
@@ -43,18 +44,18 @@ def report(run: Run) -> Report:
     ]
     overview = _overview(run, sheets, brief=False)
     first, notes = Points("Read this first", run.warnings), run.notes[len(run.warnings) :]
-    totals = [totals_table(run)] if run.totals else []
+    extras = [totals_table(run)] if run.totals else trial_blocks(run, brief=False)
     page = Report("Recommended setpoints", verdict(run), (), notes, run_provenance(run), signed=True)
     if len(orders) <= FEW_ORDERS:
         return replace(
             page,
-            answer=replace(page.answer, blocks=[first, *totals, *[overview] * (len(orders) > 1)]),
+            answer=replace(page.answer, blocks=[first, *extras, *[overview] * (len(orders) > 1)]),
             sections=orders,
         )
     caption = f"The sheets of the first {FEW_ORDERS} answers have charts."
     blocks: list[Block] = [
         first,
-        *totals,
+        *extras,
         book_charts(run),
         _changes(run, sheets),
         refusal_table(run.answers),
@@ -112,6 +113,7 @@ def _overview(run: Run, sheets: OrderSheets, brief: bool) -> Table:
     columns = [
         ("Order", [Cell(answer.id, strong=True) for answer in answers]),
         ("Status", [STATUSES[answer.status] for answer in answers]),
+        ("Role", [Cell(answer.role or "") for answer in answers]),
     ]
     for name in () if brief else scenario.setpoints:
         columns.append(

@@ -85,7 +85,14 @@ def _widen(local: LocalSearch, promised: float) -> None:
     evaluator = local.evaluator
     best, survey = evaluator.best, _survey(evaluator, local.rng)
     if promised > RIPPLE * survey.cost_range():
-        adapt(evaluator, local.rng, evaluator.best.points[0], 0.2, _population(evaluator), evaluator.spent + 1000)
+        adapt(
+            evaluator,
+            local.rng,
+            evaluator.best.points[0],
+            0.2,
+            _population(evaluator),
+            evaluator.spent + 1000,
+        )
         _comb(evaluator, survey.join(evaluator.best), local.rng)
         return
     if evaluator.best.gains_on(best, 0.0):
