@@ -191,7 +191,7 @@ class ChanceConstraints:
         joint = self._joint_softening * (wanted - normal_score(probabilities.joint))
         # Each side's own constraint asks less than the joint one, but keeps its slope far from the limit.
         short = np.where(self._exact[:count], wanted, min(wanted, 0)) - probabilities.scores
-        sides = self._softening * np.minimum(np.maximum(short, -1e3), 1e9)
+        sides = np.minimum(np.maximum(self._softening * short, -1e3), 1e9)
         return Violations(sides, scaled[:, count:], joint[:, None])
 
     def _uncertain(

@@ -89,11 +89,32 @@ def test_looks_into_each_choices_own_hull():
     assert solve(Problem(space, evaluate, starts=rows), seed=0).point == pytest.approx([2, 0, 0, 0], abs=1e-3)
 
 
-def test_sees_through_terraces():
+@pytest.mark.parametrize("seed", range(4))
+def test_finds_a_deeper_well_that_the_starts_are_not_in(seed):
+    def evaluate(points):
+        near, far = (((points - centre) ** 2).sum(axis=1) for centre in (0.25, 0.8))
+        return np.minimum(near, 2 * far - 0.02)[:, None], np.empty((len(points), 0))
+
+    problem = Problem(Space(np.zeros(4), np.ones(4)), evaluate, starts=np.full((3, 4), 0.2))
+    assert solve(problem, seed=seed).point == pytest.approx(0.8, abs=1e-3)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_follows_the_trend_where_the_slope_on_each_terrace_points_the_wrong_way(seed):
+    def evaluate(points):
+        strength = (1.2 * np.floor(40 * points) / 40 - 0.2 * points) @ np.array([[1.0], [2.0], [4.0]])
+        return points.sum(axis=1, keepdims=True), 4.99 - strength
+
+    problem = Problem(Space(np.zeros(3), np.ones(3)), evaluate, starts=np.ones((1, 3)), rough=True)
+    assert solve(problem, seed=seed, evaluations=400).objectives[0] == pytest.approx(1.5, abs=0.03)
+
+
+@pytest.mark.parametrize("rough", [False, True])
+def test_sees_through_terraces(rough):
     def evaluate(points):
         return points.sum(axis=1, keepdims=True), 2.0 - np.floor(10 * points) @ np.arange(1, 6)[:, None] / 40
 
-    solution = solve(Problem(Space(np.zeros(5), np.ones(5)), evaluate), seed=0)
+    solution = solve(Problem(Space(np.zeros(5), np.ones(5)), evaluate, rough=rough), seed=0)
     assert solution.feasible
     assert solution.objectives[0] < 1.81  # Sixteen terraces make at most 78 of the 80 needed, so 1.7 is best.
 

@@ -7,6 +7,7 @@ from scipy.optimize import linprog
 from scipy.stats import norm
 
 import setpoint
+from setpoint.recommend.problem import formulate
 from tests import kiln
 
 # With the additive at its bound of 15, heat makes up the rest of the limit and its margin.
@@ -204,6 +205,8 @@ def test_an_outcome_without_noise_is_run_right_to_its_limit(limit, heat):
     data = kiln.history()
     found = kiln.answer(data.assign(strength=kiln.strength(data)), limits={"strength": limit})
     assert (found.setpoints["heat"], found.setpoints["additive"]) == pytest.approx((heat, 15), abs=0.01)
+    (eased,) = (each for each in found.binding if (each.name, each.side) == ("strength", "min"))
+    assert eased.saving == pytest.approx((eased.limit - eased.relaxed) / 0.4, rel=0.05)
     assert kiln.true_strength(found) >= limit["min"]
 
 
@@ -218,3 +221,9 @@ def test_a_front_leaves_a_setpoint_without_effect_at_its_plan():
     found = kiln.answer(order={"heat": 180, "additive": 12, "idle": 5}, maximize="strength")
     assert found.setpoints["idle"] == 5
     assert found.setpoints in [point.setpoints for point in found.front]
+
+
+@pytest.mark.parametrize(("model", "rough"), [("linear", False), ("forest", True)])
+def test_the_search_is_told_whether_the_models_jump(model, rough):
+    plant = kiln.load(kiln.history(300), outcomes={"strength": {"model": model}})
+    assert formulate(plant.fitted, plant.orders().orders[0], 0).for_optimizer.rough is rough

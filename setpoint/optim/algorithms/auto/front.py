@@ -26,7 +26,7 @@ TIE_BREAK = 1e-3
 
 def search_front(evaluator: Evaluator, rng: np.random.Generator, brief: bool) -> None:
     everything = all_points(evaluator, min(ENUMERATED, evaluator.budget))
-    if everything is not None and len(everything):
+    if len(everything):
         evaluator.evaluate(everything)
         if not evaluator.exhaustive:
             return

@@ -15,15 +15,15 @@ MOVES, DRAWN = 1000, 8000
 HULL_ROUNDS = 4
 
 
-def all_points(evaluator: Evaluator, most: int) -> Floats | None:
-    """Every point of a space that has no more than `most` within its box."""
+def all_points(evaluator: Evaluator, most: int) -> Floats:
+    """Every point of a space that has no more than `most` within its box. Of any other, none."""
     space = evaluator.space
     least, greatest = space.box
     if (space.steps[greatest > least] == 0).any():
-        return None
+        return np.empty((0, space.size))
     counts = np.where(greatest > least, np.rint((greatest - least) / space.steps) + 1, 1).tolist()
     if math.prod(counts) > most:
-        return None
+        return np.empty((0, space.size))
     places = np.arange(math.prod(counts))[:, None] // np.cumprod([1, *counts[:-1]]) % counts
     points = space.grid.nearest(least + places * space.steps)
     return points[space.contains(points)]

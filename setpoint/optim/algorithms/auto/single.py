@@ -1,4 +1,4 @@
-"""The default search for one objective: descents from history's best rows, checked by a population."""
+"""The default search for one objective: descents on a smooth landscape, and passes over a rough one."""
 
 from collections.abc import Callable
 
@@ -30,33 +30,34 @@ LEAST_GAIN = 1e-3  # Of the survey's range of cost.
 
 def search(evaluator: Evaluator, rng: np.random.Generator, brief: bool, done: Callable[[], bool]) -> None:
     """Search until converged, and then on until `done`."""
-    rough = evaluator.problem.rough
     local = LocalSearch(evaluator, rng, brief=brief)
-    # Slopes mislead on a rough landscape, but only a descent weighs all additions and changes at once.
-    descends = not rough or evaluator.space.cardinality.apply
-    if brief and not rough and len(evaluator.starts) == 1:
+    if brief and len(evaluator.starts) == 1 and not evaluator.problem.rough:
         local.improve(evaluator.starts[0])
     else:
-        starts = evaluator.starts[: ROUGH_STARTS if rough else FIRST_STARTS]
-        middle, others = (
-            evaluator.space.pieces[0].polytope.middle,
-            evaluator.uniform(max(0, 3 - len(starts)), rng),
-        )
-        first = evaluator.evaluate(np.vstack([starts, middle, others]))
-        slopes = local.improve(first.best()) if descends else None
-        rough |= (stuck := _is_stuck(slopes, first))
-        if brief and (stuck or not descends):
-            _pass(local, first, _population(evaluator), BRIEF_PASS)
-        elif not brief and not _enumerated(evaluator):
-            if rough:
-                _comb(evaluator, first, rng)
-            else:
-                _widen(local, slopes.unit if slopes else 0.0)
+        _from_starts(local, brief)
     while not done():
-        survey = _survey(evaluator, rng)
-        for start in [] if rough else _diverse(evaluator, survey, 2)[1]:
-            local.improve(start)
-        _comb(evaluator, survey, rng)
+        _comb(evaluator, _survey(evaluator, rng), rng)
+        local.improve(evaluator.best, again=True)
+
+
+def _from_starts(local: LocalSearch, brief: bool) -> None:
+    evaluator, rough = local.evaluator, local.evaluator.problem.rough
+    starts = evaluator.starts[: ROUGH_STARTS if rough else FIRST_STARTS]
+    others = evaluator.uniform(max(0, 3 - len(starts)), local.rng)
+    first = evaluator.evaluate(np.vstack([starts, evaluator.space.pieces[0].polytope.middle, others]))
+    # Slopes mislead on a rough landscape, but only a descent weighs all additions and changes at once.
+    descends = not rough or evaluator.space.cardinality.apply
+    slopes = local.improve(first.best()) if descends else None
+    stuck = not descends or _is_stuck(slopes, first)
+    if brief:
+        if stuck:
+            _pass(local, first, _population(evaluator), BRIEF_PASS)
+    elif len(everything := all_points(evaluator, min(ENUMERATED, evaluator.budget - evaluator.spent))):
+        evaluator.evaluate(everything)
+    elif rough or stuck:
+        _comb(evaluator, first, local.rng)
+    else:
+        _widen(local, slopes.unit if slopes else 0.0)
 
 
 def _is_stuck(model: QuadraticModel | None, sample: Batch) -> bool:
@@ -66,11 +67,6 @@ def _is_stuck(model: QuadraticModel | None, sample: Batch) -> bool:
     flat = (np.ptp(first_objective(sample), axis=0) > 0) & ~model.gradient.any(axis=1)
     near, broken = np.abs(model.values[1:]) < 1, model.values[1:] > 0
     return bool(flat[0] or flat[1:][near].any() or (broken.any() and flat[1:][broken].all()))
-
-
-def _enumerated(evaluator: Evaluator) -> bool:
-    everything = all_points(evaluator, min(ENUMERATED, evaluator.budget - evaluator.spent))
-    return everything is not None and len(everything) > 0 and len(evaluator.evaluate(everything)) > 0
 
 
 def _survey(evaluator: Evaluator, rng: np.random.Generator) -> Batch:
