@@ -16,6 +16,7 @@ from setpoint.optim import Optimizer, check_optimizer, find_optimizer, optimizer
 from setpoint.optim.statistics import PairwiseTest, quartiles
 from setpoint.recommend.fitted_plant import FittedPlant
 from setpoint.recommend.problem import OrderProblem, formulate
+from setpoint.recommend.search import with_passing_start
 from setpoint.scenarios import Scenario
 from setpoint.workers import Workers
 
@@ -171,7 +172,9 @@ def compare_optimizers(
     if not problems:
         raise SetpointError(" ".join(["There is no order to compare the optimizers on.", *notes[:3]]))
     tasks = list(product(range(len(problems)), range(len(specs)), range(seeds)))
-    done = iter(workers.map(attempt, (problems, specs, evaluations), tasks, "Comparing"))
+    # `run` falls back on the safest point, so here every optimizer is given it.
+    started = [with_passing_start(problem) for problem in problems]
+    done = iter(workers.map(attempt, (started, specs, evaluations), tasks, "Comparing"))
     names = tuple(spec.optimizer.name for spec in specs)
     benchmarks = [
         score(each, {name: [next(done) for _ in range(seeds)] for name in names}, evaluations)

@@ -1,7 +1,7 @@
 """Searching an order's problem: for its best settings, or failing that, for its safest."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,6 +11,7 @@ from setpoint.optim import Optimizer, Problem, Solution, solve
 from setpoint.recommend.problem import OrderProblem
 
 SPARE = 1e-3  # In a side's scale: bare predictions aim this far inside their limits.
+FIRST_STARTS = 20  # About as many as any optimizer scores before it moves.
 
 
 @dataclass(frozen=True)
@@ -55,6 +56,16 @@ def find_settings(problem: OrderProblem, search: Search) -> Found:
     # Another optimizer may have stopped short of the nearest optimum.
     exact = point is solution.point and search.optimizer.name == "auto"
     return Found(point, front, passes, solution.evaluations, optimum=(point, cost) if exact else None)
+
+
+def with_passing_start(problem: OrderProblem) -> OrderProblem:
+    """If none of the first starts meets the limits but the safest point does, the problem starts there."""
+    if problem.meets(problem.space.repair(problem.starts[:FIRST_STARTS])[0]).any():
+        return problem
+    safest = safest_point(problem, problem.starts[0])
+    return (
+        replace(problem, starts=np.vstack([safest, problem.starts])) if problem.accepts(safest) else problem
+    )
 
 
 def _or_from_safety(problem: OrderProblem, point: Floats) -> Floats:

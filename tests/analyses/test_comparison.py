@@ -132,3 +132,9 @@ def test_rows_that_an_optimizer_scores_count_against_it():
 def test_bad_requests(arguments, message):
     with pytest.raises(SetpointError, match=message):
         compare(["auto"], **arguments)
+
+
+def test_where_no_start_meets_the_limits_every_optimizer_gets_the_one_that_a_run_falls_back_on():
+    """Only a corner that no row of history is near gives so much strength."""
+    table = compare(["pso", "auto"], seeds=2, evaluations=5, limits={"strength": {"min": 303}}).table
+    assert table[table.optimizer != "random"].feasible.all()
