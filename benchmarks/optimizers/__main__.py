@@ -47,8 +47,7 @@ def main(data_folder: Path | None, seeds: int, only: tuple[str, ...]) -> None:
         if not only or name in only:
             click.echo(name, err=True)
             instances = build()
-            runs = {optimizer.name: race.run(optimizer, instances, seeds) for optimizer in race.ENTRANTS}
-            tables.append(race.scored(name, instances, runs))
+            tables.append(race.scored(name, instances, race.run_all(instances, seeds)))
     if tables:
         summarise(pd.concat(tables))
     if not only or "stepped" in only:

@@ -16,6 +16,7 @@ from setpoint.workers import Workers
 
 MEASURED = ("plate-mill", "alloying", "concrete")
 ORDERS = 3
+LONG_RUN = 12_000
 
 
 def example(name: str) -> list[Instance]:
@@ -44,9 +45,15 @@ def _solvable(fitted: FittedPlant, orders: Iterable[Order]) -> list[Instance]:
         if not isinstance(problem, OrderProblem) or (problem.space.box[0] == problem.space.box[1]).all():
             continue
         if solve(problem.for_optimizer, "de", seed=0, evaluations=1000).feasible:
-            instances.append(
-                Instance(problem.for_optimizer, float(problem.evaluate(problem.allowed_usual[None])[0][0, 0]))
-            )
+            usual = float(problem.evaluate(problem.allowed_usual[None])[0][0, 0])
+            instances.append(Instance(problem.for_optimizer, usual, _best_known(problem)))
         if len(instances) == ORDERS:
             break
     return instances
+
+
+def _best_known(problem: OrderProblem) -> float | None:
+    """From long runs, so that the best of the race does not close the gap by definition."""
+    runs = [solve(problem.for_optimizer, name, seed=1000, evaluations=LONG_RUN) for name in ("auto", "de")]
+    found = [float(run.objectives[0]) for run in runs if run.feasible]
+    return min(found, key=lambda value: value * problem.signs[0], default=None)

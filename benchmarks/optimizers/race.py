@@ -11,19 +11,24 @@ from setpoint.optim import Optimizer, Solution, find_optimizer, optimizer_names,
 from setpoint.optim.statistics import GapScale, quartiles, rank_test
 
 EVALUATIONS = 1500
-# Optuna's TPE takes milliseconds a proposal, so it stops here and is left out of the final values.
-TPE_EVALUATIONS = 100
+# These take milliseconds a proposal, so they stop here and are left out of the final values.
+SLOW = {"tpe": 100, "scipy_cobyqa": 150}
+UNBUDGETED = "auto, no budget"
 ENTRANTS = (*(find_optimizer(name) for name in optimizer_names(1) if name != "tpe"), *PEERS)
 STUDY_RIVALS = ("pso", "ga", "sa", "aco")
 
 
-def run(optimizer: Optimizer, instances: Sequence[Instance], seeds: int) -> list[Solution]:
+def run_all(instances: Sequence[Instance], seeds: int) -> dict[str, list[Solution]]:
     """The seeds take the instances in turn."""
-    evaluations = TPE_EVALUATIONS if optimizer.name == "tpe" else EVALUATIONS
-    return [
-        solve(instances[seed % len(instances)].problem, optimizer, seed=seed, evaluations=evaluations)
-        for seed in range(seeds)
-    ]
+
+    def run(optimizer: Optimizer | str, evaluations: int | None) -> list[Solution]:
+        return [
+            solve(instances[seed % len(instances)].problem, optimizer, seed=seed, evaluations=evaluations)
+            for seed in range(seeds)
+        ]
+
+    runs = {each.name: run(each, SLOW.get(each.name, EVALUATIONS)) for each in ENTRANTS}
+    return runs | {UNBUDGETED: run("auto", None)}
 
 
 def scored(name: str, instances: Sequence[Instance], runs: Mapping[str, list[Solution]]) -> pd.DataFrame:
@@ -41,8 +46,9 @@ def scored(name: str, instances: Sequence[Instance], runs: Mapping[str, list[Sol
         for optimizer, found in own.items():
             for seed, solution in found:
                 gap = gap_scale.gaps(np.where(solution.feasible, solution.objectives, np.nan))[0]
-                rows.append((name, optimizer, seed, gap, gap_scale.evaluations_to(solution.trace, 0.01)))
-    return pd.DataFrame(rows, columns=["problem", "optimizer", "seed", "gap", "to_99"])
+                to_99 = gap_scale.evaluations_to(solution.trace, 0.01)
+                rows.append((name, optimizer, seed, gap, to_99, solution.evaluations))
+    return pd.DataFrame(rows, columns=["problem", "optimizer", "seed", "gap", "to_99", "spent"])
 
 
 def verdicts(runs: pd.DataFrame) -> pd.DataFrame:
@@ -50,9 +56,10 @@ def verdicts(runs: pd.DataFrame) -> pd.DataFrame:
     rows = []
     for name, own in runs.groupby("problem", sort=False):
         by_optimizer = dict(list(own.sort_values("seed").groupby("optimizer")))
+        unbudgeted = by_optimizer.pop(UNBUDGETED)
         needed = {key: min(quartiles(part["to_99"])[1], EVALUATIONS) for key, part in by_optimizer.items()}
         peer = min((peer.name for peer in PEERS), key=needed.get)
-        gaps = {key: part["gap"].to_numpy() for key, part in by_optimizer.items() if key != "tpe"}
+        gaps = {key: part["gap"].to_numpy() for key, part in by_optimizer.items() if key not in SLOW}
         # Each pair is tested alone: correcting over all the pairs would hide a loss.
         lost = [key for key in gaps if key != "auto" and _winner(gaps, "auto", key) == key]
         study = {rival: _winner(gaps, "diipso", rival) for rival in STUDY_RIVALS}
@@ -64,6 +71,9 @@ def verdicts(runs: pd.DataFrame) -> pd.DataFrame:
                 "its evaluations": needed[peer],
                 "ratio": needed["auto"] / needed[peer],
                 "auto's final gap": quartiles(gaps["auto"])[1],
+                "CMA-ES to 99%": min(needed["cmaes"], needed["pymoo_cmaes"]),
+                "no budget: gap": quartiles(unbudgeted["gap"].to_numpy())[1],
+                "no budget: evaluations": quartiles(unbudgeted["spent"].to_numpy())[1],
                 "auto loses to": " ".join(lost),
                 "diipso beats": " ".join(rival for rival in study if study[rival] == "diipso"),
                 "diipso loses to": " ".join(rival for rival in study if study[rival] == rival),

@@ -33,7 +33,7 @@ CONSTRAINED = ("g1", "g4", "g6", "g7", "g9")
 
 @dataclass(frozen=True)
 class Instance:
-    """`usual` is the objective of usual practice. `optimum` is given where it is known."""
+    """`usual` is the objective of usual practice. `optimum` is the best that is known beforehand."""
 
     problem: Problem
     usual: float

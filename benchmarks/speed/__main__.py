@@ -10,6 +10,7 @@ import pandas as pd
 
 import setpoint
 from benchmarks.speed import commands, mills
+from benchmarks.speed.release import beside_release
 from benchmarks.speed.usual_tools import UsualTools
 from setpoint.recommend.problem import formulate
 
@@ -91,10 +92,17 @@ def main() -> None:
     parser.add_argument("parts", nargs="*", default=PARTS, help=f"any of: {', '.join(PARTS)}")
     parser.add_argument("--rows", type=int, default=19_616, help="of the forests' history")
     parser.add_argument("--work", type=Path, help="keeps the fitted models between runs")
+    parser.add_argument(
+        "--release", type=Path, help="an unpacked release to time beside, in place of the parts"
+    )
+    parser.add_argument("--book", type=int, default=BOOK, help="with --release: the orders in the book")
+    parser.add_argument("--training-rows", type=int, nargs="*", default=(300, 20_000), help="with --release")
     options = parser.parse_args()
     parts = dict(zip(PARTS, (partial(orders, rows=options.rows), start, compare, scale), strict=True))
     with TemporaryDirectory() as temporary:
-        for name in options.parts:
+        if options.release:
+            beside_release(options.release, Path(temporary), options.book, options.training_rows)
+        for name in () if options.release else options.parts:
             parts[name](options.work or Path(temporary))
 
 

@@ -4,7 +4,7 @@ import subprocess
 import sys
 import time
 from contextlib import suppress
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import psutil
 
@@ -14,10 +14,11 @@ class Cost(NamedTuple):
     gigabytes: float  # The peak, over the process and its workers together.
 
 
-def python(*arguments: object) -> Cost:
+def python(*arguments: object, **where: Any) -> Cost:
+    """`where` may hold the process's `cwd` and `env`."""
     started, peak = time.perf_counter(), 0
     command = [sys.executable, *map(str, arguments)]
-    with psutil.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
+    with psutil.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, **where) as process:
         while True:
             with suppress(subprocess.TimeoutExpired, psutil.TimeoutExpired):
                 status = process.wait(0.5)
