@@ -18,7 +18,7 @@ from benchmarks.truth.oracle import nearest_rows
 from benchmarks.truth.process import TrueProcess
 from benchmarks.truth.sampling_oracle import SamplingOracle
 from benchmarks.truth.small_plants import SMALL_PLANTS
-from benchmarks.truth.summary import saving_kept
+from benchmarks.truth.summary import outcomes_of
 from benchmarks.truth.targets import CONFIDENCE
 
 SAVING_ASKED, SHORTFALL_AFTER_STEP = 0.7, 0.05
@@ -100,20 +100,7 @@ def _target(case: Case) -> str:
 
 
 def _figures(orders: pd.DataFrame) -> pd.Series:
-    answered = orders[orders["status"] == "ok"]
-    return pd.Series(
-        {
-            "orders": len(orders),
-            "refused": 1 - len(answered) / len(orders),
-            "unattainable": orders["attainable"].isna().sum(),
-            "claimed": answered["claimed"].mean(),
-            "true pass": answered["true_pass"].mean(),
-            "worst": answered["true_pass"].min(),
-            # Cases save in different units, so each counts equally.
-            "saving kept": pd.Series([saving_kept(case) for _, case in orders.groupby("case")]).mean(),
-            "CPU s a history": orders["seconds"].mean(),
-        }
-    )
+    return pd.Series(outcomes_of(orders) | {"CPU s a history": orders["seconds"].mean()})
 
 
 def _by_target(orders: pd.DataFrame) -> pd.DataFrame:

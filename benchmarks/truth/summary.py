@@ -40,22 +40,25 @@ def by_target(orders: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame.from_dict(table, orient="index")
 
 
+def outcomes_of(orders: pd.DataFrame) -> dict[str, float]:
+    answered = orders[orders["status"] == "ok"]
+    return {
+        "orders": len(orders),
+        "refused": 1 - len(answered) / len(orders),
+        "unattainable": orders["attainable"].isna().sum(),
+        "claimed": answered["claimed"].mean(),
+        "true pass": answered["true_pass"].mean(),
+        "worst": answered["true_pass"].min(),
+        # Cases save in different units, so each counts equally.
+        "saving kept": np.mean([saving_kept(case) for _, case in orders.groupby("case")]),
+    }
+
+
 def _figures(orders: pd.DataFrame) -> pd.Series:
     answered = orders[orders["status"] == "ok"]
-    allowed = FAILURES_TOLERATED * (1 - answered["confidence"])
+    within = 1 - answered["true_pass"] <= FAILURES_TOLERATED * (1 - answered["confidence"])
     return pd.Series(
-        {
-            "orders": len(orders),
-            "refused": 1 - len(answered) / len(orders),
-            "unattainable": orders["attainable"].isna().sum(),
-            "claimed": answered["claimed"].mean(),
-            "true pass": answered["true_pass"].mean(),
-            "worst": answered["true_pass"].min(),
-            "within 1.7x": (1 - answered["true_pass"] <= allowed).mean(),
-            # Cases save in different units, so each counts equally.
-            "saving kept": np.mean([saving_kept(case) for _, case in orders.groupby("case")]),
-            "CPU s an order": orders["seconds"].mean(),
-        }
+        outcomes_of(orders) | {"within 1.7x": within.mean(), "CPU s an order": orders["seconds"].mean()}
     )
 
 

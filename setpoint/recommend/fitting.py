@@ -21,6 +21,7 @@ from setpoint.scenarios import Scenario
 from setpoint.surrogates import Store, Surrogate, fit_surrogates, stored_surrogates
 from setpoint.uncertainty.cliffs import with_steepness
 from setpoint.uncertainty.drift.checkpoint import GROWTH, checkpoint
+from setpoint.uncertainty.drift.edges import with_edges_followed
 from setpoint.uncertainty.drift.following import follow
 from setpoint.uncertainty.drift.streaks import widened_for_streaks
 from setpoint.uncertainty.error_model import Calibration
@@ -94,6 +95,7 @@ def _assembled(
                 for rows in (early_rows, np.argsort(order))
             )
             fit, calibration = _practice_and_calibration(scenario, learned, early, store)
+            calibration = with_edges_followed(scenario, history, order, surrogates, calibration)
     seen = np.ones(history.rows, dtype=bool)
     if history.time is not None:
         seen[in_time_order(history.time)[0][learned.rows :]] = False

@@ -75,9 +75,7 @@ def training_specs(
         general, results = estimator.general and outcome not in custom, history.columns[outcome]
         may_log = estimator.nonparametric and not scenario.outcomes[outcome].baseline
         measurement = measurement_of(scenario, history, outcome, may_log)
-        low, high = measurement.span(results, history.censoring.get(outcome))
-        sides = (1.0 * np.isposinf(high) - np.isneginf(low)) * general
-        latent = np.select([sides > 0, sides < 0], [low, high], measurement.latent(results))
+        latent, sides = measurement.to_learn(results, history.censoring.get(outcome), general)
         with threadpool_limits(1):  # Sums on several threads differ in their last digits.
             constants = fit_constants(scenario, history, outcome, usable[outcome], sides, folds, earlier)
         if constants:

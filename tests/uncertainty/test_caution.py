@@ -30,7 +30,7 @@ def furnace(rows, share, seed=0, outcome=None, **keys):
 @pytest.mark.parametrize("rows", [1000, 20_000])
 def test_the_allowance_does_not_vanish_as_rows_are_added(rows):
     (cautious, true), (bold, true_if_bold) = furnace(rows, 0.5), furnace(rows, 0.5, unlogged=0)
-    assert true > 0.8
+    assert true > 0.85
     assert true_if_bold < 0.7
     assert cautious.held_back == pytest.approx(cautious.setpoints["heat"] - bold.setpoints["heat"], abs=0.05)
     assert bold.held_back is None
@@ -151,3 +151,40 @@ def test_the_face_of_a_cliff_is_not_taken_for_a_slope():
     )
     assert (hardness(runs, rng) >= 85).mean() > 0.88
     assert runs["heat"].mean() < 50
+
+
+def quench(rows, rng, edge=0.0):
+    """Operators keep 2.6 deviations from a cliff, so about one row in two hundred goes over it."""
+    gauge = rng.uniform(20, 36, rows)
+    water = 20 * gauge + 130 + rng.normal(0, 50, rows)
+    over = water + rng.normal(0, 10, rows) < 20 * gauge + edge
+    return pd.DataFrame(
+        {"gauge": gauge, "water": water, "hardness": 456 - 2 * gauge - 100 * over + rng.normal(0, 6, rows)}
+    )
+
+
+def quench_pass_rate(history, edge=0.0, **keys):
+    scenario = {
+        "data": {},
+        "context": ["gauge"],
+        "setpoints": ["water"],
+        "outcomes": {"hardness": {"model": "linear"}},
+        "minimize": "water",
+        "limits": {"hardness": {"min": 350}},
+        "confidence": 0.9,
+        "unlogged": 0,
+    }
+    orders = pd.DataFrame({"gauge": [22, 25, 28, 31, 34]})
+    water = setpoint.load(scenario | keys, history, jobs=1, store=False).run(orders, explain=False).table["water"]
+    return stats.norm.cdf(water.to_numpy(float), 20 * orders["gauge"] + edge, 10).mean()
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_advice_keeps_off_a_cliff_that_few_rows_crossed(seed):
+    assert quench_pass_rate(quench(2000, np.random.default_rng(seed))) > 0.9
+
+
+def test_a_cliff_that_comes_closer_is_followed():
+    rng = np.random.default_rng(0)
+    data = pd.concat([quench(1500, rng), quench(40, rng, edge=60)], ignore_index=True).rename_axis("hour")
+    assert quench_pass_rate(data.reset_index(), 60, data={"time": "hour"}) > 0.85

@@ -75,7 +75,7 @@ def _verdict(test: Backtest, warned: bool) -> Section:
     else:
         cost = test.costs[0]
         lead, name, unit = _saving_sentence(test, cost), cost.objective, scenario.unit(cost.objective)
-        worse = rate is not None and rate.claimed < rate.low
+        worse = rate is not None and rate.claimed < rate.rate
         tone = "good" if cost.low > 0 and not worse and not test.warnings else "warn"
         facts += [
             (f"Mean {name} as run ({_source(cost)})", number(cost.as_run, unit)),

@@ -101,6 +101,15 @@ class Measurement:
         high = np.where((censoring > 0) | (results >= self.bounds[1]), np.inf, self.latent(results + half))
         return low, high
 
+    def to_learn(self, results: Floats, censoring: Floats | None, censored: bool) -> tuple[Floats, Floats]:
+        """Latent values, with 1 where the true one is over that and -1 where under.
+
+        A model that can't learn from `censored` results gets them as they are written.
+        """
+        low, high = self.span(results, censoring)
+        sides = (1.0 * np.isposinf(high) - np.isneginf(low)) * censored
+        return np.select([sides > 0, sides < 0], [low, high], self.latent(results)), sides
+
     def __str__(self) -> str:
         if self.pass_fail:
             return "pass or fail"

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,7 +18,7 @@ from setpoint.surrogates.scoring import scores
 from setpoint.surrogates.surrogate import HeldOut, stack
 from setpoint.surrogates.training import with_predictions
 from setpoint.surrogates.training_spec import baseline_values
-from setpoint.uncertainty.drift.kalman import block_starts, follow_scale, run_filters
+from setpoint.uncertainty.drift.kalman import Filtered, block_starts, follow_scale, run_filters
 from setpoint.uncertainty.drift.sensors import likely_shifts
 
 RECENT_ROWS = 3000  # Before these, only the level is followed.
@@ -49,7 +50,21 @@ def follow(
             )
             moved = np.nan_to_num(latent[:learned] - frozen[0])
         latent[:learned], spread[:learned] = surrogate.held_out.latent + moved, surrogate.held_out.spread
-        followed[name] = _follow(scenario, history, times, now, learned, surrogate, columns, latent, spread)
+        results = _results(history, times, learned, surrogate, latent)
+        drift, correction, inflation = _drift(
+            scenario, history, times, now, learned, surrogate, columns, results
+        )
+        # A row with no result is corrected as the last with one, so that other outcomes can learn from it.
+        nearest = np.searchsorted(results.rows, np.arange(history.rows), side="right").clip(1) - 1
+        followed[name] = _with_forward_errors(
+            scenario,
+            history,
+            replace(surrogate, drift=drift),
+            latent,
+            spread,
+            correction[nearest],
+            inflation[nearest],
+        )
     return {name: followed[name] for name in surrogates}
 
 
@@ -80,7 +95,32 @@ def _predicted(
     return mean + baseline_values(scenario, surrogate.outcome, part), spread
 
 
-def _follow(
+class _Results(NamedTuple):
+    """The rows that have a result, in time order. Errors are in units of the noise's `size`."""
+
+    rows: Ints
+    known: int  # How many of them the model learned from.
+    errors: Floats
+    sides: Floats
+    size: float
+    gap: float  # The usual time between two.
+
+
+def _results(history: History, times: Floats, learned: int, surrogate: Surrogate, latent: Floats) -> _Results:
+    name, measurement = surrogate.outcome, surrogate.measurement
+    rows = np.flatnonzero(np.isfinite(history.columns[name] - latent))
+    values, sides = measurement.to_learn(
+        history.columns[name], history.censoring.get(name), measurement.scatter > 0
+    )
+    errors, known = (values - latent)[rows], int(np.searchsorted(rows, learned))
+    size = measurement.scatter or noise_size(errors[:known])
+    # One lab result that is copied to several rows is one piece of evidence.
+    same_group = np.diff(history.groups[rows], prepend=-1) == 0
+    errors[same_group & (np.diff(history.columns[name][rows], prepend=np.nan) == 0)] = np.nan
+    return _Results(rows, known, errors / size, sides[rows], size, usual_gap(times[rows[:known]]))
+
+
+def _drift(
     scenario: Scenario,
     history: History,
     times: Floats,
@@ -88,21 +128,10 @@ def _follow(
     learned: int,
     surrogate: Surrogate,
     columns: dict[str, Floats],
-    latent: Floats,
-    spread: Floats,
-) -> Surrogate:
-    name, measurement = surrogate.outcome, surrogate.measurement
-    measured = np.where(np.isfinite(latent), history.columns[name], np.nan)
-    span = low, high = measurement.span(measured, history.censoring.get(name))
-    rows = np.flatnonzero(np.isfinite(measured))
-    sides = (1.0 * np.isposinf(high) - np.isneginf(low)) * (measurement.scatter > 0)
-    errors = (np.select([sides > 0, sides < 0], [low, high], measurement.latent(measured)) - latent)[rows]
-    known = int(np.searchsorted(rows, learned))
-    size, gap = measurement.scatter or noise_size(errors[:known]), usual_gap(times[rows[:known]])
-    # One lab result that is copied to several rows is one piece of evidence.
-    errors[
-        (np.diff(history.groups[rows], prepend=-1) == 0) & (np.diff(measured[rows], prepend=np.nan) == 0)
-    ] = np.nan
+    results: _Results,
+) -> tuple[Drift, Floats, Floats]:
+    """The state after the latest result, and each result's expected error and its factor on the variance."""
+    (rows, known, errors, sides, size, gap), measurement = results, surrogate.measurement
     steps = (np.diff(times[rows], prepend=times[rows[0]]) / gap).clip(max=LONGEST_GAP)
     starts, split = block_starts(times[rows], history.groups[rows]), max(known - RECENT_ROWS, 0)
     starts[split] = True
@@ -113,48 +142,25 @@ def _follow(
     centre, scale = np.reshape([centre_and_scale(columns[n][:learned]) for n in setpoints], (-1, 2)).T
     grades = () if measurement.pass_fail else _grades(history, surrogate.inputs, rows[split:known])
     inputs = history.matrix([*setpoints, *(column for column, _ in grades)], rows[split:])
-    slopes = input_terms(inputs, centre, scale, grades)
-    older, recent = (
-        run_filters(
-            errors[part] / size,
-            sides[rows[part]],
-            steps[part],
-            starts[part],
-            terms,
-            not measurement.scatter,
-            count,
+
+    def filtered(part: slice, terms: Floats, count: int) -> Filtered:
+        return run_filters(
+            errors[part], sides[part], steps[part], starts[part], terms, not measurement.scatter, count
         )
-        for part, terms, count in (
-            (slice(split), np.empty((split, 0)), 0),
-            (slice(split, None), slopes, len(grades)),
-        )
-    )
+
+    older = filtered(slice(split), np.empty((split, 0)), 0)
+    recent = filtered(slice(split, None), input_terms(inputs, centre, scale, grades), len(grades))
     predicted, variance = (np.append(old, new) for old, new in zip(older[:2], recent[:2], strict=True))
-    surprises = (errors / size - predicted) ** 2 / variance
-    scales = follow_scale(surprises * (np.nan if measurement.scatter else 1.0), starts)
-    typical = float(np.median((variance * scales[:-1])[:known]))
-    last = slice(-SENSOR_ROWS, None)
-    calm = min(typical, float(np.median((variance * scales[:-1])[last])))
+    scales = follow_scale(
+        (errors - predicted) ** 2 / variance * (np.nan if measurement.scatter else 1.0), starts
+    )
+    variance, last = variance * scales[:-1], slice(-SENSOR_ROWS, None)
+    typical = float(np.median(variance[:known]))
+    calm = min(typical, float(np.median(variance[last])))
     model = surrogate.bind({}).shifted(stack(columns, surrogate.inputs)[rows[last]], setpoints)
     spreads = _free_spreads(scenario, history, setpoints)
     shifts, weights = likely_shifts(
-        model,
-        spreads,
-        errors[last] / size,
-        sides[rows[last]],
-        predicted[last],
-        (variance * scales[:-1])[last],
-        calm,
-        size,
-    )
-
-    # A row with no result is corrected as the last row that has one, so that other outcomes can learn from
-    # it.
-    nearest = np.searchsorted(rows, np.arange(history.rows), side="right").clip(1) - 1
-    correction, inflation = size * predicted[nearest], (variance * scales[:-1] / typical)[nearest]
-    mean = measurement.mean(latent + correction).clip(*measurement.detected)
-    folds = np.append(
-        surrogate.held_out.fold, np.where(np.isfinite(measured), history.groups % FOLDS, -1)[learned:]
+        model, spreads, errors[last], sides[last], predicted[last], variance[last], calm, size
     )
     drift = Drift(
         setpoints,
@@ -175,11 +181,27 @@ def _follow(
         gap,
         now if np.isfinite(now) else times[-1],
     )
+    return drift, size * predicted, variance / typical
+
+
+def _with_forward_errors(
+    scenario: Scenario,
+    history: History,
+    surrogate: Surrogate,
+    latent: Floats,
+    spread: Floats,
+    correction: Floats,
+    inflation: Floats,
+) -> Surrogate:
+    name, measurement, folds = surrogate.outcome, surrogate.measurement, surrogate.held_out.fold
+    measured = np.where(np.isfinite(latent), history.columns[name], np.nan)
+    span = measurement.span(measured, history.censoring.get(name))
+    mean = measurement.mean(latent + correction).clip(*measurement.detected)
+    folds = np.append(folds, np.where(np.isfinite(measured), history.groups % FOLDS, -1)[len(folds) :])
     return replace(
         surrogate,
         held_out=HeldOut(measured, mean, spread, folds, latent + correction, span, correction, inflation),
         metrics=surrogate.metrics | scores(measured, mean, scenario.outcomes[name].tolerance),
-        drift=drift,
     )
 
 
