@@ -85,7 +85,9 @@ class OrderForm:
         cells = {"id": order.id, **time, **order.groups, **order.shown, **plan, **order.own_limits}
         read = {name: _text(value) for name, value in cells.items() if _text(value)}
         # A bad cell stays as it was written, so that a change to another one doesn't make the order sound.
-        return read | {n: text for n, text in order.written.items() if n not in read or not _NUMBER.fullmatch(text)}
+        return read | {
+            n: text for n, text in order.written.items() if n not in read or not _NUMBER.fullmatch(text)
+        }
 
     def fields(self) -> dict[str, Any]:
         scenario, history = self.plant.scenario, self.plant.history

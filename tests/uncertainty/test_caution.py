@@ -175,7 +175,9 @@ def quench_pass_rate(history, edge=0.0, **keys):
         "unlogged": 0,
     }
     orders = pd.DataFrame({"gauge": [22, 25, 28, 31, 34]})
-    water = setpoint.load(scenario | keys, history, jobs=1, store=False).run(orders, explain=False).table["water"]
+    water = (
+        setpoint.load(scenario | keys, history, jobs=1, store=False).run(orders, explain=False).table["water"]
+    )
     return stats.norm.cdf(water.to_numpy(float), 20 * orders["gauge"] + edge, 10).mean()
 
 
