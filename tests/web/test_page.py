@@ -248,8 +248,9 @@ def test_a_new_user_goes_from_a_workbook_to_a_tracked_trial(browser, tmp_path):
         assert "have changed since" in shown(page, "#result:has(.outdated)", "Approved by")
 
 
-def test_a_second_tab_and_a_reload_lose_nothing(browser, tmp_path):
-    path, place = write_kiln(tmp_path), "#scenario=scenario.yaml&tab=aims"
+def test_an_edit_elsewhere_and_a_reload_lose_nothing(browser, tmp_path):
+    specs = [{"when": {"grade": grade}, "limits": {"heat": {"min": least}}} for grade, least in (("A", 121), ("B", 122))]
+    path, place = write_kiln(tmp_path, specs=specs), "#scenario=scenario.yaml&tab=aims"
     path.write_text("# Ours.\n" + path.read_text())
     with running(create_workbench(tmp_path, jobs=1)) as home, opened(browser, home, place) as page:
         enter(page, "strength: Min", "13O")
@@ -262,4 +263,9 @@ def test_a_second_tab_and_a_reload_lose_nothing(browser, tmp_path):
         assert "130" not in path.read_text()
         page.click("text=Apply them")
         shown(page, "#saved", "Saved in")
+        page.get_by_label("Remove spec 1").dblclick()
+        page.dblclick("text=Remove it")
+        page.get_by_label("Remove spec 2").wait_for(state="detached")
+        shown(page, "#saved", "Saved in")
+    assert "121" not in path.read_text() and "122" in path.read_text()
     assert all(kept in path.read_text() for kept in ("# Ours.", '"min": 130', '"confidence": 0.99'))

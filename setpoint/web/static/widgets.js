@@ -2,7 +2,9 @@
 import { h } from "./dom.js";
 import { refresh } from "./state.js";
 
-export const button = (label, onclick, more) => h("button", { type: "button", onclick, ...more }, label);
+// A double click counts once: its second half would land on whatever took the button's place.
+export const button = (label, act, more) =>
+  h("button", { type: "button", onclick: (event) => event.detail < 2 && act(event), ...more }, label);
 export const link = (label, href, more) => h("a", { href, ...more }, label);
 export const hint = (...text) => h("p", { class: "help" }, ...text);
 export const actions = (...parts) => h("div", { class: "actions" }, ...parts);

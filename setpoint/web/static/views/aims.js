@@ -3,7 +3,7 @@ import { home } from "../client.js";
 import { h } from "../dom.js";
 import { at, draft, edit, faultsAt, fromScenario, namesAt, set } from "../draft.js";
 import { adder, asWritten, bound, faultLines, remover, row, rows } from "../fields.js";
-import { state } from "../state.js";
+import { own, state, update } from "../state.js";
 import { dropZone } from "../uploads.js";
 import { actions, card, checkbox, heading, hint, labelled, onChosen, select } from "../widgets.js";
 import { columnOf, inHistory, numericSetpoints } from "./bounds.js";
@@ -133,14 +133,22 @@ function spec(_, position, all) {
     ["specs", position],
     ["specs", position, "when"],
   ];
+  const question = {
+    text: `Remove spec ${position + 1}, with its limits?`,
+    options: [["Remove it", () => set(keys, null)]],
+  };
+  // Until a removal shows, the later specs' fields would write to their neighbours.
+  const inert =
+    draft().busy &&
+    own().pending.some((each) => each.keys?.[0] === "specs" && each.keys.length === 2 && each.value === null);
   return h(
     "section",
-    { key: `${position} of ${all.length}`, class: "spec", "aria-label": `Spec ${position + 1}` },
+    { key: `${position} of ${all.length}`, class: "spec", inert, "aria-label": `Spec ${position + 1}` },
     h(
       "header",
       {},
       h("h3", {}, `Spec ${position + 1} applies where`),
-      remover(`spec ${position + 1}`, () => set(keys, null), "Remove the spec"),
+      remover(`spec ${position + 1}`, () => update({ notice: question }), "Remove the spec"),
     ),
     rows(namesAt(...when).map((name) => condition([...when, name]))),
     faultLines([...faultsAt(keys, false), ...faultsAt(when, false)]),

@@ -174,11 +174,10 @@ export function whatIf(form) {
     "",
     actions(
       form.answerable &&
-        button(
-          waiting ? "Cancel" : "Recommend",
-          ({ detail }) => detail < 2 && (waiting ? dropRecommendation() : recommend(subject, body)),
-          { id: "recommend", class: "primary" },
-        ),
+        button(waiting ? "Cancel" : "Recommend", () => (waiting ? dropRecommendation() : recommend(subject, body)), {
+          id: "recommend",
+          class: "primary",
+        }),
       button("Usual practice", () => keep({ trying: "usual" })),
       Object.keys(plan).length > 0 && button("Present plan", () => keep({ trying: "plan" })),
     ),
