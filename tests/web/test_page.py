@@ -48,9 +48,10 @@ def setting(page, name):
     return page.locator(f"[name='setting.{name}']")
 
 
-def enter(page, label, text):
-    page.get_by_label(label, exact=True).last.fill(text)
-    page.keyboard.press("Tab")
+def enter(within, label, text):
+    field = within.get_by_label(label, exact=True)
+    field.fill(text)
+    field.press("Tab")
 
 
 def open_tab(page, title):
@@ -182,7 +183,7 @@ def test_a_new_user_goes_from_a_workbook_to_a_tracked_trial(browser, tmp_path):
         enter(page, "Confidence", "0.95")
         page.click(".adder button:text-is('марка_стали')")
         page.get_by_label("09Г2С").check()
-        enter(page, "yield_strength: Min", "345")
+        enter(page.locator(".spec"), "yield_strength: Min", "345")
 
         page.click("text=Next:")
         page.click("text=Audit the data")
@@ -249,16 +250,19 @@ def test_a_new_user_goes_from_a_workbook_to_a_tracked_trial(browser, tmp_path):
 
 
 def test_an_edit_elsewhere_and_a_reload_lose_nothing(browser, tmp_path):
-    specs = [{"when": {"grade": grade}, "limits": {"heat": {"min": least}}} for grade, least in (("A", 121), ("B", 122))]
+    specs = [
+        {"when": {"grade": grade}, "limits": {"heat": {"min": least}}}
+        for grade, least in (("A", 121), ("B", 122))
+    ]
     path, place = write_kiln(tmp_path, specs=specs), "#scenario=scenario.yaml&tab=aims"
     path.write_text("# Ours.\n" + path.read_text())
     with running(create_workbench(tmp_path, jobs=1)) as home, opened(browser, home, place) as page:
-        enter(page, "strength: Min", "13O")
+        enter(page.locator(".card", has_text="for every order"), "strength: Min", "13O")
         shown(page, ".fault", "13O")
         page.reload()
         assert "13O" in shown(page, "#unsaved") and "13O" not in path.read_text()
         path.write_text(path.read_text().replace('"confidence": 0.9', '"confidence": 0.99'))
-        enter(page, "strength: Min", "130")
+        enter(page.locator(".card", has_text="for every order"), "strength: Min", "130")
         shown(page, "#unsaved", "another tab or an editor")
         assert "130" not in path.read_text()
         page.click("text=Apply them")
