@@ -8,10 +8,12 @@ import numpy as np
 from setpoint.arrays import Floats
 from setpoint.recommend.rounding import as_shown
 from setpoint.recommend.search import polish
+from setpoint.recommend.trials.pace import FIRST_STEP
 from setpoint.recommend.trials.problem import TrialProblem
 from setpoint.uncertainty.intervals import intervals
 
 DRAWN = 120
+LEAST_MOVE = 1.5  # In steps: two shares that each move by a whole one.
 # Of the range of the candidates' costs: giving up this much is as bad as learning e times less.
 REGRET = 0.2
 
@@ -26,6 +28,8 @@ class Candidates(NamedTuple):
 def candidates(problem: TrialProblem, asked: float) -> Candidates:
     """Where nothing is as sure as the problem's own confidence, the surest that meet the one `asked`."""
     rng, footholds = np.random.default_rng(problem.seed), problem.footholds
+    if problem.stride.probe and problem.space.grid.in_sums.any():
+        problem = _reaching_the_next_step(problem, rng)
     bases = footholds.points[np.argsort(problem.costs(footholds.points)[0], kind="stable")]
     # More of them start from the cheaper footholds.
     drawn = bases[(rng.random(DRAWN) ** 2 * len(bases)).astype(np.int64)]
@@ -45,6 +49,15 @@ def candidates(problem: TrialProblem, asked: float) -> Candidates:
         return Candidates(points, costs)
     promise = np.exp((costs.min() - costs) / (REGRET * np.ptp(costs) or 1.0))
     return Candidates(as_shown(problem, points, problem.reference), promise)
+
+
+def _reaching_the_next_step(problem: TrialProblem, rng: np.random.Generator) -> TrialProblem:
+    """Stepped shares of a sum move only together, and the least such move may be longer than a short step."""
+    footholds, stride = problem.footholds, problem.stride
+    far = replace(problem, stride=stride._replace(reach=max(stride.step, FIRST_STEP) * LEAST_MOVE))
+    moves = footholds.distances(_around(far, np.tile(footholds.points[0], (DRAWN // 4, 1)), rng))[:, 0]
+    least = moves.min(where=moves > 1e-6, initial=far.stride.reach)
+    return replace(problem, stride=stride._replace(reach=max(stride.reach, float(least))))
 
 
 def _around(problem: TrialProblem, bases: Floats, rng: np.random.Generator) -> Floats:

@@ -12,7 +12,7 @@ from setpoint.arrays import Floats
 from setpoint.recommend.answers import Outlook
 from setpoint.recommend.problem import OrderProblem
 from setpoint.recommend.search import polish
-from setpoint.recommend.trials.pace import LONGEST_STEP, ROUND, Pace
+from setpoint.recommend.trials.pace import GROWTH, LONGEST_STEP, ROUND, Pace
 from setpoint.recommend.trials.problem import TrialProblem
 from setpoint.scenarios import Scenario
 
@@ -47,7 +47,7 @@ def outlook(scenario: Scenario, prospects: Sequence[Prospect], pace: Pace, per_b
     trials, step, per_book = SETTLING_ROUNDS * ROUND, pace.step, max(per_book, 1)
     while distance > 0:
         trials, distance = trials + per_book, distance - step
-        step = min(step * 2 ** min(per_book / ROUND, 9), LONGEST_STEP)
+        step = min(step * GROWTH ** min(per_book / ROUND, 9), LONGEST_STEP)
     orders = (
         None
         if not scenario.trial.share

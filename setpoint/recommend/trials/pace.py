@@ -15,8 +15,9 @@ from setpoint.uncertainty.verdicts import Verdicts
 # Steps are shares of the setpoints' ranges.
 FIRST_STEP, SHORTEST_STEP, LONGEST_STEP = 0.1, 0.02, 0.3
 SHORT = 0.4  # Of a step: how far the trials go that are not probes, though never beyond a first step.
-ROUND = 25  # So many results that agree double the step. Misses that are owed are made up over as many.
-SHRINK = 0.25  # What a miss that nobody expected takes off the step's logarithm.
+ROUND = 25  # Misses that are owed are made up over so many trials.
+GROWTH = 1.5  # Of the step, over a round that misses just as often as was claimed.
+SHRINK = 0.35  # What each further miss takes off the step's logarithm, and each one fewer adds.
 LEAST_RISK = 0.1  # Of the risk that was asked for.
 
 
@@ -42,7 +43,7 @@ class Pace:
                 continue
             if (missed := verdicts.missed(row, trial)) or verdicts.passed(row, trial) == 1:
                 expected = 1 - (trial.pass_probability or 1 - risk)
-                step = pace.step * math.exp(math.log(2) / ROUND - SHRINK * (missed - expected))
+                step = pace.step * math.exp(math.log(GROWTH) / ROUND - SHRINK * (missed - expected))
                 pace = cls(
                     min(max(step, SHORTEST_STEP), LONGEST_STEP),
                     pace.results + 1,

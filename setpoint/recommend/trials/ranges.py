@@ -9,9 +9,9 @@ from setpoint.recommend.fitted_plant import FittedPlant
 from setpoint.recommend.trials.pace import FIRST_STEP
 from setpoint.uncertainty.error_model import Calibration
 
-# Bounds may be far wider than the process can bear. So a range counts as no more than this many of the
-# setpoint's standard deviations, unless that is fewer than this many of its steps.
-MOST_DEVIATIONS, FEWEST_STEPS = 100, 50
+# Bounds may be far wider than the process can bear. So a range counts as no more than the largest of so many
+# standard deviations, so many steps, and this share of the setpoint's size.
+DEVIATIONS, STEPS, OF_SIZE = 100, 100, 0.25
 
 
 class Ranges:
@@ -21,7 +21,14 @@ class Ranges:
         declared = np.array([(each.min, each.max) for each in plant.scenario.setpoints.values()], float).T
         self.low, self.high = np.where(np.isnan(declared), [logged.min(axis=0), logged.max(axis=0)], declared)
         self.movable = settings.is_logged & (settings.choices == 0) & (self.low < self.high)
-        bearable = np.maximum(MOST_DEVIATIONS * logged.std(axis=0), FEWEST_STEPS * settings.shown_steps)
+        bearable = np.max(
+            [
+                DEVIATIONS * logged.std(axis=0),
+                STEPS * settings.shown_steps,
+                OF_SIZE * np.abs(logged.mean(axis=0)),
+            ],
+            axis=0,
+        )
         # What steps are shares of. A first step reaches at least the next value that can be set.
         self.unit = np.maximum(np.minimum(self.high - self.low, bearable), settings.shown_steps / FIRST_STEP)
         self.calibration = self._with_prior(plant, logged.mean(axis=0) * (settings.choices == 0))

@@ -1,0 +1,42 @@
+"""What rows that were run as advised do for plain `run`, against a simulated truth."""
+
+import numpy as np
+import pandas as pd
+
+from tests import kiln
+from tests.narrow import Narrow
+
+
+def heat_effect(plant):
+    rows = pd.DataFrame({"grade": "A", "size": 20, "heat": [180, 190], "additive": 10})
+    return np.diff(plant.predict(rows).table["strength"])[0] / 10
+
+
+def test_followed_advice_outweighs_a_confounded_log(tmp_path):
+    # Operators make up for half of the cause, so the log shows a quarter of the heat's effect.
+    line = Narrow(tmp_path, lambda rows: kiln.strength(rows) - 2, cause=2.4, straying=8)
+    assert heat_effect(line.plant()) < 0.2
+    tables = [line.play("run")[1] for _ in range(6)]
+    assert abs(heat_effect(line.plant()) - 0.4) < 0.1
+    assert heat_effect(line.plant(data={"id": "id"})) < 0.28, "More rows alone don't do it."
+    assert np.nanmean(line.true_chance(pd.concat(tables[3:]))) > 0.88
+
+
+def test_only_rows_that_match_an_answer_widen_the_region(tmp_path):
+    line = Narrow(tmp_path)
+    line.play()
+    orders = line.orders(5)
+    advised = line.answer("run", orders)[0].answers
+    unmatched = line.answer("run", orders, data={"id": "id"})[0].answers
+    assert all(not answer.leeway["additive"].held for answer in advised)
+    assert min(each.saving for each in advised) > 1.5 * max(each.saving for each in unmatched)
+
+
+def test_a_trial_that_missed_vouches_for_nothing(tmp_path):
+    line = Narrow(tmp_path)
+    tried = line.play()[1]
+    boldest = tried.nsmallest(2, "priced")
+    line.log.loc[line.log["id"].isin(boldest["id"]), "strength"] = 119.0
+    book, table = line.answer("run", line.orders(5))
+    assert table["priced"].min() > boldest["priced"].max()
+    assert not {row.id for answer in book.answers for row in answer.precedent} & set(boldest["id"])
