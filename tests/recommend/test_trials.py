@@ -135,7 +135,7 @@ def test_trials_keep_a_sum(tmp_path):
     limits = {"strength": {"min": LIMIT}, "load": {"equals": 200}}
     line = Narrow(tmp_path, straying=0, formulas={"load": "heat + additive"}, limits=limits)
     table = trials(line.answer(orders=line.orders(4))[1])
-    assert len(table) > 1
+    assert len(table) and (table["additive"] != 10).all()
     assert np.allclose(table["heat"] + table["additive"], 200)
 
 

@@ -25,6 +25,7 @@ def test_followed_advice_outweighs_a_confounded_log(tmp_path):
 def test_only_rows_that_match_an_answer_widen_the_region(tmp_path):
     line = Narrow(tmp_path)
     line.play()
+    line.play()
     orders = line.orders(5)
     advised = line.answer("run", orders)[0].answers
     unmatched = line.answer("run", orders, data={"id": "id"})[0].answers

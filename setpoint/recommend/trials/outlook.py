@@ -31,7 +31,7 @@ class Prospect(NamedTuple):
 def prospect(problem: OrderProblem, trial: TrialProblem, advice: Floats) -> Prospect:
     """What the advice would gain if the models held all the way to the bounds."""
     exact = replace(trial.caution, unlogged=0.0, model_variance=False)
-    best, cost = polish(problem.within(trial.space).with_caution(exact), advice)
+    best, cost = polish(replace(problem, model=trial.model).within(trial.space).with_caution(exact), advice)
     now, before = problem.costs(np.array([advice, problem.reference]))[0]
     found = float(before - now) if math.isfinite(before - now) else 0.0
     if not cost < now:

@@ -71,9 +71,12 @@ def trial_problem(problem: OrderProblem, advice: Floats, ranges: Ranges, stride:
         plant,
         scenario=plant.scenario.model_copy(update={"confidence": stride.confidence}),
         calibration=ranges.calibration,
+        surrogates=ranges.surrogates,
     )
     parts = {each.name: getattr(problem, each.name) for each in fields(OrderProblem)}
     parts |= {"plant": trying, "confidence": stride.confidence, "starts": advice[None]}
+    if any(each.drift for each in plant.surrogates.values()):
+        parts["model"] = trying.model(problem.model.fixed)
     parts["shown"] = replace(
         problem.shown, held=problem.shown.held & ~ranges.movable, combinations=problem.shown.combinations[:0]
     )

@@ -7,6 +7,7 @@ import numpy as np
 from setpoint.arrays import Floats
 from setpoint.recommend.fitted_plant import FittedPlant
 from setpoint.recommend.trials.pace import FIRST_STEP
+from setpoint.surrogates import Surrogate
 from setpoint.uncertainty.error_model import Calibration
 
 # Bounds may be far wider than the process can bear. So a range counts as no more than the largest of so many
@@ -32,6 +33,9 @@ class Ranges:
         # What steps are shares of. A first step reaches at least the next value that can be set.
         self.unit = np.maximum(np.minimum(self.high - self.low, bearable), settings.shown_steps / FIRST_STEP)
         self.calibration = self._with_prior(plant, logged.mean(axis=0) * (settings.choices == 0))
+        self.surrogates = {
+            name: self._with_drift_prior(plant, each) for name, each in plant.surrogates.items()
+        }
 
     def _with_prior(self, plant: FittedPlant, centre: Floats) -> Calibration:
         """A setpoint that never moved may have any slope, as far as history shows, and so no safe step.
@@ -49,3 +53,11 @@ class Ranges:
         rows = there - here
         tempered = np.linalg.solve(np.eye(len(design.owner)) + precision @ rows.T @ rows, precision)
         return replace(plant.calibration, precision=np.asarray(tempered, dtype=np.float64))
+
+    def _with_drift_prior(self, plant: FittedPlant, surrogate: Surrogate) -> Surrogate:
+        """Likewise, a slope drifts by no more over a first step than it would over the operators' spread."""
+        if not (drift := surrogate.drift):
+            return surrogate
+        first = dict(zip(plant.settings.names, FIRST_STEP * self.unit * self.movable, strict=True))
+        scale = np.maximum(drift.scale, [first.get(name, 0.0) for name in drift.setpoints])
+        return replace(surrogate, drift=replace(drift, scale=scale))
