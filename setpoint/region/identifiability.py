@@ -29,6 +29,7 @@ VISIBLE = 3.0  # Standard errors by which an effect must differ from none.
 # The natural range is at least this much of an addition, or of the bounds.
 AMOUNT_SCALE, BOUNDS_SCALE = 0.3, 0.1
 TELLING = 10  # So many experiments show as much as any number of operators' rows that went as far.
+FURTHER = 2.0  # Experiments that went so many times as far as operators show an effect over the whole region.
 
 
 @dataclass(frozen=True)
@@ -57,7 +58,10 @@ def identifiability_of(
     scale = _natural_scale(scenario, usual)
     tried = _tried_departures(practice, order, usual)
     departures, tried_spread = usual.departures, np.linalg.norm(tried, axis=0)
-    freedom = np.hypot(usual.free_spread, tried_spread)
+    freedom, untried = (
+        np.hypot(usual.free_spread, tried_spread),
+        tried_spread <= FURTHER * usual.free_spread + 1e-9 * scale,
+    )
 
     outcomes = calibration.outcomes
     limited = np.isin(outcomes, [*graph.behind(order.limits)])
@@ -75,9 +79,9 @@ def identifiability_of(
     alone = np.abs(effects(np.diag(freedom * numeric)))
     learned = numeric & logged & (feeds & judged).any(axis=1) & ~(known & judged).any(axis=1)
     unclear = (alone * judged).max(axis=1, initial=0) < CLEAR_EFFECT
-    held = learned & ((freedom <= FOLLOWS * usual.spread) | ((freedom < THIN * scale) & unclear))
+    held = learned & ((freedom <= FOLLOWS * usual.spread) | ((freedom < THIN * scale) & unclear & untried))
     # A limit whose model has no skill is known to hold only as the plant has been run.
-    held |= logged & feeds[:, np.isin(outcomes, unskilled)].any(axis=1) & (tried_spread < THIN * scale)
+    held |= logged & feeds[:, np.isin(outcomes, unskilled)].any(axis=1) & untried
 
     free = np.flatnonzero(learned & ~held)
     combinations = np.zeros((0, size))
@@ -87,6 +91,9 @@ def identifiability_of(
         points = settings.points(region.like)[:, free]
         # Where the hull itself is flat, as for shares that sum to 100, there is nothing left to hold.
         thin = (variances < THIN**2) & ((points / scale[free] @ axes).std(axis=0) > 0.02)
+        thin &= np.sum((bold @ axes) ** 2, axis=0) <= FURTHER**2 * (
+            departures[:, free] / scale[free] @ axes
+        ).var(axis=0)
         if thin.any():
             spreads = np.sqrt(variances[thin].clip(1e-12))
             moves, readings = np.zeros((2, thin.sum(), size))
