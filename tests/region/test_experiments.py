@@ -26,7 +26,7 @@ def test_only_rows_that_match_an_answer_widen_the_region(tmp_path):
     line = Narrow(tmp_path)
     line.play()
     line.play()
-    orders = line.orders(5)
+    orders = line.orders(2).assign(size=12.0)
     advised = line.answer("run", orders)[0].answers
     unmatched = line.answer("run", orders, data={"id": "id"})[0].answers
     assert all(not answer.leeway["additive"].held for answer in advised)
