@@ -135,3 +135,14 @@ def test_the_stored_models_are_found_again_after_more_experiments(tmp_path):
     tracking = setpoint.load(kiln.scenario, kiln.log, store=tmp_path / "store").track()
     assert len(tracking.advice.made) == 10
     assert tracking.timeline["new"].sum() == 5
+
+
+@pytest.mark.parametrize("role", ["trial", "advice"])
+def test_a_trial_is_no_fault_of_the_models_for_going_beyond_them(tmp_path, role):
+    kiln, far = Kiln(tmp_path), ADVICE | {"heat": 230.0}
+    setpoint.load(kiln.scenario, kiln.log, store=tmp_path / "store", jobs=1).train()
+    kiln.advise(1, ids("t", 30), role, far)
+    kiln.make(ids("t", 30), **far, strength=np.linspace(130, 136, 30))
+    tracking = setpoint.load(kiln.scenario, kiln.log, store=tmp_path / "store").track()
+    assert tracking.attention == (role == "advice")
+    assert tracking.advice.passing[role].passed == 30

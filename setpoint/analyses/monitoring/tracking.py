@@ -12,7 +12,7 @@ from setpoint.analyses.monitoring.errors import errors_of, places_in
 from setpoint.analyses.monitoring.faults import model_faults, record_faults
 from setpoint.analyses.monitoring.inputs import input_drift
 from setpoint.analyses.monitoring.proof import Proof, prove
-from setpoint.arrays import Ints
+from setpoint.arrays import Bools, Ints
 from setpoint.data import History, Rows
 from setpoint.data.history.clock import in_time_order
 from setpoint.errors import SetpointError
@@ -62,6 +62,7 @@ def track(plant: FittedPlant, history: History, given: Rows | None = None) -> Tr
     roots = scenario.graph.roots(known.columns.keys() & rows.columns.keys())
     latest = max(min(LATEST, history.rows // 4), 1)
     readable = ~np.isin(np.arange(rows.rows), list(problems))
+    ordinary = ~_trials(rows)
     frames = {
         name: _timeline(plant, name, rows, np.flatnonzero(readable), roots, whole=given is not None)
         for name in scenario.outcomes
@@ -83,11 +84,13 @@ def track(plant: FittedPlant, history: History, given: Rows | None = None) -> Tr
     table = pd.DataFrame(metrics)
 
     new = places_in(known, rows, roots) < 0
-    looked_at = np.flatnonzero(new | (np.arange(rows.rows) >= (0 if given else rows.rows - latest)))
+    looked_at = np.flatnonzero(
+        ordinary & (new | (np.cumsum(ordinary[::-1])[::-1] <= (rows.rows if given else latest)))
+    )
     earlier = np.setdiff1d(np.arange(known.rows), places_in(known, rows, roots)[looked_at])
     drift = input_drift(scenario, known.take(earlier), rows.take(looked_at))
     # Rows that the models have learned from are no longer beyond them.
-    unseen = input_drift(scenario, known, rows.take(np.flatnonzero(new)))
+    unseen = input_drift(scenario, known, rows.take(np.flatnonzero(new & ordinary)))
     beyond = unseen["column"][unseen["beyond_history"]].tolist()
     drift["beyond_history"] = drift["column"].isin(beyond)
     drift["drifted"] |= drift["beyond_history"]
@@ -132,6 +135,14 @@ def _in_order(history: History) -> History:
     return history if history.time is None else history.take(in_time_order(history.time)[0])
 
 
+def _trials(rows: History) -> Bools:
+    """They go beyond what the models know on purpose, so their errors are no fault of the models."""
+    tried = [
+        each.row for each in rows.advice if each.role == "trial" and each.followed and each.row is not None
+    ]
+    return np.isin(np.arange(rows.rows), tried)
+
+
 def _as_table(known: History, rows: Rows) -> tuple[History, dict[int, str]]:
     groups = np.arange(len(rows.ids))
     table = History(rows.columns, known.categories, rows.ids, groups, rows.time, censoring=rows.censoring)
@@ -164,8 +175,9 @@ def _timeline(
     rows = rows.take(readable[np.isfinite(rows.columns[name][readable])])
     known, places = plant.history, places_in(plant.history, rows, [*roots, name])
     frame = errors_of(plant, name).assign(new=False, judged=whole & np.isin(np.arange(known.rows), places))
-    if (places < 0).any():
-        new = errors_of(plant, name, rows.take(np.flatnonzero(places < 0))).assign(new=True, judged=True)
+    frame = frame[~np.isin(np.arange(known.rows), places[trials := _trials(rows)])]
+    if (unseen := (places < 0) & ~trials).any():
+        new = errors_of(plant, name, rows.take(np.flatnonzero(unseen))).assign(new=True, judged=True)
         if known.time is not None and rows.time is None:
             new["time"] = frame["time"].max()
         frame = pd.concat([frame, new], ignore_index=True)

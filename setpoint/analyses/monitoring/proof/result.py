@@ -14,9 +14,10 @@ from setpoint.scenarios import Scenario
 from setpoint.uncertainty.verdicts import Verdicts
 from setpoint.wording import counted, listed, number, percent
 
-LATEST = (100, 25)  # A long good record would hide a bad shift, so these last results are also judged alone.
+# A long good record would hide a bad week or shift, so the last results are also judged alone.
+LATEST, LAST_SHIFT = 100, 25
 FEW_RESULTS = 30
-NOUNS = {"advice": "advised order", "trial": "trial", "control": "control"}
+NOUNS = {"advice": "advised order", "trial": "trial", "control": "control", "any": "advised or trial order"}
 
 
 @dataclass(frozen=True)
@@ -44,8 +45,7 @@ def prove(plant: FittedPlant, history: History, on_its_terms: History) -> Proof 
     verdicts = Verdicts(scenario, history)
     orders, overrides = order_table(history, verdicts), override_table(scenario, history)
     judged = orders[orders["fate"] == "followed"].dropna(subset=["passed", "claimed"])
-    by_role = {role: own for role in NOUNS if len(own := judged[judged["role"] == role])}
-    passing, faults = _against_claims(by_role)
+    passing, faults = _against_claims(judged)
     savings = {name: realised_savings(plant, on_its_terms, verdicts, name) for name in scenario.objectives}
     findings = list(_uptake(orders, overrides))
     if orders["fate"].isin(MADE).any():
@@ -61,17 +61,20 @@ def prove(plant: FittedPlant, history: History, on_its_terms: History) -> Proof 
     return Proof(orders, overrides, passing, every, tuple(faults), tuple(findings))
 
 
-def _against_claims(by_role: dict[str, pd.DataFrame]) -> tuple[dict[str, PassRate], list[str]]:
+def _against_claims(judged: pd.DataFrame) -> tuple[dict[str, PassRate], list[str]]:
     """Each role's pass rate, and the longest stretch of its results that falls short, if any does."""
-    stretches = list(by_role.items())
-    stretches += [(role, own.tail(n)) for n in LATEST for role, own in by_role.items() if len(own) > n]
+    whole = [(role, own) for role in NOUNS if len(own := judged[judged["role"] == role])]
+    recent = [(role, own.tail(LATEST)) for role, own in whole if len(own) > LATEST]
+    recent.append(("any", judged[judged["role"] != "control"].tail(LAST_SHIFT)))
     passing: dict[str, PassRate] = {}
     faults: dict[str, str] = {}
-    for role, own in stretches:
+    for place, (role, own) in enumerate(stretches := [*whole, *recent]):
         if rate := pass_rate(own["passed"].to_numpy(), own["claimed"].to_numpy(), BY_CHANCE / len(stretches)):
-            recent = passing.setdefault(role, rate) is not rate
-            if rate.overclaimed:
-                faults.setdefault(role, f"{_passed(role, rate, recent=recent)} Chance can't explain so few.")
+            if place < len(whole):
+                passing[role] = rate
+            if rate.overclaimed and not (role == "any" and faults):
+                told = _passed(role, rate, recent=place >= len(whole))
+                faults.setdefault(role, f"{told} Chance can't explain so few.")
     return passing, list(faults.values())
 
 
