@@ -106,6 +106,7 @@ def _widen(local: LocalSearch, promised: float) -> None:
 def _comb(evaluator: Evaluator, known: Batch, rng: np.random.Generator) -> None:
     """Pass over a rough landscape again and again, with more points each time, while that pays."""
     local, count = LocalSearch(evaluator, rng, brief=True), _population(evaluator)
+    best = evaluator.best
     _pass(local, known, count, FIRST_PASS)
     survey = known if len(known) >= SURVEY // 2 else _survey(evaluator, rng)
     choices, far = _diverse(evaluator, survey, 2)
@@ -114,13 +115,14 @@ def _comb(evaluator: Evaluator, known: Batch, rng: np.random.Generator) -> None:
     for start in far:
         local.improve(start)
     # A landscape that has hidden something from one pass may hide more from the next.
-    patience = 1
+    least = LEAST_GAIN * survey.cost_range()
+    patience = int(evaluator.best.gains_on(best, least) or best.violation[0] > 0)
     while patience:
         best, count = evaluator.best, min(int(GROWTH * count), max(count, LARGEST_POPULATION))
         _pass(local, survey.join(best), count, LATER_PASS)
         if evaluator.span.any():
             scan(evaluator, rng)
-        patience = 2 if evaluator.best.gains_on(best, LEAST_GAIN * survey.cost_range()) else patience - 1
+        patience = 2 if evaluator.best.gains_on(best, least) else patience - 1
 
 
 def _pass(local: LocalSearch, known: Batch, count: int, radii: Floats) -> None:
@@ -128,7 +130,8 @@ def _pass(local: LocalSearch, known: Batch, count: int, radii: Floats) -> None:
     evaluator = local.evaluator
     # A pass that the budget cuts short never narrows.
     count = min(count, max(8, int(0.8 * (evaluator.budget - evaluator.spent)) // len(radii)))
-    local.improve(follow_trend(evaluator, known, local.rng, count, radii), again=True)
+    before, found = evaluator.best, follow_trend(evaluator, known, local.rng, count, radii)
+    local.improve(found, again=found.gains_on(before, 0.0))
 
 
 def _population(evaluator: Evaluator) -> int:
