@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 from setpoint.data import History, Order
+from setpoint.data.advice.receipts import RECEIPT
 from setpoint.errors import SetpointError
 from setpoint.recommend.admission import refused
 from setpoint.recommend.answers import Answer, FrontPoint, Outlook, TotalUse
@@ -83,7 +84,7 @@ class Run:
     def table(self) -> pd.DataFrame:
         """`setpoints.csv`."""
         table = self._frame([(answer, _as_point(answer)) for answer in self.answers])
-        if any(answer.role for answer in self.answers):
+        if is_trial := any(answer.role for answer in self.answers):
             table.insert(3, "role", pd.Series([answer.role for answer in self.answers], dtype="str"))
         if self.scenario.off_spec_cost is not None:
             priced = [answer.off_spec for answer in self.answers]
@@ -96,7 +97,8 @@ class Run:
             values = [each.setpoints.get(name) if each else None for each in closest]
             table[f"closest.{name}"] = pd.Series(values, dtype=self._dtype(name))
         table["closest.pass_probability"] = [each.pass_probability if each else np.nan for each in closest]
-        table["receipt"] = pd.Series(receipts(self.scenario, self.history, self.answers), dtype="str")
+        if self.scenario.data.advice or is_trial:
+            table[RECEIPT] = pd.Series(receipts(self.scenario, self.history, self.answers), dtype="str")
         return table
 
     def _dtype(self, name: str) -> str:

@@ -13,7 +13,7 @@ from setpoint.scenarios.values import Keys
 
 Faults = Iterator[tuple[Keys, str]]
 
-RESULT_COLUMNS = ("scenario", "id", "status", "reason", "confidence", "pass_probability", "saving", "receipt")
+RESULT_COLUMNS = ("scenario", "id", "status", "reason", "confidence", "pass_probability", "saving")
 
 
 def check_consistency(scenario: Scenario) -> None:
@@ -76,7 +76,7 @@ def _distinct_names(scenario: Scenario) -> Faults:
                 yield (role,), "Found an empty name. Name the column, or remove the entry."
             if name in roles:
                 yield (role, name), f"'{name}' is already under {roles[name]}. Keep it in one place."
-            if role != "context" and name in RESULT_COLUMNS:
+            if role != "context" and name in (*RESULT_COLUMNS, *["receipt"] * bool(scenario.data.advice)):
                 yield (role, name), f"The results have their own column '{name}'. Choose another name."
             if name == PRICED and any(each.price is not None for each in scenario.setpoints.values()):
                 yield (role, name), f"'{PRICED}' is the sum of price x setpoint. Choose another name."

@@ -15,6 +15,7 @@ from setpoint.analyses.backtest.replay import Replayed, replay
 from setpoint.analyses.backtest.timeline import Timeline
 from setpoint.analyses.pass_rates import PassRate
 from setpoint.data import History
+from setpoint.data.advice.receipts import RECEIPT
 from setpoint.data.audit.serious import serious_warnings
 from setpoint.data.history.clock import check_latest, in_time_order
 from setpoint.data.history.gathering import gather
@@ -97,7 +98,7 @@ def backtest(
     notes = [*warnings, *_order_notes(scenario, history.rows - len(order)), *history.notes]
     answers, record = [row.answer for row in rows], made.record
     advice = Run(plant, (), answers, (), search.seed, search.optimizer.name, dict(search.options)).table
-    advice["receipt"] = pd.Series(dtype="str")  # This advice was never given.
+    advice = advice.drop(columns=[RECEIPT] if scenario.data.advice else [])  # This advice was never given.
     costs = [figures.cost(scenario, record, rows, name) for name in scenario.objectives]
     uncertain = any(check.name in scenario.graph.predicted for each in answers for check in each.limits)
     return Backtest(

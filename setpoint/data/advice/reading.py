@@ -158,8 +158,8 @@ class AnswerFile:
         return edits
 
     def from_cells(self) -> list[Given]:
-        """A file of release 0.1.0, or of another system, has no receipts."""
-        if "closest.pass_probability" in self.places:
+        """A file from before `data.advice` was set, or of another system, has no receipts."""
+        if {"role", "closest.pass_probability"} <= self.places.keys() - set(self.scenario.names):
             raise SetpointError(
                 f"{self.name} has been edited: its column '{RECEIPT}' is gone, so what was advised can't be "
                 "told from what was typed in later. Restore the file, or leave it out."

@@ -85,7 +85,7 @@ def test_an_answer_whose_receipt_is_damaged_does_not_count(kiln, answers, damage
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda table: table.drop(columns="receipt"), "'receipt' is gone"),
+        (lambda table: table.drop(columns="receipt").assign(role="trial"), "'receipt' is gone"),
         (lambda table: as_released(table).drop(columns="heat"), "has no column 'heat'"),
         (lambda table: as_released(table).assign(heat=None), "row 2: heat is blank"),
         (lambda table: as_released(table).assign(role="test"), "row 2: The role is 'test'"),
