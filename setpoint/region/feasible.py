@@ -45,7 +45,7 @@ def feasible_region(practice: Practice, order: Order, model: PlantModel) -> Feas
     def choose(among: Bools) -> Ints:
         if choice.kind != "hull":
             return like if (among == settings.complete).all() else practice.like(order.context, among)
-        rows = neighbours.nearest(order.context, among, history.rows)
+        rows = neighbours.nearest(order.context, among & (practice.operated | practice.tried), history.rows)
         return rows[np.isfinite(history.matrix(pinned, rows)).all(axis=1)]
 
     if not len(rows := measured_rows(practice, limited, usable, choose)):

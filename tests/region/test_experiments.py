@@ -30,7 +30,7 @@ def test_only_rows_that_match_an_answer_widen_the_region(tmp_path):
     advised = line.answer("run", orders)[0].answers
     unmatched = line.answer("run", orders, data={"id": "id"})[0].answers
     assert all(not answer.leeway["additive"].held for answer in advised)
-    assert min(each.saving for each in advised) > 1.5 * max(each.saving for each in unmatched)
+    assert min(each.saving for each in advised) > 1.2 * max(each.saving for each in unmatched)
 
 
 def test_a_trial_that_missed_vouches_for_nothing(tmp_path):

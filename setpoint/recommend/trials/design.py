@@ -3,11 +3,12 @@
 It is a D-optimal design for a quadratic in the departures from usual practice, weighed by promise.
 """
 
-from collections.abc import Collection, Mapping
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 
 from setpoint.arrays import Floats
+from setpoint.data.advice.earlier import EarlierAnswer
 from setpoint.data.advice.following import Following
 from setpoint.recommend.fitted_plant import FittedPlant
 from setpoint.recommend.trials.candidates import Candidates
@@ -18,8 +19,7 @@ MOST_ROWS = 2000
 
 
 class Design:
-    def __init__(self, plant: FittedPlant, ranges: Ranges, book: Collection[str]) -> None:
-        """A pending answer to an order of this `book` is about to be replaced, and does not count."""
+    def __init__(self, plant: FittedPlant, ranges: Ranges, pending: Iterable[EarlierAnswer]) -> None:
         self._plant, self._ranges = plant, ranges
         history, settings, context = plant.history, plant.settings, plant.scenario.context
         rows = np.flatnonzero(settings.complete & (plant.practice.operated | history.experiments))
@@ -30,12 +30,8 @@ class Design:
         self._information = terms.T @ terms + np.eye(terms.shape[1])
         self._taken: set[bytes] = set()
         code = Following(plant.scenario, history).code
-        for answer in history.advice:
-            if (
-                answer.pending
-                and answer.role != "control"
-                and (answer.id not in book or answer.row is not None)
-            ):
+        for answer in pending:
+            if answer.role != "control":
                 point = np.array([code(name, answer.setpoints.get(name)) for name in settings.names])
                 self._take(point, {name: code(name, answer.context.get(name)) for name in context})
 

@@ -112,7 +112,15 @@ def plan_trials(plant: FittedPlant, search: Search, orders: Sequence[Order], wor
         )
     stated = scenario.confidence if isinstance(scenario.confidence, float) else USUAL_CONFIDENCE[0]
     risk = 1 - (asked := scenario.trial.confidence or stated)
-    shared = _Shared(plant, search, ranges, Pace.after(Verdicts(scenario, plant.history), risk), asked)
+    ids = {order.id for order in orders}
+    # An answer to one of this book's orders that has not been run is about to be replaced.
+    pending = [
+        each for each in plant.history.advice if each.pending and (each.id not in ids or each.row is not None)
+    ]
+    pace = Pace.after(Verdicts(scenario, plant.history), risk)
+    if any(each.role == "trial" for each in pending):  # They may have spent the credit.
+        pace = replace(pace, owed=max(pace.owed, 0.0))
+    shared = _Shared(plant, search, ranges, pace, asked)
     draws = [_draw(order, search.seed) for order in orders]
     roles = [_role(scenario, draw) for draw in draws]
     # In the order of their draws, so that nothing depends on how the rows are sorted.
@@ -126,7 +134,7 @@ def plan_trials(plant: FittedPlant, search: Search, orders: Sequence[Order], wor
     ]
     results, prospects = map(list, zip(*workers.map(_first_answer, shared, tasks, "Orders"), strict=True))
 
-    design, chosen = Design(plant, ranges, {order.id for order in orders}), {}
+    design, chosen = Design(plant, ranges, pending), {}
     for at in drawn:
         if isinstance(offer := results[at], _Offer):
             point = design.choose(offer.candidates, orders[at].context, offer.advice.point)
@@ -197,7 +205,10 @@ def _trial_answer(shared: _Shared, chosen: tuple[_Task, Found, Floats | None]) -
 
     def work() -> Answer:
         problem, trial = shared.kept.get(repr(task)) or formulated()
-        trial = replace(trial, confidence=shared.asked)
+        # What is left to check is what the answer promises: the rules, the limits and the confidence asked.
+        trial = replace(
+            trial, confidence=shared.asked, stride=trial.stride._replace(reach=np.inf), least_cost=-np.inf
+        )
         if (
             point is None
             or problem.chance.rows < rows_needed(shared.asked)

@@ -109,15 +109,16 @@ def _caution(problem: OrderProblem, footholds: Footholds, step: float) -> Cautio
     """The caution of the advice at the advice, none at an experiment, and more with each step from them."""
     plant, usual, names = problem.plant, problem.caution, problem.plant.settings.names
     outcomes, unlogged = list(plant.surrogates), max(usual.unlogged, UNLOGGED)
-    at_advice = usual.moves(problem.model(footholds.points[:1]), outcomes).unexplained * bool(usual.unlogged)
+    at_advice = usual.moves(problem.model(footholds.points[:1]), outcomes)
 
     def moves(state: PlantState, wanted: Sequence[str]) -> Moves:
-        own, distances = usual.moves(state, wanted), footholds.distances(state.matrix(names))
-        biases = STEP_BIAS * distances / step
-        from_advice = np.hypot(at_advice[[outcomes.index(name) for name in wanted]], biases[:, 0])
+        own, rows = usual.moves(state, wanted), [outcomes.index(name) for name in wanted]
+        biases = STEP_BIAS * footholds.distances(state.matrix(names)) / step
+        from_advice = np.hypot(at_advice.unexplained[rows] * bool(usual.unlogged), biases[:, 0])
         unexplained = np.minimum(from_advice, biases[:, 1:].min(axis=1, initial=np.inf))
         return own._replace(
-            squared=np.minimum(own.squared, 1.0), unexplained=np.minimum(own.unexplained, unexplained)
+            squared=np.minimum(own.squared, np.maximum(at_advice.squared[rows], 1.0)),
+            unexplained=np.minimum(own.unexplained, unexplained),
         )
 
     # A model with no skill is blind beyond history's range, which is just where a trial has to go.
