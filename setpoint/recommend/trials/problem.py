@@ -106,19 +106,18 @@ def _footholds(problem: OrderProblem, advice: Floats, ranges: Ranges) -> Foothol
 
 
 def _caution(problem: OrderProblem, footholds: Footholds, step: float) -> Caution:
-    """The caution of the advice at the advice, none at an experiment, and more with each step from them."""
+    """That of a foothold, and more for the step from it. In the operators' narrow terms, no step is safe."""
     plant, usual, names = problem.plant, problem.caution, problem.plant.settings.names
     outcomes, unlogged = list(plant.surrogates), max(usual.unlogged, UNLOGGED)
-    at_advice = usual.moves(problem.model(footholds.points[:1]), outcomes)
+    there = usual.moves(problem.model(footholds.points), outcomes)
 
     def moves(state: PlantState, wanted: Sequence[str]) -> Moves:
         own, rows = usual.moves(state, wanted), [outcomes.index(name) for name in wanted]
         biases = STEP_BIAS * footholds.distances(state.matrix(names)) / step
-        from_advice = np.hypot(at_advice.unexplained[rows] * bool(usual.unlogged), biases[:, 0])
-        unexplained = np.minimum(from_advice, biases[:, 1:].min(axis=1, initial=np.inf))
+        squares = there.unexplained[rows, None] ** 2 * bool(usual.unlogged) + biases**2
         return own._replace(
-            squared=np.minimum(own.squared, np.maximum(at_advice.squared[rows], 1.0)),
-            unexplained=np.minimum(own.unexplained, unexplained),
+            squared=np.minimum(own.squared, np.maximum(there.squared[rows, :1], 1.0)),
+            unexplained=np.minimum(own.unexplained, np.sqrt(squares.min(axis=2))),
         )
 
     # A model with no skill is blind beyond history's range, which is just where a trial has to go.
