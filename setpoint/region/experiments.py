@@ -14,6 +14,7 @@ from setpoint.uncertainty.verdicts import Verdicts
 BESIDE_A_MISS = 5  # So many of the passes that lie nearest to a miss may have been luck.
 # Few experiments leave a model's shape in doubt too: their variance counts as so many squared moves.
 SHAPE_DOUBT = 2.5
+LEAST_BIAS = 0.25  # In the scatter. The correction of the log is linear, and the cause need not be.
 MISFIT_SHARE = 1 / 3  # Of the experiments' excess error: the caution multiplies it by about the inverse.
 
 
@@ -81,7 +82,7 @@ class Coverage(NamedTuple):
         elsewhere = 1 + _form(context - self.context_centre, self.context_cloud)
         variance = (1 / self.rows + _form(departures, self.bias)) * np.maximum(elsewhere, 2.0)
         squared = _form(departures - self.centre, self.cloud) + SHAPE_DOUBT * variance
-        return squared, np.sqrt(variance + MISFIT_SHARE * self.misfit)
+        return squared, np.sqrt(LEAST_BIAS**2 + variance + MISFIT_SHARE * self.misfit)
 
 
 def _mean_form(covariance: Floats) -> Floats:
