@@ -48,16 +48,24 @@ class Workers:
             raise SetpointError(f"jobs is {self.jobs}. Give 1 or more, or leave it out to use every core.")
 
     def map(
-        self, function: Callable[[Shared, Task], Done], shared: Shared, tasks: Sequence[Task], label: str
+        self,
+        function: Callable[[Shared, Task], Done],
+        shared: Shared,
+        tasks: Sequence[Task],
+        label: str,
+        seconds_each: float = 0.0,
     ) -> list[Done]:
-        """`function(shared, task)` for each task, in order. Each runs on one thread, so results repeat."""
-        with threadpool_limits(1), closing(self._results(function, shared, tasks)) as results:
+        """`function(shared, task)` for each task, in order. Each runs on one thread, so results repeat.
+
+        `seconds_each` is a guess at a task's length, which stands until one has been timed.
+        """
+        with threadpool_limits(1), closing(self._results(function, shared, tasks, seconds_each)) as results:
             return list(with_progress(results, len(tasks), label))
 
     def _results(
-        self, function: Callable[[Shared, Task], Done], shared: Shared, tasks: Sequence[Task]
+        self, function: Callable[[Shared, Task], Done], shared: Shared, tasks: Sequence[Task], seconds: float
     ) -> Generator[Done, None, None]:
-        done, seconds = 0, 0.0
+        done = 0
         while done < len(tasks) and not (self._spreads(len(tasks) - done, seconds) and self._claim()):
             checkpoint()
             started = time.perf_counter()

@@ -14,10 +14,12 @@ import pandas as pd
 import psutil
 import pytest
 from distributed import Client
+from joblib import cpu_count
 from pandas.testing import assert_frame_equal
 
 import setpoint
 from setpoint.optim.algorithms.random import random
+from setpoint.surrogates.estimators.auto.blend import Auto
 from setpoint.workers import Workers
 from tests import kiln
 from tests.processes import PATIENCE, SETPOINT, wait_until, write_kiln
@@ -112,6 +114,15 @@ class Cargo:
 def where_it_ran(_, task):
     time.sleep(0.05)
     return task, os.getpid()
+
+
+@pytest.mark.skipif(cpu_count() < 2, reason="There is only one core.")
+def test_two_tasks_known_to_be_long_go_to_other_cores_at_once():
+    def processes(seconds_each):
+        return {pid for _, pid in Workers(jobs=None).map(where_it_ran, None, range(2), "", seconds_each)}
+
+    assert processes(Auto().seconds(300)) == {os.getpid()}
+    assert os.getpid() not in processes(Auto().seconds(20_000))
 
 
 def test_what_is_shared_goes_to_each_worker_once(cluster, tmp_path):

@@ -55,7 +55,9 @@ def fit_surrogates(
     while waiting := [spec for name, spec in specs.items() if name not in done]:
         ready = [spec for spec in waiting if set(spec.upstream) <= set(done)]
         jobs = [_job(scenario, history, spec, specs, done) for spec in ready]
-        for spec, result in zip(ready, workers.map(validate, scenario.seed, jobs, "Training"), strict=True):
+        seconds = sum(job.estimator.seconds(len(job.sample.y)) * (1 + job.trials) for job in jobs)
+        results = workers.map(validate, scenario.seed, jobs, "Training", seconds / len(jobs))
+        for spec, result in zip(ready, results, strict=True):
             done[spec.outcome] = result
             if store and not spec.in_memory:
                 store.save(spec.key, result.content())

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from scipy.optimize import approx_fprime, lsq_linear
+from scipy.spatial.distance import cdist
 from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import RationalQuadratic
 
@@ -14,6 +15,7 @@ from setpoint.surrogates.estimators.base import Sample
 from setpoint.surrogates.estimators.encoding import plain_encoding
 from setpoint.surrogates.estimators.gaussian import GaussianProcess
 from setpoint.surrogates.estimators.smooth.algebra import cholesky, solve_signed
+from setpoint.surrogates.estimators.smooth.descent import descend
 from setpoint.surrogates.estimators.smooth.likelihood import Hyperparameters, MarginalLikelihood
 from setpoint.surrogates.estimators.smooth.noise import NoiseModel
 from setpoint.surrogates.estimators.smooth.sparse_gp import LearnedKernel, fit_sparse_gp, learn_kernel
@@ -33,6 +35,47 @@ def test_the_evidence_has_the_gradient_that_it_reports():
     np.testing.assert_allclose(
         evidence(logs)[1], approx_fprime(logs, lambda v: evidence(v)[0], 1e-6), atol=1e-3
     )
+
+
+def test_the_curvature_is_the_average_information_of_the_full_covariance():
+    rng = np.random.default_rng(0)
+    x, every, groups = rng.normal(size=(40, 2)), np.ones(2, dtype=bool), np.arange(40) // 2
+    y, weights = np.sin(x[:, 0]) + rng.normal(0, 0.1, 40), rng.uniform(0.5, 1.5, 40)
+    evidence = MarginalLikelihood(x, y, NoiseModel(groups, weights), every, every)
+    evidence.centres = np.arange(10)
+    logs = evidence.start() + rng.normal(0, 0.3, 8)
+
+    def covariance(logs):
+        settings = evidence.settings(logs)
+        bent = np.arcsinh(x * settings.bends)
+        bent = (bent - bent.mean(axis=0)) / bent.std(axis=0)
+        near = 1 / (1 + cdist(bent * settings.reach, bent[:10] * settings.reach, "sqeuclidean"))
+        curved = settings.amplitude * near @ np.linalg.solve(near[:10] + 1e-5 * np.eye(10), near.T)
+        scatter = np.diag(1 / weights) + settings.shared * (groups[:, None] == groups)
+        return curved + (bent * settings.trend) @ bent.T + scatter
+
+    precision = np.linalg.inv(covariance(logs) + 1e6)
+    pull = precision @ y
+    changes = approx_fprime(logs, lambda v: covariance(v) @ pull, 1e-6)
+    within = precision - np.outer(pull, pull) / (y @ pull)
+    expected = 0.5 * 40 / (y @ pull) * changes.T @ within @ changes
+    of_prior = evidence(logs)[2]() - expected
+    np.testing.assert_allclose(of_prior, np.diag(of_prior.diagonal()), atol=1e-3)
+    assert (of_prior.diagonal() > 0).all()
+
+
+def test_the_descent_ends_at_the_least_value_within_its_bounds():
+    rng = np.random.default_rng(9)
+    table, y = rng.normal(size=(30, 6)) * [1, 1, 3, 10, 30, 100], rng.normal(0, 10, 30)
+    bounds = np.repeat([[-0.5], [0.5]], 6, axis=1)
+
+    def loss(point):
+        errors = table @ point - y
+        return errors @ errors / 2, errors @ table, lambda: 2 * table.T @ table
+
+    best = lsq_linear(table, y, tuple(bounds), method="bvls")
+    assert best.active_mask.any()
+    assert loss(descend(loss, np.zeros(6), bounds, 20))[0] == pytest.approx(best.cost, abs=0.5)
 
 
 def test_whitening_undoes_the_covariance():

@@ -91,6 +91,10 @@ class Estimator(BaseModel):
         for rows in subsets:
             yield fit_safely(self, sample.take(rows), seed)
 
+    def seconds(self, rows: int) -> float:
+        """Roughly how long validating it takes, which decides whether other cores are started at once."""
+        return rows / 10_000
+
     def columns(self) -> dict[Keys, str]:
         """The columns that the options name, each under its option's keys. They become inputs."""
         return {}

@@ -63,5 +63,8 @@ class XGBoost(Estimator):
         if directions is not None and directions.any():
             settings["monotone_constraints"] = tuple(directions.tolist())
         rows = xgboost.DMatrix(features, (y - level) / scale, nthread=1)
-        trees = export_xgboost(xgboost.train(settings, rows, self.trees))
+        booster = xgboost.Booster(settings, [rows])
+        for tree in range(self.trees):  # On few rows, `xgboost.train`'s callbacks cost as much as the trees.
+            booster.update(rows, tree)
+        trees = export_xgboost(booster)
         return replace(trees, value=trees.value * scale, offset=trees.offset * scale + level)

@@ -8,7 +8,7 @@ from pydantic import Field
 
 from setpoint.arrays import Floats
 from setpoint.surrogates.estimators.base import Estimator, Fitted, Sample, SearchRange
-from setpoint.surrogates.estimators.encoding import standard_encoding
+from setpoint.surrogates.estimators.encoding import Encoding, standard_encoding
 from setpoint.surrogates.predictors import Dense, Predictor, Sum
 
 
@@ -17,6 +17,9 @@ class Linear(Estimator):
 
     space: ClassVar[Mapping[str, SearchRange]] = {"alpha": SearchRange(1e-3, 1e4, log=True)}
     monotone = True
+
+    def seconds(self, rows: int) -> float:
+        return rows / 200_000
 
     def fit(self, sample: Sample, seed: int) -> Fitted:
         ridge = Ridge(sample, self.alpha)
@@ -32,10 +35,10 @@ def with_standard_error(predictor: Predictor, sample: Sample) -> Predictor:
 class Ridge:
     """A plane through standardised features, whose slopes obey the sample's directions."""
 
-    def __init__(self, sample: Sample, alpha: float | None = None) -> None:
+    def __init__(self, sample: Sample, alpha: float | None = None, encoding: Encoding | None = None) -> None:
         from setpoint.surrogates.estimators.smooth.algebra import cholesky, inverse_root, solve_signed
 
-        self.encoding, self.level = standard_encoding(sample), float(sample.y.mean())
+        self.encoding, self.level = encoding or standard_encoding(sample), float(sample.y.mean())
         features, centred = self.encoding(sample.x), sample.y - self.level
         products = features.T @ features
         self.alpha = alpha or _best_alpha(features, products, centred)
@@ -43,6 +46,11 @@ class Ridge:
         self.slopes = solve_signed(root, features.T @ centred, self.encoding.directions(sample))
         noise = float(np.std(centred - features @ self.slopes, ddof=1))
         self._slope_error, self._level_error = noise * inverse_root(root), noise / np.sqrt(len(centred))
+
+    @property
+    def plane(self) -> Predictor:
+        """With no model variance."""
+        return self.encoding.around(Dense.linear(self.slopes, self.level))
 
     def with_variance(self, slopes: Floats, level: float) -> Predictor:
         """The given plane, with this fit's standard error."""

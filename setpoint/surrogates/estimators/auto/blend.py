@@ -18,8 +18,9 @@ from setpoint.surrogates.estimators.base import (
 from setpoint.surrogates.folds import assign_folds
 
 FAVOURED = {"gp": 0.5, "networks": 0.5}
-# Trees are not grown for the later folds if they added nothing on each of the first ones.
+# Trees are not grown for the later folds once the first ones show that they add nothing.
 TRIAL_FOLDS = 2
+DOUBT = 1.5  # The standard errors by which they must fall short.
 
 
 class Auto(Estimator):
@@ -33,6 +34,9 @@ class Auto(Estimator):
         "units": SearchRange(4, 20),
     }
     monotone = nonparametric = True
+
+    def seconds(self, rows: int) -> float:
+        return float(np.sqrt(rows) / 25)
 
     def fit(self, sample: Sample, seed: int) -> Fitted:
         several_groups = len(np.unique(sample.groups)) > 1
@@ -59,16 +63,15 @@ class Auto(Estimator):
         trees: Collection[str] = () if self.smooth else TREES
         errors = {name: np.zeros(len(folds)) for name in (*FAVOURED, "ridge", *trees)}
         by_fold: list[Members] = []
-        wanted: set[str] = set()
+        scored = np.zeros(len(folds), dtype=bool)
         for rows in subsets[: len(np.unique(folds))]:
             members = Members(self, sample.take(rows), seed, trees)
             by_fold.append(members)
             for name, predictor in members.predictors.items():
                 errors[name][~rows] = predictor.predict(sample.x[~rows])[0] - sample.y[~rows]
+            scored |= ~rows
             if len(by_fold) <= TRIAL_FOLDS:
-                wanted |= {name for name in trees if _may_help(errors, name, ~rows)}
-            if len(by_fold) == TRIAL_FOLDS:
-                trees = [name for name in trees if name in wanted]
+                trees = [name for name in trees if _may_help(errors, name, scored)]
         names = (*FAVOURED, "ridge", *trees)
         for index, rows in enumerate(subsets):
             weights = weigh(rows, names)
@@ -76,7 +79,7 @@ class Auto(Estimator):
                 members = by_fold[index]
             else:
                 # Only a model of all the rows may start from the folds' settings: they have seen them all.
-                like = [members.gp.learned for members in by_fold] if rows.all() else []
+                like = [members.gp for members in by_fold] if rows.all() else []
                 members = Members(
                     self, sample.take(rows), seed, [name for name in trees if name in weights], like
                 )
@@ -89,4 +92,4 @@ def _may_help(errors: Mapping[str, Floats], name: str, rows: Bools) -> bool:
     """Whether these rows leave room for the member to deserve a fifth of the blend."""
     smooth = sum(weight * errors[member][rows] for member, weight in FAVOURED.items())
     gap = smooth - errors[name][rows]
-    return bool(gap @ smooth + np.sqrt(((gap * smooth) ** 2).sum()) > 0.2 * (gap @ gap))
+    return bool(gap @ smooth + DOUBT * np.sqrt(((gap * smooth) ** 2).sum()) > 0.2 * (gap @ gap))

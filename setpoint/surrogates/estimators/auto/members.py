@@ -12,10 +12,10 @@ from setpoint.surrogates.estimators.boosting import XGBoost
 from setpoint.surrogates.estimators.encoding import plain_encoding
 from setpoint.surrogates.estimators.linear import Ridge
 from setpoint.surrogates.estimators.smooth.network import fit_networks
-from setpoint.surrogates.estimators.smooth.sparse_gp import LearnedKernel, fit_sparse_gp, learn_kernel
+from setpoint.surrogates.estimators.smooth.sparse_gp import SparseGP, fit_sparse_gp, learn_kernel
 from setpoint.surrogates.estimators.trees import ExtraTrees
 from setpoint.surrogates.folds import some_rows
-from setpoint.surrogates.predictors import Blend, Dense, Predictor, Sum
+from setpoint.surrogates.predictors import Blend, Predictor, Sum
 
 if TYPE_CHECKING:
     from setpoint.surrogates.estimators.auto.blend import Auto
@@ -23,6 +23,8 @@ if TYPE_CHECKING:
 MOST_EXTRA_TREES_ROWS = 20_000
 # Processes of several shapes are averaged, at a cost in speed, if that saves this share of the squared error.
 WORTH_AVERAGING = 0.01
+# The ridge penalty of the plane under the boosted trees, in groups. Few groups show no slope.
+PLANE_PENALTY = 15
 
 
 class Members:
@@ -32,25 +34,19 @@ class Members:
         sample: Sample,
         seed: int,
         trees: Collection[str],
-        like: Sequence[LearnedKernel] = (),
+        like: Sequence[SparseGP] = (),
     ) -> None:
-        """`like` are the shapes that were learned from parts of this sample."""
+        """`like` are processes that were fitted to parts of this sample."""
         rng, growth = np.random.default_rng(seed), _growth(sample)
         centres, units = options.centres or round(300 + 300 * growth), options.units or round(10 + 8 * growth)
-        self.gp = fit_sparse_gp(sample, learn_kernel(sample, rng, like), centres, rng)
-        ridge = Ridge(sample)
+        self.gp = fit_sparse_gp(sample, learn_kernel(sample, rng, [gp.learned for gp in like]), centres, rng)
         self.predictors = {
             "gp": self.gp.predictor(variance_share=0),
             "networks": fit_networks(sample, self.gp, options.networks, units, rng),
-            "ridge": ridge.encoding.around(Dense.linear(ridge.slopes, ridge.level)),
-        } | {name: TREES[name](sample, seed) for name in trees}
+            "ridge": Ridge(sample).plane,
+        } | {name: TREES[name](sample, self.gp, seed) for name in trees}
         # Few rows, or few groups, leave the length scales in doubt.
-        self._variants = (
-            []
-            if growth
-            else [fit_sparse_gp(sample, s, centres, rng).predictor(variance_share=0) for s in like]
-        )
-        self._disagreement = _disagreement([self.predictors["gp"], *self._variants], sample, rng)
+        self._like, self._sample, self._centres, self._rng = () if growth else like, sample, centres, rng
 
     def blend(self, weights: Mapping[str, float], squared_error: float) -> tuple[Predictor, dict[str, float]]:
         """The blend and its weights. Its variance is the process's in full, plus the members' disagreement.
@@ -60,12 +56,25 @@ class Members:
         if "gp" not in weights:
             weights = {"gp": LEAST_WEIGHT} | {name: w * (1 - LEAST_WEIGHT) for name, w in weights.items()}
         gp = self.gp.predictor(variance_share=1 / weights["gp"])
-        if weights["gp"] ** 2 * self._disagreement > WORTH_AVERAGING * squared_error:
-            count = 1 + len(self._variants)
+        if variants := self._variants(WORTH_AVERAGING * squared_error / weights["gp"] ** 2):
+            count = 1 + len(variants)
             with_variance = self.gp.predictor(variance_share=count**2 / weights["gp"])
-            gp = Sum((with_variance, *self._variants), np.full(count, 1 / count))
+            gp = Sum((with_variance, *variants), np.full(count, 1 / count))
         parts = tuple(gp if name == "gp" else self.predictors[name] for name in weights)
         return Blend(parts, np.array(list(weights.values()))), dict(weights)
+
+    def _variants(self, least: float) -> list[Predictor]:
+        """A process of all the rows for each part's shape, if they disagree by more than this variance."""
+
+        def differ(others: Sequence[SparseGP]) -> bool:
+            means = [gp.predictor(variance_share=0) for gp in (self.gp, *others)]
+            return _disagreement(means, self._sample, self._rng) > least
+
+        # The parts' own processes differ in their rows too. Where even they agree, nothing need be fitted.
+        if not (self._like and differ(self._like)):
+            return []
+        variants = [fit_sparse_gp(self._sample, gp.learned, self._centres, self._rng) for gp in self._like]
+        return [gp.predictor(variance_share=0) for gp in variants] if differ(variants) else []
 
 
 def _disagreement(predictors: Sequence[Predictor], sample: Sample, rng: np.random.Generator) -> float:
@@ -80,20 +89,22 @@ def _growth(sample: Sample) -> float:
     return float(np.clip(np.log10(len(sample.y) / 3000), 0, 1))
 
 
-def _boosted(sample: Sample, seed: int) -> Predictor:
-    encoding = plain_encoding(sample)
-    estimator = XGBoost(trees=250, rate=0.06, depth=4 + round(3 * _growth(sample)), features=0.3, leaf=3)
-    return encoding.around(
-        estimator.boost(encoding(sample.x), sample.y, seed, encoding.directions(sample), max_bin=64)
-    )
+def _boosted(sample: Sample, gp: SparseGP, seed: int) -> Predictor:
+    """Trees on top of a plane in the process's bent inputs, so that they spend no splits on the trend."""
+    penalty = PLANE_PENALTY * len(sample.y) / len(np.unique(sample.groups))
+    plane, encoding = Ridge(sample, penalty, gp.learned.encoding).plane, plain_encoding(sample)
+    estimator = XGBoost(trees=120, rate=0.1, depth=5 + round(2 * _growth(sample)), features=0.3, leaf=3)
+    left = sample.y - plane.predict(sample.x)[0]
+    trees = estimator.boost(encoding(sample.x), left, seed, encoding.directions(sample), max_bin=64)
+    return Sum((plane, encoding.around(trees)), np.ones(2))
 
 
-def _extra_trees(sample: Sample, seed: int) -> Predictor:
+def _extra_trees(sample: Sample, _: SparseGP, seed: int) -> Predictor:
     from sklearn.ensemble import ExtraTreesRegressor
 
     rows = some_rows(sample.groups, MOST_EXTRA_TREES_ROWS, np.random.default_rng(seed))
     estimator = ExtraTrees(depth=14, features=0.5)
-    encoding, trees = estimator.grow_bare(ExtraTreesRegressor, sample.take(rows), seed, n_estimators=40)
+    encoding, trees = estimator.grow_bare(ExtraTreesRegressor, sample.take(rows), seed, n_estimators=30)
     # As a sum they have no model variance of their own. Their disagreement is mostly the scatter of the rows.
     return encoding.around(replace(trees, value=trees.value / len(trees.roots), averaged=False))
 

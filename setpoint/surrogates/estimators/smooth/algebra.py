@@ -6,11 +6,13 @@ from scipy.optimize import nnls
 
 from setpoint.arrays import Floats, Ints
 
+_LIFTS = np.logspace(-14, 2, 9)
+
 
 def cholesky(matrix: Floats) -> Floats:
     """The lower factor, with the least lift of the diagonal that rounding makes necessary."""
     lifted = matrix
-    for lift in np.logspace(-14, 2, 9):
+    for lift in _LIFTS:
         root, failed = lapack.dpotrf(lifted, lower=True, clean=True)
         if not failed:
             break

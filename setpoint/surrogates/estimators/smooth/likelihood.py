@@ -1,12 +1,15 @@
 """The marginal likelihood of a sparse Gaussian process with a linear trend, and its gradient."""
 
+import math
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.optimize import minimize
 
 from setpoint.arrays import Bools, Floats, Ints
+from setpoint.compiled import vectorised
 from setpoint.surrogates.estimators.smooth.algebra import cholesky, inverse, solve
+from setpoint.surrogates.estimators.smooth.descent import descend
 from setpoint.surrogates.estimators.smooth.noise import NoiseModel
 
 JITTER = 1e-5
@@ -41,22 +44,36 @@ def closeness(points: Floats, centres: Floats) -> Floats:
     """The kernel 1 / (1 + d²), a mixture of Gaussian kernels of all widths."""
     left = np.column_stack([points, (points**2).sum(axis=1), np.ones(len(points))])
     right = np.column_stack([-2 * centres, np.ones(len(centres)), 1 + (centres**2).sum(axis=1)])
-    return np.asarray(1 / (left @ right.T))
+    near: Floats = left @ right.T
+    return np.reciprocal(near, out=near)
 
 
 def spread_out(points: Floats, count: int, rng: np.random.Generator) -> Ints:
     """Up to `count` distinct rows, each drawn by its distance from those before, so the edges get some."""
-    chosen = [int(rng.integers(len(points)))]
-    lengths = (points**2).sum(axis=1)
-    gaps = np.full(len(points), np.inf)
-    for draw in rng.random(count - 1):
-        np.minimum(gaps, lengths + lengths[chosen[-1]] - 2 * (points @ points[chosen[-1]]), out=gaps)
-        gaps[gaps < 1e-10] = 0
-        cumulative = np.sqrt(gaps).cumsum()
-        if not cumulative[-1]:
-            break
-        chosen.append(int(np.searchsorted(cumulative, draw * cumulative[-1])))
-    return np.array(chosen)
+    chosen = np.full(count, rng.integers(len(points)))
+    scratch = np.full((2, len(points)), np.inf)
+    return chosen[: _draw_apart(np.ascontiguousarray(points), rng.random(count - 1), chosen, *scratch)]
+
+
+@vectorised
+def _draw_apart(points: Floats, draws: Floats, chosen: Ints, gaps: Floats, cumulative: Floats) -> int:
+    for step in range(len(draws)):
+        total = 0.0
+        for row in range(len(points)):
+            gap = 0.0
+            for column in range(points.shape[1]):
+                apart = points[row, column] - points[chosen[step], column]
+                gap += apart * apart
+            if gap < gaps[row] * gaps[row]:
+                gaps[row] = math.sqrt(gap) if gap > 1e-10 else 0.0
+            cumulative[row] = total = total + gaps[row]
+        if not total:
+            return step + 1
+        row = 0
+        while cumulative[row] < draws[step] * total:
+            row += 1
+        chosen[step + 1] = row
+    return len(chosen)
 
 
 class MarginalLikelihood:
@@ -70,11 +87,11 @@ class MarginalLikelihood:
     def __init__(
         self, features: Floats, y: Floats, noise_model: NoiseModel, bendable: Bools, curved: Bools
     ) -> None:
-        self.features, self.y, self.noise_model = features, y, noise_model
+        self.features, self.y, self.noise_model = np.asfortranarray(features), y, noise_model
         self.bendable, self.curved = bendable, curved
         self.centres = np.zeros(1, dtype=np.int64)
-        self.errors = y  # Of the latest evaluation.
-        self._centred = features - features.mean(axis=0)
+        self.errors, self._least = y, np.inf  # Of the best evaluation with these centres, and its loss.
+        self._centred = self.features - features.mean(axis=0)
         self._bend_cost = BEND_COST / (1 + 2 * np.abs((self._centred**3).mean(axis=0)))
 
     def start(self) -> Floats:
@@ -94,12 +111,15 @@ class MarginalLikelihood:
         """Choose centres to suit these settings, then descend from them."""
         settings = self.settings(logs)
         self.centres = spread_out(self._bent(settings.bends)[0] * settings.reach, centres, rng)
-        width = self.features.shape[1]
+        width, self._least = self.features.shape[1], np.inf
         bounds = [(-8.0, 2.5)] * width + [(-10, 20)] * width + [(-6, 8)] * width + [(-8, 17), (-8, 6)]
-        options = {"maxfun": steps, "maxiter": steps, "ftol": 1e-7, "maxcor": 20}
-        return np.asarray(minimize(self, logs, jac=True, method="L-BFGS-B", bounds=bounds, options=options).x)
+        if not steps:
+            self(logs)
+            return logs
+        return descend(self, logs, np.array(bounds).T, steps)
 
-    def __call__(self, logs: Floats) -> tuple[float, Floats]:
+    def __call__(self, logs: Floats) -> tuple[float, Floats, Callable[[], Floats]]:
+        """The loss, its gradient, and a way to estimate its curvature."""
         settings, noise_model = self.settings(logs), self.noise_model
         noise_model.shared = settings.shared
         values, values_by_bends = self._bent(settings.bends)
@@ -110,19 +130,25 @@ class MarginalLikelihood:
         among_inverse, among_determinant = inverse(cholesky(among + JITTER * np.eye(count)))
 
         # The model is linear in [near, values, 1], with a Gaussian prior on the weights.
-        table = noise_model.whiten(np.column_stack([near, values, np.ones(rows), self.y]))
+        table = np.column_stack([near, values, np.ones(rows), self.y])
+        sums = noise_model.mix(table)
         products, prior = table.T @ table, settings.prior_precision(among)
         root = cholesky(products[:-1, :-1] + prior)
         covariance, determinant = inverse(root)
         # Multiplying by the covariance instead would leave the loss too noisy to descend on precise rows.
         weights = solve(root, products[:-1, -1])
-        self.errors = self.y - near @ weights[:count] - values @ weights[count:-1] - weights[-1]
         residuals = table @ np.append(-weights, 1.0)
         misfit = residuals @ residuals + weights @ prior @ weights + 1e-10 * rows
         determinant += count * np.log(settings.amplitude) + np.log(settings.trend).sum() - among_determinant
-        loss = 0.5 * (
-            rows * np.log(misfit) + determinant + np.log1p(settings.shared * noise_model.totals).sum()
-        )
+        inflation = 1 + settings.shared * noise_model.totals
+        loss = 0.5 * (rows * np.log(misfit) + determinant + np.log(inflation).sum())
+        curve = near @ weights[:count]
+        penalty, by_prior, prior_curvature = self._prior(logs)
+        if loss + penalty < self._least:
+            self.errors, self._least = (
+                self.y - curve - values @ weights[count:-1] - weights[-1],
+                loss + penalty,
+            )
 
         # Each `by_x` is the loss's derivative by x, or by its logarithm for a setting.
         sharpness = rows / misfit
@@ -130,40 +156,63 @@ class MarginalLikelihood:
         by_among = 0.5 * (moments[:count, :count] / settings.amplitude - among_inverse)
         by_amplitude = -(by_among * among).sum() - JITTER * by_among.trace()
         by_trend = 0.5 * (1 - moments.diagonal()[count:-1] / settings.trend)
-        by_whitened = table @ np.vstack([moments, -sharpness * weights])
-        by_shared = self._by_shared(table, by_whitened, sharpness * residuals) if settings.shared else 0.0
-        by_table = noise_model.whiten(by_whitened, transposed=True)
-        by_nearness = by_table[:, :count] * near
-        by_nearness[self.centres] += by_among * among
-        by_nearness *= near  # Now by minus the squared distance.
-        by_points = 2 * (by_nearness @ centres - by_nearness.sum(axis=1)[:, None] * points)
-        by_points[self.centres] += 2 * (by_nearness.T @ points - by_nearness.sum(axis=0)[:, None] * centres)
-        by_reach = (by_points * points).sum(axis=0)
-        by_bends = ((by_points * settings.reach + by_table[:, count:-1]) * values_by_bends).sum(axis=0)
-        penalty, by_prior = self._prior(logs)
-        return loss + penalty, np.concatenate(
-            [by_reach, by_trend, by_bends, [by_amplitude, by_shared]]
-        ) + by_prior
+        by_table = table @ np.vstack([moments, -sharpness * weights])
+        by_sums = noise_model.mix(by_table, transposed=True)
+        # Whitening scales each group's common part by 1 / sqrt(inflation), and nothing else.
+        offsets = sums @ np.append(-weights, 1.0) / inflation
+        common = np.einsum("gc,gc->g", by_sums, sums[:, :-1]) / np.sqrt(inflation)
+        common += sharpness * offsets * sums[:, -1]
+        by_shared = 0.5 * (settings.shared / inflation) @ (noise_model.totals - common)
+        by_nearness = by_table[:, :count]
+        by_nearness[self.centres] += by_among
+        steepness = np.square(near, out=near)  # By minus the squared distance.
+        by_nearness *= steepness
+        from_centres = by_nearness @ np.column_stack([centres, np.ones(count)])
+        from_points = by_nearness.T @ np.column_stack([points, np.ones(rows)])
+        by_points = 2 * (from_centres[:, :-1] - from_centres[:, -1:] * points)
+        by_points[self.centres] += 2 * (from_points[:, :-1] - from_points[:, -1:] * centres)
+        by_reach = np.einsum("rf,rf->f", by_points, points)
+        by_bends = np.einsum("rf,rf->f", by_points * settings.reach + by_table[:, count:-1], values_by_bends)
+        gradient = np.concatenate([by_reach, by_trend, by_bends, [by_amplitude, by_shared]]) + by_prior
+
+        def curvature() -> Floats:
+            """The average information (Gilmour, Thompson and Cullis, 1995), and the prior's own."""
+            pulls = residuals[:, None].copy()
+            noise_model.mix(pulls, transposed=True)
+            pull, own, slopes = pulls[:, 0], weights[:count], weights[count:-1]
+            moves = points, values_by_bends * settings.reach
+            at_centres = centres, moves[1][self.centres]
+            direct = _kernel_change(steepness, moves, at_centres, own)
+            back = _kernel_change(steepness.T, at_centres, moves, pull)
+            through_centres = among_inverse @ (settings.amplitude * back - direct[self.centres])
+            # How each setting changes the rows' covariance, times their pulls.
+            reach, bends = np.hsplit(direct + np.sqrt(steepness) @ through_centres, 2)
+            bends += values_by_bends * slopes + values * (settings.trend * (pull @ values_by_bends))
+            shared = settings.shared * offsets[noise_model.groups]
+            changes = noise_model.whiten(np.column_stack([reach, values * slopes, bends, curve, shared]))
+            explained = (table.T @ changes)[:-1]
+            along = residuals @ changes
+            information = changes.T @ changes - explained.T @ solve(root, explained)
+            information -= np.outer(along, along) / misfit
+            return np.asarray(0.5 * sharpness * information + np.diag(prior_curvature))
+
+        return loss + penalty, gradient, curvature
 
     def _bent(self, bends: Floats) -> tuple[Floats, Floats]:
         """The features bent and standardised, and their derivatives by the bends' logarithms."""
-        chosen = bends > 0
-        values, slopes = self._centred.copy(), np.zeros_like(self.features)
-        stretched = self.features[:, chosen] * bends[chosen]
+        chosen, rows = bends > 0, len(self.y)
+        values, slopes = self._centred.T.copy(), np.zeros(self.features.shape[::-1])
+        stretched = self.features.T[chosen] * bends[chosen, None]
         curve, slope = np.arcsinh(stretched), stretched / np.sqrt(1 + stretched**2)
-        scale = curve.std(axis=0) + 1e-12
-        curve, slope = (curve - curve.mean(axis=0)) / scale, (slope - slope.mean(axis=0)) / scale
-        values[:, chosen], slopes[:, chosen] = curve, slope - curve * (curve * slope).mean(axis=0)
-        return values, slopes
+        curve -= curve.mean(axis=1, keepdims=True)
+        slope -= slope.mean(axis=1, keepdims=True)
+        scale = np.sqrt(np.einsum("fr,fr->f", curve, curve) / rows)[:, None] + 1e-12
+        curve /= scale
+        slope -= curve * (np.einsum("fr,fr->f", curve, slope) / rows)[:, None]
+        values[chosen], slopes[chosen] = curve, slope / scale
+        return values.T, slopes.T
 
-    def _by_shared(self, table: Floats, by_design: Floats, by_outcome: Floats) -> float:
-        """Whitening scales each group's common part by 1 / sqrt(1 + shared * total), and nothing else."""
-        members, shared, totals = self.noise_model.members, self.noise_model.shared, self.noise_model.totals
-        sums = members @ table
-        common = ((members @ by_design) * sums[:, :-1]).sum(axis=1) + (members @ by_outcome) * sums[:, -1]
-        return float(0.5 * (shared / (1 + shared * totals)) @ (totals - common))
-
-    def _prior(self, logs: Floats) -> tuple[float, Floats]:
+    def _prior(self, logs: Floats) -> tuple[float, Floats, Floats]:
         """Length scales are drawn towards each other and towards long, bends towards none."""
         reach, trend, bends = logs[:-2].reshape(3, -1)
         unlike = self.curved * (reach - reach[self.curved].sum() / max(self.curved.sum(), 1))
@@ -172,4 +221,24 @@ class MarginalLikelihood:
         roughness, bends = REACH_COST * self.curved * np.exp(reach), np.exp(bends) / SLIGHT_BEND
         penalty = 0.5 * ((offsets / widths) ** 2).sum() + roughness.sum() + self._bend_cost @ np.log1p(bends)
         by_costs = [roughness, np.zeros_like(trend), self._bend_cost * bends / (1 + bends), np.zeros(2)]
-        return float(penalty), offsets / np.square(widths) + np.concatenate(by_costs)
+        precisions, costs = 1 / np.square(widths), np.concatenate(by_costs)
+        curvature = precisions + costs
+        curvature[2 * len(reach) : -2] = by_costs[2] / (1 + bends)
+        return float(penalty), offsets * precisions + costs, curvature
+
+
+def _kernel_change(
+    steepness: Floats, rows: tuple[Floats, Floats], columns: tuple[Floats, Floats], weights: Floats
+) -> Floats:
+    """The derivatives of kernel @ weights by each reach, then by each bend.
+
+    `rows` and `columns` each hold the points on that side of the kernel, and how the bends move them.
+    """
+    (here, here_moved), (there, there_moved) = rows, columns
+    terms = np.column_stack([there, there_moved, there**2, there * there_moved, np.ones(len(there))])
+    sums = ((terms * weights[:, None]).T @ steepness.T).T
+    (plain, moved, squared, mixed), total = np.hsplit(sums[:, :-1], 4), sums[:, -1:]
+    gap = here * total - plain
+    return np.asarray(
+        -2 * np.hstack([here * (gap - plain) + squared, here_moved * gap - here * moved + mixed])
+    )

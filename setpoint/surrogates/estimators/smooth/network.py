@@ -4,10 +4,15 @@ The decay follows MacKay, "A practical Bayesian framework for backpropagation ne
 are spent on early stopping.
 """
 
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
 import numpy as np
+from numpy.typing import NDArray
 from scipy.linalg import block_diag
 
 from setpoint.arrays import Floats, Ints
+from setpoint.compiled import vectorised
 from setpoint.surrogates.estimators.base import Sample
 from setpoint.surrogates.estimators.smooth.algebra import cholesky, inverse_root, solve
 from setpoint.surrogates.estimators.smooth.noise import NoiseModel
@@ -15,7 +20,10 @@ from setpoint.surrogates.estimators.smooth.sparse_gp import SparseGP
 from setpoint.surrogates.folds import some_rows
 from setpoint.surrogates.predictors import Dense, Predictor
 
-STEPS = 20
+# Steps, and the share of the rows that they see. The rough shape needs few rows.
+STAGES = ((10, 1 / 8), (4, 1 / 3), (4, 1.0))
+LEAST_ROWS = 800
+CHEAP_STEP = 3e7  # Rows times weights squared. Below this, leaving rows out would save next to nothing.
 MOST_ROWS = 30_000
 _WARM_UP = 6  # Steps before the decay is first adapted: the evidence of an unfitted network misleads.
 _STRAIGHT = 1e-4  # tanh is a straight line at this scale, so one more unit carries the linear part.
@@ -27,16 +35,23 @@ def fit_networks(sample: Sample, gp: SparseGP, count: int, units: int, rng: np.r
     The process lends its bent features, its scatter, and its opinion of which inputs matter.
     """
     encoding, settings = gp.learned.encoding, gp.learned.settings
-    rows = some_rows(sample.groups, MOST_ROWS, rng)
-    values, y = encoding(sample.x[rows]), (sample.y[rows] - sample.y.mean()) / sample.y.std()
     relevance = settings.reach * np.sqrt(settings.amplitude) + np.sqrt(settings.trend)
     curved = np.argsort(-relevance, kind="stable")[: units + 6]
     sizes = np.sqrt(relevance[curved])
     sizes *= 0.6 / np.linalg.norm(sizes)
-    trainer = _Trainer(
-        values, y, gp.noise_model.take(rows), curved, sizes, encoding.directions(sample), units
-    )
-    hidden, outputs, levels = zip(*(trainer.train(rng) for _ in range(count)), strict=True)
+    trainer = _Trainer(curved, sizes, encoding.directions(sample), units)
+
+    def batch(share: float) -> _Batch:
+        wanted = max(share * min(len(sample.y), MOST_ROWS), LEAST_ROWS, CHEAP_STEP / len(trainer.family) ** 2)
+        rows = some_rows(sample.groups, round(wanted), rng)
+        straight: NDArray[Any] = np.column_stack([encoding(sample.x[rows]), np.ones(len(rows))]).astype(
+            np.float32
+        )
+        y = (sample.y[rows] - sample.y.mean()) / sample.y.std()
+        return _Batch(straight.take(trainer.columns, axis=1), straight, y, gp.noise_model.take(rows))
+
+    batches = [each for steps, share in STAGES for each in [batch(share)] * steps]
+    hidden, outputs, levels = zip(*(trainer.train(batches, rng) for _ in range(count)), strict=True)
 
     # Side by side they are one wide network. Its outputs are the mean, then each one's distance from it.
     mixing = sample.y.std() * np.vstack(
@@ -48,24 +63,19 @@ def fit_networks(sample: Sample, gp: SparseGP, count: int, units: int, rng: np.r
     return encoding.around(Dense(weights, (first[:, -1].copy(), bias), "tanh"))
 
 
+class _Batch(NamedTuple):
+    inputs: Floats  # [curved features, 1]
+    straight: Floats  # [all features, 1]
+    y: Floats
+    noise_model: NoiseModel
+
+
 class _Trainer:
     """y = tanh([curved features, 1] @ W) @ v + [all features, 1] @ s, with the weights held as one vector."""
 
-    def __init__(
-        self,
-        values: Floats,
-        y: Floats,
-        noise_model: NoiseModel,
-        curved: Ints,
-        sizes: Floats,
-        directions: Ints,
-        units: int,
-    ) -> None:
-        rows, width = values.shape
-        self.straight = np.column_stack([values, np.ones(rows)]).astype(np.float32)
-        self.columns = np.append(curved, width)
-        self.inputs = np.ascontiguousarray(self.straight[:, self.columns])
-        self.y, self.noise_model, self.units = y, noise_model, units
+    def __init__(self, curved: Ints, sizes: Floats, directions: Ints, units: int) -> None:
+        width = len(directions)
+        self.columns, self.units = np.append(curved, width), units
         self.inner = len(self.columns) * units
         # The weights of a family share a prior: an input's row of W, all of v, and each of s alone.
         members = np.append(np.full(len(self.columns) + 1, units), np.ones(width + 1, dtype=np.int64))
@@ -75,20 +85,24 @@ class _Trainer:
         # With v >= 0, which costs nothing as tanh is odd, an input's signs in W and s fix its direction.
         self.signs = np.concatenate([directions[curved], [0, directions.any()], directions, [0]])[self.family]
 
-    def train(self, rng: np.random.Generator) -> tuple[Floats, Floats, float]:
+    def train(self, batches: Sequence[_Batch], rng: np.random.Generator) -> tuple[Floats, Floats, float]:
         """The hidden layer over [all features, 1], the output weights, and the output's bias."""
         weights = rng.normal(size=len(self.family)) * self.sizes[self.family]
         weights[self.inner :] *= 0.1
         weights = np.where(self.signs == 0, weights, self.signs * np.abs(weights))
-        hidden, residuals = self._forward(weights)
+        hidden, residuals = self._forward(weights, batches[0])
         variances, noise, damping = self.sizes**2, 0.3 * np.mean(residuals**2) + 1e-9, 1.0
-        for step in range(STEPS):
-            jacobian = self._jacobian(weights, hidden)
+        for step, batch in enumerate(batches):
+            if step and batch is not batches[step - 1]:
+                hidden, residuals = self._forward(weights, batch)
+            jacobian, rows = self._jacobian(weights, hidden, batch), len(batch.y)
             curvature, misfit = (jacobian.T @ jacobian).astype(np.float64), float(residuals @ residuals)
             if step < _WARM_UP:
-                noise = min(noise, misfit / len(self.y) + 1e-9)
+                noise = min(noise, misfit / rows + 1e-9)
             elif step % 3 == 0:
-                variances, noise = self._adapt(weights, curvature, noise / variances[self.family], misfit)
+                variances, noise = self._adapt(
+                    weights, curvature, noise / variances[self.family], misfit, rows
+                )
             decay = noise / variances[self.family]
             descent = jacobian.T @ residuals.astype(np.float32) - decay * weights
             held = (weights == 0) & (self.signs * descent < 0)
@@ -96,7 +110,7 @@ class _Trainer:
             for _ in range(8):
                 trial = weights + solve(cholesky(curvature + np.diag(decay + damping)), descent)
                 trial[self.signs * trial < 0] = 0
-                trial_hidden, trial_residuals = self._forward(trial)
+                trial_hidden, trial_residuals = self._forward(trial, batch)
                 if trial_residuals @ trial_residuals + decay @ trial**2 < misfit + decay @ weights**2:
                     weights, hidden, residuals, damping = trial, trial_hidden, trial_residuals, damping / 3
                     break
@@ -104,30 +118,43 @@ class _Trainer:
         first, second, straight = self._parts(weights)
         layer = np.zeros((self.units + 1, len(straight)))
         layer[:-1, self.columns], layer[-1] = first.T, _STRAIGHT * straight
-        level = float(np.mean(self.y - hidden @ second - self.straight @ straight))
+        level = float(np.mean(batch.y - hidden @ second - batch.straight @ straight))
         return layer, np.append(second, 1 / _STRAIGHT), level
 
     def _parts(self, weights: Floats) -> tuple[Floats, Floats, Floats]:
-        first, second, straight = np.split(weights, [self.inner, self.inner + self.units])
-        return first.reshape(-1, self.units), second, straight
+        inner, outer = self.inner, self.inner + self.units
+        return weights[:inner].reshape(-1, self.units), weights[inner:outer], weights[outer:]
 
-    def _forward(self, weights: Floats) -> tuple[Floats, Floats]:
+    def _forward(self, weights: Floats, batch: _Batch) -> tuple[Floats, Floats]:
         first, second, straight = self._parts(weights.astype(np.float32))
-        hidden = np.tanh(self.inputs @ first)
-        errors = self.y - hidden @ second - self.straight @ straight
-        return hidden, self.noise_model.whiten(errors[:, None])[:, 0]
+        hidden = np.tanh(batch.inputs @ first)
+        errors = batch.y - hidden @ second - batch.straight @ straight
+        return hidden, batch.noise_model.whiten(errors[:, None])[:, 0]
 
-    def _jacobian(self, weights: Floats, hidden: Floats) -> Floats:
+    def _jacobian(self, weights: Floats, hidden: Floats, batch: _Batch) -> Floats:
         slopes = (1 - hidden * hidden) * self._parts(weights)[1].astype(np.float32)
-        by_first = np.einsum("ri,ru->riu", self.inputs, slopes).reshape(len(hidden), -1)
-        return self.noise_model.whiten(np.hstack([by_first, hidden, self.straight]))
+        jacobian: NDArray[Any] = np.empty((len(hidden), len(weights)), np.float32)
+        _fill_products(batch.inputs, slopes, jacobian)
+        jacobian[:, self.inner : self.inner + self.units] = hidden
+        jacobian[:, self.inner + self.units :] = batch.straight
+        return batch.noise_model.whiten(jacobian)
 
     def _adapt(
-        self, weights: Floats, curvature: Floats, decay: Floats, misfit: float
+        self, weights: Floats, curvature: Floats, decay: Floats, misfit: float, rows: int
     ) -> tuple[Floats, float]:
         """Each family's prior variance, and the scatter's, from how many weights the rows determine."""
         undone = inverse_root(cholesky(curvature + np.diag(decay + 1e-6 * curvature.diagonal())))
         determined = np.bincount(self.family, np.maximum(1 - decay * (undone**2).sum(axis=0), 0))
         variances = (np.bincount(self.family, weights**2) + 0.03 * self.sizes**2) / (determined + 1)
         variances[self.biases] = np.maximum(variances, self.sizes**2)[self.biases]
-        return variances, misfit / max(len(self.y) - determined.sum(), 0.1 * len(self.y)) + 1e-9
+        return variances, misfit / max(rows - determined.sum(), 0.1 * rows) + 1e-9
+
+
+@vectorised
+def _fill_products(inputs: Floats, slopes: Floats, out: Floats) -> None:
+    units = slopes.shape[1]
+    for row in range(len(out)):
+        for column in range(inputs.shape[1]):
+            cell, start = inputs[row, column], column * units
+            for unit in range(units):
+                out[row, np.uint64(start + unit)] = cell * slopes[row, unit]

@@ -1,9 +1,9 @@
 """How rows scatter about a model: some wildly, and those of one group together."""
 
 import numpy as np
-from scipy import sparse
 
 from setpoint.arrays import Floats, Ints
+from setpoint.compiled import vectorised
 from setpoint.surrogates.estimators.smooth.student import fit_student
 
 # Student's t replaces the normal law only if it is likelier by this many nats.
@@ -24,29 +24,22 @@ class NoiseModel:
         self.grouped = len(self.totals) < len(groups)
         self.shared = shared
         self._roots = np.sqrt(self.weights)
-        # Sums the rows of each group, once they are scaled by the roots of their weights.
-        self.members = sparse.csr_array((self._roots, (self.groups, np.arange(len(groups)))))
-        # Networks are trained in float32, and converting or transposing costs more than a small product.
-        self._by_type: dict[np.dtype, tuple[sparse.csr_array, sparse.csc_array]] = {}
 
     def take(self, rows: Ints) -> "NoiseModel":
         return NoiseModel(self.groups[rows], self.weights[rows], self.shared)
 
-    def whiten(self, table: Floats, *, transposed: bool = False) -> Floats:
+    def whiten(self, table: Floats) -> Floats:
         """Mix the table's rows, in place, so that their errors are independent and alike."""
-        roots = self._roots.astype(table.dtype)[:, None]
-        if not transposed:
-            table *= roots
-        if self.shared:
-            shrink = (1 - 1 / np.sqrt(1 + self.shared * self.totals)) / self.totals
-            if table.dtype not in self._by_type:
-                members = self.members.astype(table.dtype)
-                self._by_type[table.dtype] = members, members.T
-            gather, hand_back = self._by_type[table.dtype]
-            table -= hand_back @ (shrink.astype(table.dtype)[:, None] * (gather @ table))
-        if transposed:
-            table *= roots
+        self.mix(table)
         return table
+
+    def mix(self, table: Floats, *, transposed: bool = False) -> Floats:
+        """Whiten in place, or apply that step's transpose. Gives each group's weighted sum from before."""
+        sums = np.zeros((len(self.totals), table.shape[1]), table.dtype)
+        shrink = (1 - 1 / np.sqrt(1 + self.shared * self.totals)) / self.totals
+        gathered, handed_back = (self._roots, self.weights) if transposed else (self.weights, self._roots)
+        _mix_rows(table, self.groups, gathered, self._roots, handed_back * shrink[self.groups], sums)
+        return sums
 
     def robust(self, errors: Floats) -> "NoiseModel":
         """Reweighted by the likeliest Student's t for these errors, so that a wild row loses its pull."""
@@ -63,3 +56,17 @@ class NoiseModel:
             student.weights if student.log_likelihood > normal + TAILS_EVIDENCE else np.ones(len(errors))
         )
         return NoiseModel(self.groups, weights / weights.mean(), self.shared)
+
+
+@vectorised
+def _mix_rows(
+    table: Floats, groups: Ints, gathered: Floats, kept: Floats, taken: Floats, sums: Floats
+) -> None:
+    for row in range(len(table)):
+        group, share = groups[row], gathered[row]
+        for column in range(table.shape[1]):
+            sums[group, column] += share * table[row, column]
+    for row in range(len(table)):
+        group, own, common = groups[row], kept[row], taken[row]
+        for column in range(table.shape[1]):
+            table[row, column] = own * table[row, column] - common * sums[group, column]

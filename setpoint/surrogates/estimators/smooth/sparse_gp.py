@@ -21,7 +21,7 @@ from setpoint.surrogates.predictors import Kernel, Predictor
 
 # The posterior variance is carried by this many draws from it, since the exact one costs centres² a point.
 DRAWS = 24
-_CHUNK = 8192
+_CHUNK = 2048
 _NO_REACH = 1e-9  # Keeps a feature in the trend and, to rounding, out of the kernel.
 _NO_BEND = 0.03
 
@@ -56,6 +56,7 @@ def learn_kernel(
     sample: Sample, rng: np.random.Generator, like: Sequence[LearnedKernel] = ()
 ) -> LearnedKernel:
     """The search starts from the median of the shapes `like` this one, if there are any."""
+    _keep_freed_memory()
     encoding = plain_encoding(sample, fill=True)
     raw = encoding(sample.x)
     # An input may be bent about the end of its range that is away from its long tail, as a logarithm is.
@@ -75,13 +76,21 @@ def learn_kernel(
         if known := [learned.logs[label] for learned in like if label in learned.logs]:
             part[:] = np.median(known, axis=0)
     # A rough first fit tells where centres are needed, and which rows are wild.
-    logs[:] = likelihood.improve(logs, 128, 1, rng) if like else likelihood.improve(logs, 64, 15, rng)
+    logs[:] = likelihood.improve(logs, 128, 0, rng) if like else likelihood.improve(logs, 64, 6, rng)
     likelihood.noise_model = likelihood.noise_model.robust(likelihood.errors)
-    logs[:] = likelihood.improve(logs, 128, 30, rng)
+    logs[:] = likelihood.improve(logs, 128, 20, rng)
 
     settings = likelihood.settings(logs)
     bends = np.where(settings.bends > _NO_BEND, settings.bends, 0.0)
     return LearnedKernel(encoding.bent(origins, bends / scale).standardised(sample.x), settings, parts)
+
+
+def _keep_freed_memory() -> None:
+    """Or a third of the search goes on page faults, as each step's tables are handed back to the system.
+
+    glibc keeps up to twice the largest block that has been freed, if that was under 32 MB.
+    """
+    np.empty(30_000_000, np.uint8)
 
 
 def fit_sparse_gp(sample: Sample, learned: LearnedKernel, centres: int, rng: np.random.Generator) -> SparseGP:
@@ -134,17 +143,17 @@ class _Posterior:
         chunks = np.array_split(np.argsort(noise_model.groups, kind="stable"), 1 + len(self.y) // _CHUNK)
         products = np.zeros((len(signs) + 1, len(signs) + 1))
         for rows in chunks:
-            table = noise_model.take(rows).whiten(self._table(rows))
+            table = np.column_stack([self._near(rows), self.values[rows], np.ones(len(rows)), self.y[rows]])
+            noise_model.take(rows).mix(table)
             products += table.T @ table
         self.root = cholesky(products[:-1, :-1] + self.prior)
         self.weights = solve_signed(self.root, products[:-1, -1], signs)
-        self.errors = np.empty(len(self.y))
+        count, self.errors = len(self.centres), np.empty(len(self.y))
         for rows in chunks:
-            self.errors[rows] = self._table(rows) @ np.append(-self.weights, 1.0)
+            self.errors[rows] = self.y[rows] - self._near(rows) @ self.weights[:count]
+        self.errors -= self.values @ self.weights[count:-1] + self.weights[-1]
         residuals = noise_model.whiten(self.errors[:, None].copy())
         self.noise = float((residuals**2).sum() + self.weights @ self.prior @ self.weights) / len(self.y)
 
-    def _table(self, rows: Ints) -> Floats:
-        values = self.values[rows]
-        near = closeness(values * self.reach, self.centres)
-        return np.column_stack([near, values, np.ones(len(rows)), self.y[rows]])
+    def _near(self, rows: Ints) -> Floats:
+        return closeness(self.values[rows] * self.reach, self.centres)

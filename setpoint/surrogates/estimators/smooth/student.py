@@ -24,12 +24,12 @@ def fit_student(
     `counts` says how many errors each stands for.
     """
     counts = np.ones(len(squares), dtype=np.int64) if counts is None else counts
-    fits = []
+    fits, counted = [], squares * counts / counts.sum()
     for freedom in freedoms:
         variance = 1.0
         for _ in range(steps):  # Expectation-maximisation.
             weights = (freedom + 1) / (freedom + squares / variance)
-            variance = float(np.average(weights * squares, weights=counts)) + 1e-6
+            variance = float(weights @ counted) + 1e-6
         height = lgamma((freedom + 1) / 2) - lgamma(freedom / 2) - 0.5 * np.log(freedom * np.pi * variance)
         misfit = (freedom + 1) / 2 * (counts * np.log1p(squares / variance / freedom)).sum()
         fits.append(Student(counts.sum() * height - misfit, freedom, variance, weights))
