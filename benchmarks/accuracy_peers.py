@@ -1,4 +1,4 @@
-"""Fits CatBoost or AutoGluon for `benchmarks.accuracy`, in an environment that need not hold Setpoint.
+"""Fits a peer for `benchmarks.accuracy`, in an environment that need not hold Setpoint.
 
 Arguments: the peer's name, and a folder with rows.npz. It writes answer.json there.
 """
@@ -22,6 +22,24 @@ def catboost(table: pd.DataFrame, y: np.ndarray, folder: Path):
     started = time.process_time()
     model.fit(table, y)
     return lambda rows: model.predict(rows, thread_count=1), time.process_time() - started
+
+
+def realmlp(table: pd.DataFrame, y: np.ndarray, folder: Path):
+    import torch
+    from pytabkit import RealMLP_TD_Regressor
+
+    torch.set_num_threads(1)
+    numbers = table.select_dtypes("number")
+    blanks, medians = [name for name in numbers if numbers[name].isna().any()], numbers.median().fillna(0)
+
+    def filled(rows: pd.DataFrame) -> pd.DataFrame:
+        """It takes no blanks, so it gets what our smooth models get: the median, and a flag."""
+        return rows.fillna(medians).join(rows[blanks].isna().astype(float).add_suffix("_blank"))
+
+    model = RealMLP_TD_Regressor(device="cpu", n_threads=1, random_state=0, verbosity=0)
+    started = time.process_time()
+    model.fit(filled(table), y, cat_col_names=[name for name in table if name not in numbers])
+    return lambda rows: model.predict(filled(rows)), time.process_time() - started
 
 
 def autogluon(table: pd.DataFrame, y: np.ndarray, folder: Path):
@@ -53,9 +71,8 @@ def main(peer: str, folder: Path) -> None:
             }
         )
 
-    predict, fit_seconds = {"catboost": catboost, "autogluon": autogluon}[peer](
-        frame(rows["x"]), rows["y"], folder
-    )
+    fit = {"catboost": catboost, "realmlp": realmlp, "autogluon": autogluon}[peer]
+    predict, fit_seconds = fit(frame(rows["x"]), rows["y"], folder)
     new, times = frame(rows["new"]), []
     for _ in range(5):
         started = time.perf_counter()

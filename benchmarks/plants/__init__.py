@@ -47,6 +47,14 @@ def split_plant(name: str, data_folder: Path | str, *, share: float = 0.25, seed
     return _split(scenario, history, np.isin(history.groups, shuffled[: round(share * len(shuffled))]))
 
 
+def split_by_time(name: str, data_folder: Path | str, *, share: float = 0.25) -> Split:
+    """Holds out the latest rows: by heat number if the table has one, or else as they stand in it."""
+    scenario, history, _ = _shuffled_groups(name, data_folder, 0)
+    order = pd.Series(history.ids if scenario.data.id else range(history.rows))
+    places = order.rank(pct=True).to_numpy()
+    return _split(scenario, history, places > 1 - share)
+
+
 def fold_plant(name: str, data_folder: Path | str, *, folds: int, seed: int = 0) -> list[Split]:
     """Splits that between them hold out every group once."""
     scenario, history, shuffled = _shuffled_groups(name, data_folder, seed)
