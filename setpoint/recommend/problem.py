@@ -91,7 +91,10 @@ class OrderProblem:
     def for_optimizer(self) -> Problem:
         scenario = self.plant.scenario
         weights = np.array([scenario.weights.get(name, 1.0) for name in scenario.objectives])
-        given, rough = weights if scenario.weights else None, not self._searched.smooth
+        given, rough = (
+            weights if scenario.weights else None,
+            not (self._searched.smooth and self.chance.smooth),
+        )
         maximize = tuple(bool(sign < 0) for sign in self.signs)
         return Problem(self.space, self.evaluate, maximize, self.starts, given, rough)
 

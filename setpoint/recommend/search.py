@@ -114,5 +114,5 @@ def safest_point(problem: OrderProblem, near: Floats, confidence: float | None =
 
     starts = np.vstack([near, problem.starts])
     return solve(
-        Problem(problem.space, evaluate, (False,), starts, rough=not chance.model.smooth), seed=problem.seed
+        Problem(problem.space, evaluate, (False,), starts, rough=not chance.smooth), seed=problem.seed
     ).point

@@ -122,6 +122,11 @@ class ChanceConstraints:
         if self.outcomes:
             self._lay_rays(calibration)
 
+    @property
+    def smooth(self) -> bool:
+        """Whether the chance is known to have no jumps."""
+        return self.model.smooth and not self._blind
+
     def is_pass_fail(self, side: LimitSide) -> bool:
         return side.name in self.outcomes and self.model.measurements[side.name].pass_fail
 

@@ -16,7 +16,7 @@ from setpoint.uncertainty.error_model import ERROR_GRID, Calibration, ErrorModel
 # The allowance for unlogged causes is bounded by the scatter, which the settings share.
 ALLOWANCE, SHARED_BOUND, LEAST_BOUND = 3.0, 12.0, 2.0
 SELECTION, FARTHEST_CUBE = 0.4, 12.0  # A search is drawn to where a model errs in its favour.
-CUSHION = 0.03  # Of the noise. A chance that is right on average is too high for half the plants.
+LEAST_CUSHION = 0.03  # Of the noise.
 OVER_THE_EDGE = 0.18  # Where this share of the errors would be wild, all are taken to be.
 SAFE_SCORE = 6.0  # The normal score that a point at the end of a blind spot may still have.
 
@@ -71,6 +71,8 @@ class Distributions:
         chosen = [calibration.outcomes.index(name) for name in outcomes]
         self.tables, self.rmse = calibration.normal_scores[chosen], calibration.rmse[chosen]
         self._noise_share, self._wild = calibration.noise_share[chosen], calibration.wild_variance[chosen]
+        # A chance that is right on average is too high for half the plants, so add the noise's own error.
+        self._cushions = np.maximum(np.sqrt(2 / calibration.distinct_rows[chosen]), LEAST_CUSHION)
         self._errors = ErrorModel(calibration, model, outcomes)
 
     def __call__(self, state: PlantState) -> "Predictive":
@@ -84,7 +86,8 @@ class Distributions:
         wide = plain = noise + model
         if caution := self._caution:
             wide = _with_caution(
-                noise, model, wild_log_odds, self._wild, self.rmse, *caution.moves(state, self.outcomes),
+                noise, model, wild_log_odds, self._wild, self.rmse, self._cushions,
+                *caution.moves(state, self.outcomes),
                 caution.unlogged / (1 - caution.unlogged), caution.model_variance,
             )  # fmt: skip
         narrow = np.minimum(np.minimum(wide, plain), ordinary)
@@ -94,7 +97,8 @@ class Distributions:
 @compiled
 def _with_caution(
     noises: Floats, models: Floats, wild_log_odds: Floats, wild_variance: Floats, rmse: Floats,
-    squared: Floats, unexplained: Floats, settings: Floats, unlogged_odds: float, doubted: bool,
+    cushions: Floats, squared: Floats, unexplained: Floats, settings: Floats, unlogged_odds: float,
+    doubted: bool,
 ) -> Floats:  # fmt: skip
     wide = noises.copy()
     for outcome in range(len(wide)):
@@ -103,16 +107,11 @@ def _with_caution(
             noise, model = noises[outcome, point], models[outcome, point]
             # A cause may move a cliff, so the scatter is at least that of the whole plant.
             scatter = max(noise, rmse[outcome] ** 2)
-            variance = noise + scatter * unlogged_odds * min(
-                ALLOWANCE * unexplained[outcome, point] ** 2, bound
-            )
+            allowance = min(ALLOWANCE * unexplained[outcome, point] ** 2, bound)
+            variance, move = noise + scatter * unlogged_odds * allowance, squared[outcome, point]
             if doubted:
-                cube = min(squared[outcome, point] ** 1.5, FARTHEST_CUBE)
-                variance += (
-                    model
-                    + CUSHION * noise * (1 + min(squared[outcome, point], 2.0))
-                    + SELECTION * cube * math.sqrt(noise * model)
-                )
+                variance += model + noise * (cushions[outcome] + LEAST_CUSHION * min(move, 2.0))
+                variance += SELECTION * min(move**1.5, FARTHEST_CUBE) * math.sqrt(noise * model)
             # Whatever widens the errors blurs the edge of a cliff as much.
             wild = 1 / (1 + math.exp(-wild_log_odds[outcome, point] * math.sqrt(noise / variance)))
             wide[outcome, point] = variance + wild_variance[outcome] * min(wild / OVER_THE_EDGE, 1.0) ** 2

@@ -82,9 +82,7 @@ def _least_relaxations(problem: OrderProblem, safest: Floats) -> list[Relaxation
         min_if_used=np.append(given.min_if_used, none),
         plan=np.append(given.plan, none + np.nan),
     )
-    solution = solve(
-        Problem(space, evaluate, (False,), starts, rough=not chance.model.smooth), seed=problem.seed
-    )
+    solution = solve(Problem(space, evaluate, (False,), starts, rough=not chance.smooth), seed=problem.seed)
     if not solution.feasible:
         return []
     return _rounded(problem, solution.point[:size], slack_of(solution.point[None, size:])[0])
