@@ -65,7 +65,7 @@ class Auto(Estimator):
         by_fold: list[Members] = []
         scored = np.zeros(len(folds), dtype=bool)
         for rows in subsets[: len(np.unique(folds))]:
-            members = Members(self, sample.take(rows), seed, trees)
+            members = Members(self, sample.take(rows), seed, dict.fromkeys(trees, 0.0))
             by_fold.append(members)
             for name, predictor in members.predictors.items():
                 errors[name][~rows] = predictor.predict(sample.x[~rows])[0] - sample.y[~rows]
@@ -81,7 +81,11 @@ class Auto(Estimator):
                 # Only a model of all the rows may start from the folds' settings: they have seen them all.
                 like = [members.gp for members in by_fold] if rows.all() else []
                 members = Members(
-                    self, sample.take(rows), seed, [name for name in trees if name in weights], like
+                    self,
+                    sample.take(rows),
+                    seed,
+                    {name: weights[name] for name in trees if name in weights},
+                    like,
                 )
             rmse = {name: float(np.sqrt(np.mean(errors[name][rows] ** 2))) for name in names}
             predictor, weights = members.blend(weights, min(rmse.values()) ** 2)

@@ -1,6 +1,6 @@
 """The models that `auto` blends, fitted to one sample."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -33,10 +33,13 @@ class Members:
         options: "Auto",
         sample: Sample,
         seed: int,
-        trees: Collection[str],
+        trees: Mapping[str, float],
         like: Sequence[SparseGP] = (),
     ) -> None:
-        """`like` are processes that were fitted to parts of this sample."""
+        """`trees` gives the weight of each kind to grow, or 0 where that is not yet known.
+
+        `like` are processes that were fitted to parts of this sample.
+        """
         rng, growth = np.random.default_rng(seed), _growth(sample)
         centres, units = options.centres or round(300 + 300 * growth), options.units or round(10 + 8 * growth)
         self.gp = fit_sparse_gp(sample, learn_kernel(sample, rng, [gp.learned for gp in like]), centres, rng)
@@ -44,7 +47,7 @@ class Members:
             "gp": self.gp.predictor(variance_share=0),
             "networks": fit_networks(sample, self.gp, options.networks, units, rng),
             "ridge": Ridge(sample).plane,
-        } | {name: TREES[name](sample, self.gp, seed) for name in trees}
+        } | {name: TREES[name](sample, self.gp, weight, seed) for name, weight in trees.items()}
         # Few rows, or few groups, leave the length scales in doubt.
         self._like, self._sample, self._centres, self._rng = () if growth else like, sample, centres, rng
 
@@ -89,17 +92,19 @@ def _growth(sample: Sample) -> float:
     return float(np.clip(np.log10(len(sample.y) / 3000), 0, 1))
 
 
-def _boosted(sample: Sample, gp: SparseGP, seed: int) -> Predictor:
+def _boosted(sample: Sample, gp: SparseGP, weight: float, seed: int) -> Predictor:
     """Trees on top of a plane in the process's bent inputs, so that they spend no splits on the trend."""
     penalty = PLANE_PENALTY * len(sample.y) / len(np.unique(sample.groups))
     plane, encoding = Ridge(sample, penalty, gp.learned.encoding).plane, plain_encoding(sample)
-    estimator = XGBoost(trees=120, rate=0.1, depth=5 + round(2 * _growth(sample)), features=0.3, leaf=3)
+    # Trees that carry most of the blend have more to find than scatter.
+    count = max(120, round(400 * weight))
+    estimator = XGBoost(trees=count, rate=0.1, depth=5 + round(2 * _growth(sample)), features=0.3, leaf=3)
     left = sample.y - plane.predict(sample.x)[0]
     trees = estimator.boost(encoding(sample.x), left, seed, encoding.directions(sample), max_bin=64)
     return Sum((plane, encoding.around(trees)), np.ones(2))
 
 
-def _extra_trees(sample: Sample, _: SparseGP, seed: int) -> Predictor:
+def _extra_trees(sample: Sample, _gp: SparseGP, _weight: float, seed: int) -> Predictor:
     from sklearn.ensemble import ExtraTreesRegressor
 
     rows = some_rows(sample.groups, MOST_EXTRA_TREES_ROWS, np.random.default_rng(seed))

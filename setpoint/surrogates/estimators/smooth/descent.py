@@ -11,7 +11,7 @@ from setpoint.surrogates.estimators.smooth.algebra import cholesky, solve
 Loss = Callable[[Floats], tuple[float, Floats, Callable[[], Floats]]]
 
 LONGEST_STEP = 1.5
-LEAST_GAIN = 0.15  # In nats, for a loss that is minus a log probability.
+LEAST_GAIN = 0.4  # In nats, for a loss that is minus a log probability.
 _LEAST_DAMPING = 0.05
 
 
