@@ -14,9 +14,11 @@ from setpoint.data.history.headers import label
 from setpoint.data.limits.plausibility import check_limits
 from setpoint.recommend.admission import region_or_refusal
 from setpoint.recommend.answers import Answer
+from setpoint.region.blends import find_blends
 from setpoint.region.practice import FOLLOWS, Practice, PracticeFit
 from setpoint.scenarios import Scenario
 from setpoint.surrogates.plant_model import PlantModel
+from setpoint.wording import figure, listed
 
 _MOST_CONTEXT = 50
 
@@ -44,7 +46,8 @@ class Check:
 def check(scenario: Scenario, history: History, book: OrderBook | None) -> Check:
     check_limits(scenario, history)
     audited = audit(scenario, history)
-    findings = (*audited.findings, *_following_context(scenario, history, audited.correlations))
+    following = _following_context(scenario, history, audited.correlations)
+    findings = (*audited.findings, *following, *_blends(scenario, history))
     audited = replace(audited, findings=tuple(sorted(findings, key=lambda each: each.level == "note")))
     outside = list(_refusals(scenario, history, book)) if book else []
     notes = (*history.notes, *(book.notes if book else ()))
@@ -57,6 +60,16 @@ def _refusals(scenario: Scenario, history: History, book: OrderBook) -> Iterator
         formulas = PlantModel(scenario.graph, {}, order.context, practice.settings.names)
         if isinstance(found := region_or_refusal(practice, order, formulas), Answer):
             yield found
+
+
+def _blends(scenario: Scenario, history: History) -> Iterator[Finding]:
+    for blend in find_blends(scenario, history):
+        if not any(map(scenario.limits_on, blend.formulas)):
+            message = (
+                f"{listed(blend.parts)} add up to {figure(blend.total)} in history, so advice and trials keep "
+                "that sum. To let it vary, add it as a formula and give that a min and a max."
+            )
+            yield Finding("note", "blend", blend.parts[0], message)
 
 
 def _following_context(scenario: Scenario, history: History, correlations: pd.DataFrame) -> Iterator[Finding]:

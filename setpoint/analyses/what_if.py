@@ -13,6 +13,7 @@ from setpoint.recommend.explain.rating import rate
 from setpoint.recommend.fitted_plant import FittedPlant
 from setpoint.recommend.problem import OrderProblem, formulate
 from setpoint.recommend.rounding import shown_space
+from setpoint.region.blends import kept_for
 from setpoint.region.holding import departure
 from setpoint.region.practice import filled_in
 from setpoint.wording import figure, listed, number
@@ -50,7 +51,7 @@ def assess(plant: FittedPlant, order: Order) -> Assessment:
     space = problem.space.replace(min_if_used=None, max_used=None)
     shown = shown_space(problem.within(space), point)
     given, (predicted, limits, chance) = settings.named(point), rate(problem, point)
-    impossible = list(_impossible(problem, point, predicted, limits))
+    impossible = [*_broken_blends(plant, order, given), *_impossible(problem, point, predicted, limits)]
     reason = ""
     if broken := impossible or list(_out_of_bounds(order, given)):
         reason = " ".join(broken)
@@ -64,6 +65,13 @@ def assess(plant: FittedPlant, order: Order) -> Assessment:
     usually = settings.named(filled_in(np.full(len(point), np.nan), problem.usual.point, problem.space))
     rating = (predicted, limits, chance, problem.confidence)
     return Assessment(order.id, "ok", reason, not reason, given, usually, ranges, *rating, not impossible)
+
+
+def _broken_blends(plant: FittedPlant, order: Order, given: dict[str, Value]) -> Iterator[str]:
+    for blend in kept_for(order, plant.practice.blends, plant.scenario):
+        total = sum(float(given[name] or 0.0) for name in blend.parts)
+        if not np.isclose(total, blend.total):
+            yield f"{listed(blend.parts)} add up to {total:.9g}, not {figure(blend.total)}."
 
 
 def _impossible(

@@ -8,6 +8,7 @@ import numpy as np
 from setpoint.arrays import Bools, Floats, Ints
 from setpoint.data import History, Order
 from setpoint.optim import Region, Space
+from setpoint.region.blends import kept_for
 from setpoint.region.empty import why_empty
 from setpoint.region.neighbours import Outside
 from setpoint.region.practice import Practice
@@ -67,6 +68,9 @@ def feasible_region(practice: Practice, order: Order, model: PlantModel) -> Feas
     weights, totals = _equalities(scenario, order, model)
     if broken := [name for name, total in zip(_sums(order), totals, strict=True) if np.isnan(total)]:
         return Outside(undefined(broken), None)
+    for blend in kept_for(order, practice.blends, scenario):
+        weights = np.vstack([weights, np.isin(settings.names, blend.parts)])
+        totals = np.append(totals, blend.total)
     plan = settings.point(order.plan)
     space = Space(
         *_bounds(practice, order, plan, spanned),

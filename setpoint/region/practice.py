@@ -10,6 +10,7 @@ from setpoint.arrays import Bools, Floats, Ints
 from setpoint.data import History
 from setpoint.data.additive_fit import OperatorModel, context_influence, operated_rows
 from setpoint.optim import Space
+from setpoint.region.blends import find_blends
 from setpoint.region.experiments import vouching_experiments
 from setpoint.region.isolation import isolated
 from setpoint.region.neighbours import NeighbourIndex
@@ -71,6 +72,7 @@ class Practice:
         self.settings = LoggedSettings(scenario, history)
         self.neighbours = NeighbourIndex(scenario, history, fit.influence)
         self.trend = practice_trend(history, fit.operators)
+        self.blends = find_blends(scenario, history)
 
     def _shifts(self, context: Mapping[str, float], rows: Ints) -> dict[str, Floats]:
         """What these rows' operators would add to each numeric setting, now and in this context."""
