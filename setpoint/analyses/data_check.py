@@ -66,8 +66,8 @@ def _blends(scenario: Scenario, history: History) -> Iterator[Finding]:
     for blend in find_blends(scenario, history):
         if not any(map(scenario.limits_on, blend.formulas)):
             message = (
-                f"{listed(blend.parts)} add up to {figure(blend.total)} in history, so advice and trials keep "
-                "that sum. To let it vary, add it as a formula and give that a min and a max."
+                f"{listed(blend.parts)} add up to {figure(blend.total)} in history, so advice and trials "
+                "keep that sum. To let it vary, add it as a formula and give that a min and a max."
             )
             yield Finding("note", "blend", blend.parts[0], message)
 

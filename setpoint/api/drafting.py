@@ -12,7 +12,7 @@ from setpoint.files.writing import write_files
 def init(data: TableSource | Sequence[str | Path], *, out: str | Path | None = None, **options: Any) -> str:
     """A commented scenario for a table, or for files, patterns and URLs. Also written to the new file `out`.
 
-    Options are context, setpoints, outcomes, minimize, maximize, sheet and encoding.
+    Options are context, setpoints, outcomes, minimize, maximize, and how the file was saved, such as sheet.
     """
     from setpoint.data.drafting.draft import draft_scenario
 

@@ -39,7 +39,7 @@ def create_app(
     lanes = Lanes()
     reloader = Reloader(plant, partial(_plant_app, lanes=lanes, token=token), lanes.stopping)
     scratch = TemporaryDirectory(prefix="setpoint-", ignore_cleanup_errors=True)
-    bench = Bench(Folder(scratch.name), lambda _: reloader.latest(), editable=False)
+    bench = Bench(Folder(scratch.name, editable=False), lambda _: reloader.latest())
     app = _page_app(bench, lanes, lifespan=reloader.watching)
     app.router.default = reloader
     app.state.refresh, app.state.scratch = reloader.refresh, scratch
@@ -59,7 +59,7 @@ def create_workbench(
     """The application of the workbench, which builds and uses the scenarios of one folder."""
     check_exposure(host, token, names)
     lanes, own = Lanes(), Folder(folder)
-    app = _page_app(Bench(own, Plants(own, jobs, scheduler), editable=True), lanes)
+    app = _page_app(Bench(own, Plants(own, jobs, scheduler)), lanes)
     app.include_router(editor_routes(own, lanes))
 
     @app.get("/health")

@@ -16,9 +16,20 @@ from setpoint.workbench.preview import preview_history, preview_table
 EXAMPLE = "plate"
 
 
-class NewScenario(Body):
+class Table(Body):
+    """A file of the folder, and how it was saved. What is blank is worked out."""
+
     table: str
-    sheet: str | None = None
+    sheet: str = ""
+    header: str = ""
+    decimal: str = ""
+    dates: str = ""
+    encoding: str = ""
+    separator: str = ""
+
+    @property
+    def layout(self) -> dict[str, str]:
+        return self.model_dump(exclude={"table"}, exclude_defaults=True)
 
 
 class Edits(Body):
@@ -35,16 +46,16 @@ def editor_routes(folder: Folder, lanes: Lanes) -> APIRouter:
     router, do = APIRouter(prefix="/page"), lanes.quick.do
 
     @router.get("/preview")
-    async def preview(scenario: str = "", table: str = "", sheet: str = "") -> Response:
-        if scenario:
-            return json_response(await do(lambda: preview_history(folder, scenario)))
-        return json_response(await do(lambda: preview_table(folder, table, sheet or None)))
+    async def preview(scenario: str) -> Response:
+        return json_response(await do(lambda: preview_history(folder, scenario)))
+
+    @router.post("/preview")
+    async def first_look(body: Table) -> Response:
+        return json_response(await do(lambda: preview_table(folder, body.table, body.layout)))
 
     @router.post("/scenario")
-    async def create(body: NewScenario) -> Response:
-        return json_response(
-            {"file": await do(lambda: editing.create(folder, body.table, body.sheet or None))}
-        )
+    async def create(body: Table) -> Response:
+        return json_response({"file": await do(lambda: editing.create(folder, body.table, body.layout))})
 
     @router.get("/scenario")
     async def read(scenario: str) -> Response:

@@ -30,11 +30,10 @@ LOOK_SECONDS, LOOKS = 0.05, 10
 
 @dataclass(frozen=True)
 class Bench:
-    """What the page works on. Unless it is `editable`, it has one plant and a temporary folder."""
+    """What the page works on."""
 
     folder: Folder
     plant: Callable[[str], Plant]
-    editable: bool
 
 
 class OrderBody(Body):
@@ -58,7 +57,7 @@ def page_routes(bench: Bench, lanes: Lanes, jobs: Jobs) -> APIRouter:
     async def home() -> Response:
         def work() -> dict[str, Any]:
             return {
-                "editable": bench.editable,
+                "editable": folder.editable,
                 "folder": folder.root.name,
                 "scenarios": scenario_files(folder),
                 "tables": [
@@ -81,7 +80,7 @@ def page_routes(bench: Bench, lanes: Lanes, jobs: Jobs) -> APIRouter:
                 "faults": [],
                 "notes": list(map(folder.plain, fields["notes"])),
                 "reading": folder.plain(panels.reading(plant.history)),
-                "advice": kept_advice(folder, scenario) if bench.editable else [],
+                "advice": kept_advice(folder, scenario) if folder.editable else [],
             }
             return json_response(fields | more)
 
@@ -125,8 +124,8 @@ def page_routes(bench: Bench, lanes: Lanes, jobs: Jobs) -> APIRouter:
         table = await upload_of(file)
 
         def work() -> Response:
-            into = folder.path(scenario, SCENARIOS).parent if scenario and bench.editable else folder.root
-            if not bench.editable:
+            into = folder.path(scenario, SCENARIOS).parent if scenario and folder.editable else folder.root
+            if not folder.editable:
                 remove(*sorted(folder.files(TABLES), key=stamp)[:-KEPT_UNSAVED])
             path = folder.store(table, into, replaces=replaces, keep_both=keep_both)
             return json_response({"name": folder.name(path)})
@@ -136,7 +135,7 @@ def page_routes(bench: Bench, lanes: Lanes, jobs: Jobs) -> APIRouter:
     @router.post("/jobs")
     async def start(task: Task) -> Response:
         def work() -> str | None:
-            if not bench.editable:
+            if not folder.editable:
                 results.trim(KEPT_UNSAVED)
             return task.perform(bench.plant(task.scenario), folder)
 

@@ -98,14 +98,14 @@ def _replace(path: Path, text: str) -> None:
         path.chmod(mode)
 
 
-def create(folder: Folder, table: str, sheet: str | None) -> str:
+def create(folder: Folder, table: str, layout: dict[str, str]) -> str:
     """`setpoint init`'s draft, beside its table. The page gives the advice that its comments would."""
     source = folder.path(table, TABLES)
-    lines = api.init(folder.table(table), sheet=sheet).splitlines()
+    lines = api.init(folder.table(table), **layout).splitlines()
     text = "\n".join([_FIRST_LINE, *(line for line in lines if not line.startswith("#"))]).rstrip()
     text = text.replace("\n\n\n", "\n\n") + "\n"
     values = _values(table, text)
-    values["name"], values["data"]["path"] = source.stem, source.name
+    values |= {"name": source.stem, "data": values["data"] | layout | {"path": source.name}}
     with folder.writing:
         path = folder.unused(source.with_suffix(".yaml"))
         write_files({path: rewritten(table, text, values).encode()})

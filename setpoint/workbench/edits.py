@@ -26,6 +26,8 @@ _LISTS = [
     ("data", "sheet"),
     ("data", "categories"),
     ("data", "missing"),
+    ("data", "trust"),
+    ("orders", "sheet"),
 ]
 # Under these, a name with nothing left to say is removed.
 _PRUNED = ("limits", "when", "valid")
@@ -131,8 +133,9 @@ class RoleEdit(BaseModel):
             if (name in as_list(names)) != (role == keys[-1]):
                 others = [each for each in as_list(names) if each != name]
                 changes[keys] = others + [name] * (role == keys[-1])
-        if role != "context" and name in (categories := as_list(data.get("categories"))):
-            changes["data", "categories"] = [each for each in categories if each != name]
+        for key, roles in (("categories", ["context"]), ("trust", ["context", "setpoints", "outcomes"])):
+            if role not in roles and name in (listed := as_list(data.get(key))):
+                changes["data", key] = [each for each in listed if each != name]
         for key in ("id", "time"):
             if role == key or data.get(key) == name:
                 changes["data", key] = name if role == key else None

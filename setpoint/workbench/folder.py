@@ -15,6 +15,7 @@ from setpoint.files.reading import Upload, read_file
 from setpoint.files.writing import write_files
 from setpoint.scenarios import Scenario
 from setpoint.scenarios.data_sections import OrderFile
+from setpoint.workbench.wording import with_fields
 
 TABLES = (".csv", ".tsv", ".txt", ".xlsx", ".xlsm", ".xls", ".ods", ".parquet")
 SCENARIOS = (".yaml", ".yml")
@@ -39,8 +40,10 @@ def stamp(path: Path) -> str:
 
 
 class Folder:
-    def __init__(self, root: str | Path) -> None:
-        self.root = Path(root).resolve()
+    """Unless it is `editable`, it is a served scenario's temporary folder, and the page has no fields."""
+
+    def __init__(self, root: str | Path, *, editable: bool = True) -> None:
+        self.root, self.editable = Path(root).resolve(), editable
         if not self.root.is_dir():
             raise SetpointError(f"{root}: There is no such folder. Make it, or name a scenario file.")
         self.writing = threading.RLock()
@@ -71,8 +74,9 @@ class Folder:
         return path.relative_to(self.root).as_posix()
 
     def plain(self, text: str) -> str:
-        """A message, with its paths counted from the folder."""
-        return text.replace(f"{self.root}{os.sep}", "")
+        """A message, with its paths counted from the folder and its keys named as the page's fields."""
+        text = text.replace(f"{self.root}{os.sep}", "")
+        return with_fields(text) if self.editable else text
 
     def files(self, suffixes: tuple[str, ...]) -> list[Path]:
         paths = (folder / name for folder, names in islice(self._walk(), MOST_FOLDERS) for name in names)

@@ -44,7 +44,8 @@ class OrderForm:
             self.notes.append(f"The list holds the first {MOST_ORDERS:,} of {len(orders):,} orders.")
         self.listed = [(self._cells(order), order) for order in orders[:MOST_ORDERS]]
         # Advice changes nothing until history has its results.
-        basis = [scenario.model_dump(exclude={"data": {"advice"}}), plant.history.digest, orders]
+        made = [each for each in plant.history.advice if each.row is not None]
+        basis = [scenario.model_dump(exclude={"data": {"advice"}}), plant.history.digest, orders, made]
         self.edition = hashlib.sha256(repr(basis).encode()).hexdigest()[:16]
 
     def book(self, cells: Mapping[str, str]) -> OrderBook:
@@ -111,7 +112,8 @@ class OrderForm:
             "time": scenario.data.time if is_timed else None,
             "setpoints": [
                 field(name)
-                | {"min": each.min, "max": each.max, "step": each.step, "decimals": decimals[name]}
+                | each.model_dump(include={"min", "max", "step", "max_move"})
+                | {"decimals": decimals[name]}
                 for name, each in scenario.setpoints.items()
             ],
             "limits": [field(name) | {"ends": self._ends(name)} for name in limited],

@@ -28,9 +28,9 @@ FIRST_ROWS, BINS = 8, 24
 _ROLES = ("context", "setpoints", "outcomes", "formulas")
 
 
-def preview_table(folder: Folder, table: str, sheet: str | None) -> dict[str, Any]:
+def preview_table(folder: Folder, table: str, layout: dict[str, str]) -> dict[str, Any]:
     path = folder.path(table, TABLES)
-    return _preview(folder, path.parent, {"path": path.name, "sheet": sheet}, [])
+    return _preview(folder, path.parent, layout | {"path": path.name}, [])
 
 
 def preview_history(folder: Folder, file: str) -> dict[str, Any]:
@@ -67,11 +67,12 @@ def _preview(folder: Folder, start: Path, data: dict[str, Any], names: list[str]
         "more": len(files) > 1 or len(tables) > 1,
         "sheets": sheets,
         "sheet": next(iter(table.layout.sheet), ""),
-        "notes": [note.replace(f"{table.place}: ", "") for note in table.notes],
+        "notes": [folder.plain(note.replace(f"{table.place}: ", "")) for note in table.notes],
         "row_numbers": table.row_numbers[:FIRST_ROWS].tolist(),
         "columns": [
             _naming(each, own, scenario, names)
             | _contents(table, each)
+            | {"summary": folder.plain(each.summary)}
             | {"first": [table.columns[each.position - 1][row] for row in head]}
             for each in profiles
         ],
@@ -107,7 +108,7 @@ def _naming(column: Profile, own: dict[int, str], scenario: Scenario, names: lis
 
 def _contents(table: SourceTable, column: Profile) -> dict[str, Any]:
     cells = table.columns[column.position - 1]
-    about = {"unit": column.unit, "kind": column.kind, "summary": column.summary, "labels": column.labels}
+    about = {"unit": column.unit, "kind": column.kind, "labels": column.labels}
     if column.kind == "category":
         codes = encode_labels(cells.texts()).codes
         counts = np.bincount(codes[np.isfinite(codes)].astype(int))[:BINS]

@@ -36,11 +36,7 @@ class Task(BaseModel):
         version = stamp(folder.path(self.table, TABLES)) if self.table else ""
         subject = self.order.get("id", "") if self.verb == "sheet" else self.table
         about = About(self.verb, self.scenario, order_form(plant).edition, subject, version)
-        try:
-            return Results(folder).keep(self._result(plant, folder), about)
-        except SetpointError as error:
-            advised = str(error).replace("Run `setpoint train` first", "Train them under Models first")
-            raise SetpointError(advised) from error
+        return Results(folder).keep(self._result(plant, folder), about)
 
     def _result(self, plant: Plant, folder: Folder) -> Result:
         rows = folder.table(self.table) if self.table else None

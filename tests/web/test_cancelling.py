@@ -3,6 +3,9 @@
 import http.client
 import json
 import os
+import signal
+import subprocess
+import sys
 import threading
 from contextlib import closing
 from contextvars import copy_context
@@ -17,7 +20,7 @@ from setpoint.web import background, create_app
 from setpoint.web.jobs import AT_ONCE
 from setpoint.workers import Workers
 from tests import kiln
-from tests.processes import PATIENCE
+from tests.processes import PATIENCE, write_kiln
 from tests.web.server import running
 
 
@@ -66,6 +69,34 @@ def test_the_pages_job_ends_within_its_search(endless, monkeypatch, cause):
         client.app.state.stopping.set()
     assert cancelled.acquire(timeout=PATIENCE)
     assert client.get(address).json()["state"] == "cancelled"
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="sends a terminal's Ctrl-C")
+def test_ctrl_c_stops_the_server_within_a_search(tmp_path):
+    script = f"""
+import sys, time, setpoint, setpoint.web
+
+def search(evaluator, rng):
+    print("searching", file=sys.stderr, flush=True)
+    while True:
+        evaluator.evaluate(evaluator.uniform(1, rng))
+        time.sleep(0.01)
+
+setpoint.register_optimizer("endless", search)
+setpoint.web.serve(setpoint.load({str(write_kiln(tmp_path))!r}, jobs=1), port=0)
+"""
+    body = json.dumps({"optimizer": "endless", "evaluations": 10**6})
+    with subprocess.Popen([sys.executable, "-c", script], stderr=subprocess.PIPE, text=True) as server:
+        try:
+            place = urlsplit(server.stderr.readline().split()[2]).netloc
+            with closing(http.client.HTTPConnection(place, timeout=PATIENCE)) as caller:
+                caller.request("POST", "/run", body, {"Content-Type": "application/json"})
+                assert server.stderr.readline() == "searching\n"
+                server.send_signal(signal.SIGINT)
+                assert caller.getresponse().status == 503
+            assert server.wait(PATIENCE) == 0 and not server.stderr.read()
+        finally:
+            server.kill()
 
 
 def test_tasks_in_other_processes_are_cancelled_too(tmp_path):

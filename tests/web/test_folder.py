@@ -8,6 +8,7 @@ import pytest
 from fastapi.testclient import TestClient
 
 from setpoint.web import create_workbench
+from setpoint.workbench.wording import with_fields
 from tests import kiln
 from tests.processes import write_kiln
 
@@ -96,6 +97,51 @@ def test_a_draft_never_replaces_a_scenario_and_needs_no_setpoint_yet(client):
     assert client.get("/page/preview", params={"scenario": made[0]}).json()["rows"] == 300
 
 
+def test_a_misread_file_is_corrected_before_its_scenario_is_drafted(client, folder):
+    rows = "".join(f"1,2{row:02};{row + 1:02}/03/2026\n" for row in range(9))
+    upload(client, "log.csv", f"Масса;Дата\n{rows}".encode("koi8-r"))
+    guessed = client.post("/page/preview", json={"table": "log.csv"})
+    assert "“Text encoding”" in guessed.text and "data.encoding" not in guessed.text
+    table = {"table": "log.csv", "encoding": "koi8-r", "decimal": ".", "dates": "day_first"}
+    mass, _ = client.post("/page/preview", json=table).json()["columns"]
+    assert (mass["header"], mass["summary"]) == ("Масса", "1200 to 1208")
+    file = client.post("/page/scenario", json=table).json()["file"]
+    data = client.get("/page/scenario", params={"scenario": file}).json()["document"]["data"]
+    assert [data[key] for key in ("encoding", "decimal", "dates")] == ["koi8-r", ".", "day_first"]
+
+
+def test_a_refusal_names_the_pages_field_and_not_the_files_key(client, folder):
+    rows = kiln.history(300).round().convert_dtypes()
+    rows.assign(size=[f"1,{200 + row}" for row in range(300)]).to_csv(folder / "history.csv", index=False)
+    assert faults(client)[0]["problem"].endswith("Set “Decimal mark” (History).")
+    assert client.get("/page/scenario", params=OWN).json()["document"]["data"]["path"] == ["history.csv"]
+    assert with_fields("data.dates.csv and my-data.time") == "data.dates.csv and my-data.time"
+
+
+def test_a_column_that_loses_its_role_leaves_no_fault_that_has_no_field(client):
+    version = edit(client, ["data", "trust"], ["idle", "heat"]).json()["version"]
+    body = {"version": version, "edits": [{"name": "idle", "role": ""}]}
+    draft = client.patch("/page/scenario", params=OWN, json=body).json()
+    assert draft["saved"] and draft["document"]["data"]["trust"] == ["heat"]
+
+
+def test_results_are_out_of_date_once_advice_that_was_made_changes(client, folder):
+    def edition():
+        return client.get("/page/form", params=OWN).json()["edition"]
+
+    rows = kiln.history(300).assign(id=[f"P{row}" for row in range(300)])
+    rows[:-1].to_csv(folder / "history.csv", index=False)
+    rows[-1:][["id", "grade"]].assign(size=20).to_csv(folder / "book.csv", index=False)
+    edit(client, ["data", "id"], "id")
+    result, before = finished(client, verb="run", table="book.csv")["result"], edition()
+    client.post("/page/advice", json={"result": result})
+    assert edition() == before
+    rows.to_csv(folder / "history.csv", index=False)
+    tracked = edition()
+    client.post("/page/advice", json={"result": result, "kept": False})
+    assert edition() != tracked
+
+
 def test_results_outlive_the_server(client, folder):
     name = finished(client, verb="check")["result"]
     restarted = TestClient(create_workbench(folder), base_url="http://localhost")
@@ -122,7 +168,7 @@ def test_no_name_in_a_request_leads_outside(client, folder):
         replies = [
             client.get("/page/scenario", params=scenario),
             client.get("/page/form", params=scenario),
-            client.get("/page/preview", params=table),
+            client.post("/page/preview", json=table),
             client.post("/page/scenario", json=table),
             upload(client, "new.csv", b"a", **scenario),
             edit(client, ["data", "path"], table["table"]),

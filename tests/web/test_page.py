@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 from click.testing import CliRunner
 
+import setpoint
 from setpoint.cli import main
 from setpoint.web import create_app, create_workbench
 from tests.processes import write_kiln
@@ -273,3 +274,36 @@ def test_an_edit_elsewhere_and_a_reload_lose_nothing(browser, tmp_path):
         shown(page, "#saved", "Saved in")
     assert "121" not in path.read_text() and "122" in path.read_text()
     assert all(kept in path.read_text() for kept in ("# Ours.", '"min": 130', '"confidence": 0.99'))
+
+
+def test_limits_stay_with_their_grade_and_their_column(browser, tmp_path):
+    specs = [
+        {"when": {"grade": grade}, "limits": {"strength": {"max": most}}}
+        for grade, most in (("A", 171), ("B", 172), ("C", 173))
+    ]
+    path, place = write_kiln(tmp_path, specs=specs), "#scenario=scenario.yaml&tab=aims"
+    with running(create_workbench(tmp_path, jobs=1)) as home, opened(browser, home, place) as page:
+        assert "C (not in history)" in shown(page, ".spec", "not in history")
+        first = page.locator(".spec").first
+        assert first.get_by_label("strength: Min").get_attribute("placeholder") == "As above"
+        write_kiln(tmp_path, specs=specs[1:])
+        enter(first, "strength: Max", "199")
+        assert "Apply" not in shown(page, "#unsaved", "specs have changed")
+        page.click("text=Discard my changes")
+
+        rows = pd.read_csv(tmp_path / "history.csv").rename(columns={"strength": "Rm"})
+        rows.assign(grade=[f"G{row % 120}" for row in rows.index]).to_csv(
+            tmp_path / "history.csv", index=False
+        )
+        open_tab(page, "Roles")
+        page.get_by_label("Column of strength").select_option("Rm")
+        page.get_by_label("Column of strength").wait_for(state="detached")
+        open_tab(page, "Aim and limits")
+        enter(first, "grade: Is one of", "G1; G2")
+        shown(page, "#saved", "Saved in")
+    scenario = setpoint.load(path).scenario
+    assert scenario.limits["strength"].min == 120
+    assert (scenario.specs[0].when["grade"].one_of, scenario.specs[0].limits["strength"].max) == (
+        ("G1", "G2"),
+        172,
+    )

@@ -23,11 +23,10 @@ def draft_scenario(
     outcomes: Sequence[str] = (),
     minimize: Sequence[str] = (),
     maximize: Sequence[str] = (),
-    sheet: str | None = None,
-    encoding: str | None = None,
+    **layout: str | None,
 ) -> str:
     """YAML for a file in `folder`. Name columns by header or drafted name."""
-    source = read_input(data, checked_layout(sheet=sheet, encoding=encoding), folder)
+    source = read_input(data, checked_layout(**layout), folder)
     table = source.table
     if not table.rows:
         raise SetpointError(f"{table.place}: There are no rows under the header. Export the table again.")

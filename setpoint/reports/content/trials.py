@@ -25,7 +25,7 @@ def trial_blocks(run: Run, brief: bool) -> list[Block]:
         ("Tests", words(", ".join(trial.tests) for _, trial in trials)),
         ("Risk of a miss", [chance(1 - (answer.pass_probability or 0.0)) for answer, _ in trials]),
         (
-            f"Expected {labelled(run.scenario, run.outlook.objective)} lost",
+            f"Expected loss in {labelled(run.scenario, run.outlook.objective)}",
             aligned(trial.expected_cost for _, trial in trials),
         ),
     ]

@@ -2,19 +2,25 @@
 import { ask } from "./client.js";
 import { keep, need, own, state } from "./state.js";
 
+export const LAYOUT = ["sheet", "header", "decimal", "dates", "encoding", "separator"];
+
+// The version that edits rest on, and which orders each of its specs is for.
+const conditionsOf = ({ document }) => JSON.stringify([document.specs ?? []].flat().map((spec) => spec?.when));
+const baseOf = (read) => ({ base: read.version, conditions: conditionsOf(read) });
+
 export function draft() {
   const [query, mine] = [{ scenario: state.route.scenario }, own()];
   return need("draft", query.scenario, `${state.tick} ${mine.edits}`, async () => {
     const edits = [...mine.pending];
     if (!edits.length) {
       const read = await ask("scenario", { query });
-      if (!mine.pending.length) mine.base = read.version;
+      if (!mine.pending.length) Object.assign(mine, baseOf(read));
       return read;
     }
     try {
       const reply = await ask("scenario", { query, method: "PATCH", body: { version: mine.base, edits } });
       if (reply.saved) {
-        Object.assign(mine, { base: reply.version, pending: mine.pending.filter((each) => !edits.includes(each)) });
+        Object.assign(mine, baseOf(reply), { pending: mine.pending.filter((each) => !edits.includes(each)) });
       }
       return reply;
     } catch (error) {
@@ -27,7 +33,10 @@ export function draft() {
 export const edit = (...edits) => keep({ pending: [...own().pending, ...edits], edits: own().edits + 1 });
 export const set = (keys, value) => edit({ keys, value: value === "" ? null : value });
 export const discard = () => keep({ pending: [], edits: own().edits + 1, resets: own().resets + 1 });
-export const saveOver = (version) => keep({ base: version, edits: own().edits + 1 });
+export const saveOver = (read) => keep({ ...baseOf(read), edits: own().edits + 1 });
+// An edit finds its spec by position, so once those have changed it would land on another grade's.
+export const canSaveOver = (read) =>
+  own().conditions === conditionsOf(read) || !own().pending.some(({ keys }) => keys?.[0] === "specs");
 
 export const at = (...keys) =>
   keys.reduce((held, key) => (held && Object.hasOwn(held, key) ? held[key] : undefined), draft().value.document) ??
@@ -54,7 +63,7 @@ function reworded({ keys, problem }) {
   if (isBlank && keys[0] === "target")
     return { keys, problem: "Give the target: a number, or a context column’s name." };
   if (isBlank && keys[2] === "when" && keys.length <= 4) return { keys, problem: "Say which orders this spec is for." };
-  return { keys, problem: problem.replace("add `as_written: true`", "tick “Meant as written”") };
+  return { keys, problem };
 }
 
 // With `below`, also the faults of whatever these keys hold.
@@ -73,9 +82,7 @@ export function fromScenario(name) {
 // How history's file was read. Roles don't change that.
 export function preview() {
   const { scenario } = state.route;
-  const reading = ["path", "sheet", "header", "decimal", "dates", "encoding", "separator", "columns"].map((key) =>
-    at("data", key),
-  );
+  const reading = ["path", "columns", ...LAYOUT].map((key) => at("data", key));
   const files = state.loaded.home.value.tables;
   const key = JSON.stringify([reading, files, draft().value.saved]);
   return need("preview", scenario, key, () => ask("preview", { query: { scenario } }));

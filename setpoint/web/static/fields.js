@@ -30,6 +30,17 @@ export function bound(
   return labelled(label, control, faultLines(faults, id));
 }
 
+// Several values in one field, with semicolons between them. A blank writes `none`.
+export const boundList = (label, keys, { values = [at(...keys) ?? []].flat(), none = null, ...more } = {}) =>
+  bound(label, keys, {
+    value: values.join("; "),
+    write: (text) => {
+      const parts = text.split(/[;；]/).map((each) => each.trim());
+      set(keys, parts.some(Boolean) ? parts.filter(Boolean) : none);
+    },
+    ...more,
+  });
+
 // A name and its fields. `keys` lead to the faults that are the whole row’s.
 export const row = (name, note, keys, ...fields) =>
   h(

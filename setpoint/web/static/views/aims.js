@@ -2,7 +2,7 @@
 import { home } from "../client.js";
 import { h } from "../dom.js";
 import { at, draft, edit, faultsAt, fromScenario, namesAt, set } from "../draft.js";
-import { adder, asWritten, bound, faultLines, remover, row, rows } from "../fields.js";
+import { adder, asWritten, bound, boundList, faultLines, remover, row, rows } from "../fields.js";
 import { own, state, update } from "../state.js";
 import { dropZone } from "../uploads.js";
 import { actions, card, checkbox, heading, hint, labelled, onChosen, select } from "../widgets.js";
@@ -63,14 +63,17 @@ function limit(keys, canBeFree) {
   const name = keys.at(-1);
   const isFree = String(at(...keys)).toLowerCase() === "none";
   const words = namesAt("outcomes").includes(name) ? (columnOf(name)?.labels ?? []) : [];
-  const end = (key, label, more) => bound(label, [...keys, key], { of: name, disabled: isFree, ...more });
+  // A spec’s blank does not lift a limit.
+  const blank = (key) => keys[0] === "specs" && !isFree && at("limits", name, key) && "As above";
+  const end = (key, label, more) =>
+    bound(label, [...keys, key], { of: name, disabled: isFree, placeholder: blank(key) || null, ...more });
   const isExact = !namesAt("outcomes").includes(name) || at(...keys, "equals");
   return row(
     name,
     inHistory(name),
     keys,
     words.length
-      ? end("equals", "Must be", { options: [["", "Either"], ...words] })
+      ? end("equals", "Must be", { options: [["", blank("equals") || "Either"], ...words] })
       : [end("min", "Min"), end("max", "Max"), isExact && end("equals", "Exactly")],
     asWritten(keys),
     (canBeFree || isFree) &&
@@ -108,7 +111,13 @@ function condition(keys) {
   const values = [(typeof held === "object" && !Array.isArray(held) ? held.one_of : held) ?? []].flat();
   const labels = columnOf(name)?.labels ?? [];
   const remove = remover(`the condition on ${name}`, () => set(keys, null));
-  if (!labels.length && !values.length) {
+  // Labels that are too many to list, or are numbers, are typed.
+  const isAmount = (columnOf(name)?.kind ?? "number") === "number" && !namesAt("data", "categories").includes(name);
+  if (!labels.length && (values.length || !isAmount)) {
+    const options = { of: name, values, none: {}, placeholder: "Such as A; B", class: "formula" };
+    return row(name, inHistory(name), null, boundList("Is one of", keys, options), remove);
+  }
+  if (!labels.length) {
     return row(
       name,
       inHistory(name),
@@ -124,7 +133,9 @@ function condition(keys) {
     const chosen = all.filter((each) => (each === label ? on : values.includes(each)));
     set(keys, chosen.length > 1 ? chosen : (chosen[0] ?? {}));
   };
-  const boxes = all.map((label) => checkbox(label, values.includes(label), toggle(label)));
+  const boxes = all.map((label) =>
+    checkbox(labels.includes(label) ? label : `${label} (not in history)`, values.includes(label), toggle(label)),
+  );
   return row(name, "Is one of", keys, h("div", { class: "checks", role: "group", "aria-label": name }, boxes), remove);
 }
 
@@ -173,6 +184,7 @@ function orders() {
       value: [held?.path ?? []].flat().join(", "),
       write,
     }),
+    /\.(xls.?|ods)$/i.test(held?.path) && boundList("Sheet", ["orders", "sheet"], { placeholder: "Worked out" }),
     dropZone("Upload one…", "", (name) => write(fromScenario(name))),
   );
 }
@@ -187,13 +199,13 @@ export function aims() {
     namesAt("context").length > 0 &&
       card(
         "Specs by grade or size",
-        "A spec that applies overrides the limits above, and a later spec an earlier one.",
+        "What a spec gives overrides the limits above, and a later spec an earlier one. What it leaves blank stays.",
         namesAt("specs").map(spec),
         adder("Add a spec, by", namesAt("context"), addSpec, !namesAt("specs").length),
       ),
     card(
       "Confidence",
-      "The chance of meeting all the limits at once, between 0 and 1. Left blank, it is no worse than usual practice.",
+      "The chance of meeting all the limits at once, between 0 and 1. Left blank, it is the chance that like orders had as they were run, from 0.9 to 0.99.",
       h(
         "div",
         { class: "fields" },

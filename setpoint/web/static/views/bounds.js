@@ -1,7 +1,7 @@
 // The setpoints' bounds, steps and prices; units; and formulas.
 import { h } from "../dom.js";
-import { at, faultsAt, namesAt, preview, set } from "../draft.js";
-import { asWritten, bound, faultLines, remover, row, rows } from "../fields.js";
+import { at, namesAt, preview, set } from "../draft.js";
+import { asWritten, bound, remover, row, rows } from "../fields.js";
 import { complain } from "../state.js";
 import { card, checkbox, heading, hint, input, labelled } from "../widgets.js";
 
@@ -22,13 +22,17 @@ export const numericSetpoints = () => namesAt("setpoints").filter((name) => !at(
 // A name's unit is kept where the file has it already.
 const unit = (name, keys) => bound("Unit", at("units", name) ? ["units", name] : keys, { of: name });
 
-function believable(name) {
+// Whether the name is in one of `data`’s lists.
+function listedIn(key, name, label) {
+  const listed = namesAt("data", key);
+  const toggle = (on) => set(["data", key], [...listed.filter((each) => each !== name), ...(on ? [name] : [])]);
+  return checkbox(label, listed.includes(name), toggle, { "aria-label": `${name}: ${label}` });
+}
+
+function readings(name) {
   const keys = ["data", "valid", name];
-  return [
-    bound("Bad reading below", [...keys, "min"], { of: name }),
-    bound("Bad reading above", [...keys, "max"], { of: name }),
-    faultLines(faultsAt(keys, false)),
-  ];
+  const ends = [bound("Bad below", [...keys, "min"], { of: name }), bound("Bad above", [...keys, "max"], { of: name })];
+  return row(name, inHistory(name), keys, ends, listedIn("trust", name, "Extremes are real"));
 }
 
 function setpoint(name) {
@@ -63,19 +67,12 @@ function outcome(name) {
     keys,
     unit(name, [...keys, "unit"]),
     bound("Model", [...keys, "model"], { of: name, options: MODELS, value: model }),
-    !columnOf(name)?.labels.length && believable(name),
   );
 }
 
 function context(name) {
-  const listed = namesAt("data", "categories");
-  const toggle = (on) =>
-    set(["data", "categories"], [...listed.filter((each) => each !== name), ...(on ? [name] : [])]);
-  if (columnOf(name)?.labels.length) return null;
-  const box = checkbox("Its numbers are labels", listed.includes(name), toggle, {
-    "aria-label": `${name}: its numbers are labels`,
-  });
-  return row(name, inHistory(name), ["context", name], unit(name, ["units", name]), believable(name), box);
+  const box = listedIn("categories", name, "Its numbers are labels");
+  return row(name, inHistory(name), ["context", name], unit(name, ["units", name]), box);
 }
 
 function formula(name) {
@@ -109,9 +106,12 @@ function newFormula() {
 
 export function bounds() {
   const list = (role, line, none) =>
-    namesAt(role).length ? rows(namesAt(role).map(line).filter(Boolean)) : hint(none);
+    namesAt(role).length ? rows(namesAt(role).map(line)) : hint(none);
   const hasAdditions = namesAt("setpoints").some((name) => at("setpoints", name, "min_if_used"));
-  const numericContext = namesAt("context").map(context).filter(Boolean);
+  const isNumeric = (name) => !columnOf(name)?.labels.length;
+  const numericContext = namesAt("context").filter(isNumeric).map(context);
+  const logged = ["context", "setpoints", "outcomes"].flatMap((role) => namesAt(role)).filter(isNumeric);
+  const measured = [...new Set([...logged, ...namesAt("data", "valid"), ...namesAt("data", "trust")])];
   return [
     heading("Units and bounds", "Any field may stay blank. Write numbers with a decimal point and no unit."),
     card(
@@ -128,7 +128,7 @@ export function bounds() {
     ),
     card(
       "Outcomes",
-      "The model “auto” blends several kinds, and suits most plants. A bad reading is set aside, and is no limit on the product.",
+      "The model “auto” blends several kinds, and suits most plants.",
       list("outcomes", outcome, "No column has this role yet."),
     ),
     card(
@@ -139,5 +139,11 @@ export function bounds() {
     ),
     numericContext.length > 0 &&
       card("Context", "A furnace’s number is a label, and not an amount.", rows(numericContext)),
+    measured.length > 0 &&
+      card(
+        "Bad readings",
+        "A reading beyond these is set aside. They are no limits on the product. A value far from all others may be set aside too, unless extremes are real.",
+        rows(measured.map(readings)),
+      ),
   ];
 }

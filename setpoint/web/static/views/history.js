@@ -1,8 +1,8 @@
 // A history file as it was read, before there is a scenario and in one.
 import { ask, form, home } from "../client.js";
 import { h } from "../dom.js";
-import { at, faultsAt, fromScenario, namesAt, preview, set } from "../draft.js";
-import { bound, faultLines, remover } from "../fields.js";
+import { LAYOUT, at, faultsAt, fromScenario, namesAt, preview, set } from "../draft.js";
+import { bound, boundList, faultLines, remover } from "../fields.js";
 import { address, complain, go, need, state, update } from "../state.js";
 import { dropZone } from "../uploads.js";
 import {
@@ -14,6 +14,7 @@ import {
   distribution,
   heading,
   hint,
+  input,
   labelled,
   link,
   onChosen,
@@ -88,25 +89,46 @@ function asRead(entry, reading) {
   ];
 }
 
+// How a file was saved. `field` draws one of them, before there is a scenario or in one.
+function layout(field, sheets = [], sheet = "") {
+  const worked = "Worked out";
+  const choice = (...options) => ({ options: [["", worked], ...options] });
+  return [
+    (sheets.length > 1 || sheet) && field("Sheet", "sheet", { ...choice(...sheets), value: sheet }),
+    field("Row of the headers", "header", { placeholder: worked }),
+    field("Decimal mark", "decimal", choice([".", "Point: 1.5"], [",", "Comma: 1,5"])),
+    field("Dates", "dates", choice(["day_first", "Day first"], ["month_first", "Month first"])),
+    field("Text encoding", "encoding", { placeholder: worked, title: "Such as cp1251, koi8-r or gb18030" }),
+    field("Between cells", "separator", choice([",", "Comma"], [";", "Semicolon"], ["\t", "Tab"], ["|", "Bar"])),
+  ];
+}
+
 export function newTable() {
-  const { table, sheet = "" } = state.route;
+  const { table } = state.route;
+  const body = Object.fromEntries(["table", ...LAYOUT].map((key) => [key, state.route[key] ?? ""]));
   const version = home().value.tables.find(({ name }) => name === table)?.version;
-  const entry = need("preview", `${table} ${sheet}`, `${version}`, () => ask("preview", { query: { table, sheet } }));
-  const { sheets = [], sheet: read, problem } = entry.value ?? {};
+  const entry = need("preview", table, JSON.stringify([version, body]), () => ask("preview", { body }));
   const create = ({ target }) => {
     target.disabled = true;
-    ask("scenario", { body: { table, sheet } })
+    ask("scenario", { body })
       .then(({ file }) => go(address({ scenario: file, tab: "roles" })), complain)
       .finally(() => (target.disabled = false));
   };
-  const open = (chosen) => go(address({ table, sheet: chosen }));
+  const field = (label, key, { options, ...more }) => {
+    const write = (text) => go(address({ ...body, [key]: text }));
+    const control = options
+      ? select(options, body[key], onChosen(write))
+      : input(body[key], { ...more, onchange: ({ target }) => write(target.value.trim()) });
+    return labelled(label, control);
+  };
+  const isRead = entry.value && !entry.value.problem && !entry.error;
   return [
     heading(table, "Check that this is your history as you know it. You give the columns their roles next."),
     actions(
-      sheets.length > 1 && labelled("Sheet", select(sheets, sheet || read || "", onChosen(open))),
-      entry.value && !problem && button("Start a scenario from it", create, { class: "primary" }),
+      isRead && button("Start a scenario from it", create, { class: "primary" }),
       link("Choose another file", "#", { class: "button" }),
     ),
+    card("If it is misread", "", h("div", { class: "fields" }, layout(field, entry.value?.sheets, body.sheet))),
     ...asRead(entry),
   ];
 }
@@ -124,32 +146,9 @@ function takeIn(name) {
 
 export const newerHistory = () => !at("data", "query") && dropZone("Bring in newer history…", "", takeIn);
 
-function layout(sheets) {
-  const worked = ["", "Worked out"];
-  const list = (keys) => ({
-    value: [at(...keys) ?? []].flat().join("; "),
-    write: (text) => set(keys, text && text.split(";").map((each) => each.trim())),
-  });
-  return h(
-    "div",
-    { class: "fields" },
-    (sheets?.length > 1 || at("data", "sheet")) &&
-      bound("Sheet", ["data", "sheet"], {
-        options: [worked, ...(sheets ?? [])],
-        value: namesAt("data", "sheet").join(", "),
-      }),
-    bound("Row of the headers", ["data", "header"], { placeholder: "Worked out" }),
-    bound("Decimal mark", ["data", "decimal"], { options: [worked, [".", "Point: 1.5"], [",", "Comma: 1,5"]] }),
-    bound("Dates", ["data", "dates"], {
-      options: [worked, ["day_first", "Day first"], ["month_first", "Month first"]],
-    }),
-    bound("Text encoding", ["data", "encoding"], { placeholder: "Worked out" }),
-    bound("Means “no reading”", ["data", "missing"], { placeholder: "Such as -999; 0", ...list(["data", "missing"]) }),
-  );
-}
-
 export function history() {
   const [entry, paths, reading] = [preview(), namesAt("data", "path"), form().value?.reading];
+  const field = (label, key, more) => bound(label, ["data", key], more);
   const file = (path) =>
     h(
       "li",
@@ -173,7 +172,12 @@ export function history() {
           h("ul", { class: "files" }, paths.map(file)),
           faultLines(faultsAt(["data", "path"])),
           actions(newerHistory()),
-          layout(entry.value?.sheets),
+          h(
+            "div",
+            { class: "fields" },
+            layout(field, entry.value?.sheets, namesAt("data", "sheet").join(", ")),
+            boundList("Means no reading", ["data", "missing"], { placeholder: "Such as -999; 0" }),
+          ),
         ),
     ...asRead(entry, reading),
   ];

@@ -1,6 +1,6 @@
 // What must not scroll out of sight: refusals, questions, and edits that are not saved.
 import { h } from "../dom.js";
-import { discard, draft, faults, saveOver } from "../draft.js";
+import { canSaveOver, discard, draft, faults, saveOver } from "../draft.js";
 import { own, refresh, state, tabAddress, update } from "../state.js";
 import { actions, button, link } from "../widgets.js";
 
@@ -9,7 +9,7 @@ const placeOf = (keys) => keys.map((key) => (typeof key === "number" ? key + 1 :
 
 // The screen that has the field for these keys.
 function tabOf([section, ...below]) {
-  if (section === "data" && ["valid", "categories"].includes(below[0])) return "bounds";
+  if (section === "data" && ["valid", "categories", "trust"].includes(below[0])) return "bounds";
   if (section === "data") return ["columns", "id", "time", "group"].includes(below[0]) ? "roles" : "history";
   if (["context", "setpoints", "outcomes"].includes(section)) return below.length > 1 ? "bounds" : "roles";
   return ["formulas", "units", "max_used", "max_changes"].includes(section) ? "bounds" : section ? "aims" : "history";
@@ -54,6 +54,7 @@ export function unsaved(isEditing) {
     );
   if (pending.length && value.refusal) {
     const isConflict = value.refusal.status === 409;
+    const canApply = isConflict && canSaveOver(value);
     return bar(
       "bad",
       `${value.refusal.message} These changes are not saved:`,
@@ -62,7 +63,8 @@ export function unsaved(isEditing) {
         {},
         pending.map((each) => h("li", {}, described(each))),
       ),
-      actions(isConflict && button("Apply them to the new version", () => saveOver(value.version)), giveUp),
+      isConflict && !canApply && "Its specs have changed too. Discard these, and enter them again.",
+      actions(canApply && button("Apply them to the new version", () => saveOver(value)), giveUp),
     );
   }
   if (pending.length && !value.saved)

@@ -57,7 +57,9 @@ export function shownResult(result) {
       ),
     ),
     isOutdated(result) &&
-      lead("warn outdated", "The scenario, its history or its orders have changed since this was made."),
+      lead("warn outdated", "The scenario, its history, orders or advice have changed since this was made."),
+    !result.verb &&
+      lead("warn outdated", "The command line made this. It may be of another scenario, or of an earlier version."),
     advice(result),
     awaiting(entry) ?? h("div", { class: "paper", html: entry.value.html }),
   );
@@ -76,7 +78,7 @@ export function results() {
   const line = (result) =>
     h(
       "li",
-      { key: result.id, class: result.tone },
+      { key: result.id, class: isOutdated(result) ? null : result.tone },
       link(
         [
           h("b", {}, titleOf(result)),

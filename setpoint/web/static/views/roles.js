@@ -20,6 +20,18 @@ function roleOf(name) {
   return main ?? ["id", "time", "group"].find((role) => [at("data", role)].flat().includes(name)) ?? "";
 }
 
+// A newer export may head a column differently. Its name stays, and with it its limits.
+function newHeader(name, columns) {
+  const free = columns.filter((column) => column.header && !roleOf(column.name));
+  const choose = (chosen) => {
+    const column = free.find((each) => each.name === chosen);
+    const place = { header: column?.header, occurrence: column?.source?.occurrence ?? null, position: null };
+    if (column) edit(...Object.entries(place).map(([key, value]) => ({ keys: ["data", "columns", name, key], value })));
+  };
+  const options = [["", "Choose its column…"], ...free.map((column) => [column.name, column.header])];
+  return free.length > 0 && select(options, "", { "aria-label": `Column of ${name}`, ...onChosen(choose) });
+}
+
 function line(column) {
   const { name, header, summary, unit = "", labels = [], source = null } = column;
   const role = roleOf(name);
@@ -44,7 +56,7 @@ function line(column) {
       h("b", {}, header || name),
       h("small", {}, header && header !== name ? `${name} · ` : "", summary),
     ),
-    distribution(column) ?? h("div"),
+    column.finder || (distribution(column) ?? h("div")),
     isFormula
       ? h("span", { class: "help" }, "A formula’s record")
       : select(ROLES, role, {
@@ -61,9 +73,12 @@ export function roles() {
   const entry = preview();
   const columns = entry.value?.columns ?? [];
   const held = new Set(columns.map(({ name }) => name));
-  const absent = ["context", "setpoints", "outcomes"]
-    .flatMap((role) => namesAt(role))
-    .filter((name) => !held.has(name));
+  const absent = [
+    ...["context", "setpoints", "outcomes"].flatMap((role) => namesAt(role)),
+    ...["id", "time", "group"].flatMap((role) => at("data", role) ?? []),
+  ]
+    .filter((name, position, all) => !held.has(name) && all.indexOf(name) === position)
+    .map((name) => ({ name, summary: "Not in the file", finder: newHeader(name, columns) }));
   const term = ([role, title, meaning]) => h("div", { class: role }, h("dt", {}, title), h("dd", {}, meaning));
   return [
     heading(
@@ -73,6 +88,6 @@ export function roles() {
     h("dl", { class: "legend" }, ROLES.slice(1).map(term)),
     entry.value?.problem && refusal(entry.value.problem),
     awaiting(entry, "Reading the file…") ??
-      card("", "", [...columns, ...absent.map((name) => ({ name, summary: "Not in the file" }))].map(line)),
+      card("", "", [...absent, ...columns].map(line)),
   ];
 }

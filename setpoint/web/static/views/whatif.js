@@ -78,7 +78,7 @@ function usually(value, decimals) {
   return `usual ${value.toFixed(decimals + (Math.abs(value.toFixed(decimals) - value) > 1e-9))}`;
 }
 
-function control({ name, label, choices, step, decimals }, settings, rated) {
+function control({ name, label, choices, step, decimals, max_move: most }, settings, rated, plan) {
   const [usual, range] = [rated?.usual[name], rated?.ranges[name]];
   const filled = asText(rated?.setpoints ?? {});
   const value = settings[name] ?? filled[name] ?? "";
@@ -92,6 +92,10 @@ function control({ name, label, choices, step, decimals }, settings, rated) {
     : { disabled: true };
   const steps = Number(value) / step;
   const isOffStep = step && Math.abs(steps - Math.round(steps)) > 1e-6;
+  const breach =
+    most && Math.abs(value - plan[name]) > most + 1e-9
+      ? `over ${most} from the plan, the most to move`
+      : isOffStep && `not on its step of ${step}`;
   return h(
     "div",
     { class: "setpoint" },
@@ -99,7 +103,7 @@ function control({ name, label, choices, step, decimals }, settings, rated) {
       "div",
       {},
       h("label", { for: properties.id }, label),
-      h("small", {}, isOffStep ? `not on its step of ${step}` : usually(usual, decimals)),
+      h("small", { class: breach ? "fault" : null }, breach || usually(usual, decimals)),
     ),
     !choices && h("input", { type: "range", ...ends, step: size, value, "aria-label": `${label}, slider`, oninput }),
     choices ? select(choices, value, properties) : input(value, { ...properties, placeholder: filled[name] }),
@@ -108,10 +112,12 @@ function control({ name, label, choices, step, decimals }, settings, rated) {
 
 function outlook({ value, error, busy }, form) {
   const { title, assessment, html } = value ?? {};
+  const differs = ({ name, decimals }) => {
+    const [rated, usual] = [assessment.setpoints[name], assessment.usual[name]];
+    return rated !== usual && !(Math.abs(rated - usual) < 10 ** -decimals / 2);
+  };
   const isMoved =
-    title === "usual practice" &&
-    Object.keys(assessment.setpoints).length > 0 &&
-    form.setpoints.some(({ name }) => assessment.setpoints[name] !== assessment.usual[name]);
+    title === "usual practice" && Object.keys(assessment.setpoints).length > 0 && form.setpoints.some(differs);
   return h(
     "section",
     { id: "expected", class: "card", "aria-busy": String(!!busy), "aria-live": "polite" },
@@ -192,7 +198,7 @@ export function whatIf(form) {
     h(
       "div",
       {},
-      form.setpoints.map((setpoint) => control(setpoint, settings, rated)),
+      form.setpoints.map((setpoint) => control(setpoint, settings, rated, plan)),
     ),
     hint("A slider spans what like orders have run. Its field takes any value."),
   );
