@@ -21,6 +21,7 @@ from threadpoolctl import threadpool_limits
 
 from setpoint.cancelling import Cancelled, checkpoint, follow_relay, relayed
 from setpoint.errors import SetpointError
+from setpoint.garbage import collect_less_often
 from setpoint.progress import with_progress
 
 Shared = TypeVar("Shared")
@@ -38,10 +39,14 @@ _pool = threading.Lock()
 
 @dataclass(frozen=True)
 class Workers:
-    """`jobs` of None uses every core, once the work proves long enough. `scheduler` is a Dask address."""
+    """`jobs` of None uses every core, once the work proves long enough. `scheduler` is a Dask address.
+
+    `meanwhile` is what this process may do while other cores have the tasks.
+    """
 
     jobs: int | None = 1
     scheduler: str | None = None
+    meanwhile: Callable[[], object] = lambda: None
 
     def __post_init__(self) -> None:
         if self.jobs is not None and self.jobs < 1:
@@ -109,7 +114,7 @@ class Workers:
 
             yield from on_cluster(self.scheduler, _run, parcel, list(packed))
         else:
-            yield from _on_cores(self.jobs, parcel, packed)
+            yield from _on_cores(self.jobs, parcel, packed, self.meanwhile)
 
 
 @dataclass(frozen=True)
@@ -118,7 +123,9 @@ class _Parcel:
     content: NDArray[np.uint8]
 
 
-def _on_cores(jobs: int | None, parcel: _Parcel, tasks: Iterable[bytes]) -> Iterator[Any]:
+def _on_cores(
+    jobs: int | None, parcel: _Parcel, tasks: Iterable[bytes], meanwhile: Callable[[], object]
+) -> Iterator[Any]:
     from joblib import Parallel, delayed, parallel_config
     from joblib.externals.loky.process_executor import TerminatedWorkerError
 
@@ -126,12 +133,13 @@ def _on_cores(jobs: int | None, parcel: _Parcel, tasks: Iterable[bytes]) -> Iter
     warnings.filterwarnings("ignore", r"\d+ tasks ", UserWarning, "joblib")
     with (
         relayed() as wanted,
-        parallel_config("loky", inner_max_num_threads=1, initializer=_leave_interrupts_to_parent),
+        parallel_config("loky", inner_max_num_threads=1, initializer=_start_worker),
         suppress(TerminatedWorkerError),
         Parallel(n_jobs=jobs or -1, return_as="generator", max_nbytes=0) as parallel,
     ):
         with _interrupts_held():
             results = parallel(delayed(_run_if_wanted)(parcel, task, wanted) for task in tasks)
+        meanwhile()
         # Cancelled tasks end at once, so waiting for them spares the pool a restart.
         yield from takewhile(lambda result: not isinstance(result, Cancelled), results)
         list(results)
@@ -154,8 +162,9 @@ def _interrupts_held() -> Iterator[None]:
         signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
-def _leave_interrupts_to_parent() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
+def _start_worker() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # They are the parent's to handle.
+    collect_less_often()
 
 
 def _run_if_wanted(parcel: _Parcel, task: bytes, wanted: str | None) -> Any:

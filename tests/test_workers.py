@@ -8,6 +8,7 @@ import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
@@ -19,6 +20,8 @@ from pandas.testing import assert_frame_equal
 
 import setpoint
 from setpoint.optim.algorithms.random import random
+from setpoint.optim.space.polytope import compile_search
+from setpoint.optim.space.wolfe import nearest_points
 from setpoint.surrogates.estimators.auto.blend import Auto
 from setpoint.workers import Workers
 from tests import kiln
@@ -123,6 +126,19 @@ def test_two_tasks_known_to_be_long_go_to_other_cores_at_once():
 
     assert processes(Auto().seconds(300)) == {os.getpid()}
     assert os.getpid() not in processes(Auto().seconds(20_000))
+
+
+def test_this_process_does_its_other_work_only_while_others_have_the_tasks():
+    calls = []
+    for jobs in (1, 2):
+        Workers(jobs, meanwhile=partial(calls.append, jobs)).map(where_it_ran, None, range(2), "")
+    assert calls == [2]
+
+
+def test_the_search_that_is_compiled_ahead_is_the_one_that_orders_use():
+    compile_search()
+    assert kiln.answer(HISTORY).status == "ok"
+    assert len(nearest_points.signatures) == 1
 
 
 def test_what_is_shared_goes_to_each_worker_once(cluster, tmp_path):

@@ -10,6 +10,7 @@ import click
 
 from setpoint.cli.drafting import PATH, init
 from setpoint.errors import SetpointError
+from setpoint.garbage import collect_less_often
 
 BAD_INPUT, INTERRUPTED = 2, 130
 
@@ -40,6 +41,7 @@ class Commands(click.Group):
         # Work is spread over processes, so idle BLAS threads would only spin and slow the start.
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
         os.environ.setdefault("OMP_NUM_THREADS", "1")
+        collect_less_often()
         try:
             return super().invoke(ctx)
         except SetpointError as error:

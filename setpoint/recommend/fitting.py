@@ -15,6 +15,7 @@ from setpoint.data import History
 from setpoint.data.additive_fit import OperatorModel
 from setpoint.data.design import DesignMatrix
 from setpoint.data.history.clock import CLOCK, check_latest, in_time_order
+from setpoint.optim.space.polytope import compile_search
 from setpoint.recommend.fitted_plant import FittedPlant
 from setpoint.region.practice import Practice, PracticeFit
 from setpoint.scenarios import Scenario
@@ -38,6 +39,7 @@ def fit_plant(
 ) -> FittedPlant:
     """Trains whatever the store lacks."""
     learned = _learned_rows(scenario, history)
+    workers = replace(workers, meanwhile=compile_search)
     surrogates = fit_surrogates(scenario, learned, store=store, workers=workers, custom=models)
     return _assembled(scenario, history, learned, surrogates, None if models else store)
 

@@ -281,6 +281,12 @@ def _solve(atoms: Floats, *others: Floats) -> _Nearest:
     return _Nearest(values, forces, members[:held], shares[:held])
 
 
+def compile_search() -> None:
+    """Project one point. After an install, that compiles the kernel which orders wait longest for."""
+    point, one = np.zeros((1, 1)), np.ones(1)
+    _solve(point, np.zeros((0, 1)), one, one, point, point - 1, point + 1)
+
+
 def _misses(values: Floats, low: Floats, high: Floats) -> Floats:
     misses: Floats = np.maximum(low - values, values - high).max(axis=1)
     return misses
