@@ -134,7 +134,7 @@ def labelled(scenario: Scenario, name: str) -> str:
 
 def predicted_heading(run: Run, name: str) -> str:
     words = run.history.pass_fail.get(name)
-    return f"{name} (chance of {words[1]})" if words else labelled(run.scenario, name)
+    return f"{name} (chance of {words[1]}, before caution)" if words else labelled(run.scenario, name)
 
 
 def change_decimals(levels: Iterable[Value], changes: Iterable[Value]) -> int:

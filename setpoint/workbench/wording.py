@@ -29,6 +29,7 @@ _PHRASES = {
     ),
     r"Name the column that dates each row under": "Give the column that dates each row",
     r"a `baseline`": "a baseline in the scenario’s file",
+    r"give `weights`": "give weights in the scenario’s file",
     r"`off_spec_cost`": "“Price of a miss”",
     r"`confidence`": "“Confidence”",
 }

@@ -13,6 +13,9 @@ from setpoint import reports
 from setpoint.recommend.side_by_side import SideBySide
 from setpoint.reports.content import run as run_content
 from setpoint.reports.content import side_by_side
+from setpoint.reports.content.front import front_table
+from setpoint.reports.content.order_sheet import OrderSheets
+from tests.narrow import Narrow
 from tests.reports import kiln
 
 
@@ -97,3 +100,24 @@ def test_the_brief_view_has_one_sheet_and_every_orders_status(capsys):
     reports.show_briefly(kiln.plant().run(kiln.orders(["a", "b", "c"]), explain=False))
     text = capsys.readouterr().out
     assert text.count("What to set") == 1 and re.findall(r"^  (\w) +ok ", text, re.M) == ["a", "b", "c"]
+
+
+def test_a_front_gives_one_chance_of_passing():
+    rows = kiln.history()
+    rows["sound"] = np.where(rows["strength"] > 320, "pass", "fail")
+    changes = {
+        "outcomes": kiln.SCENARIO["outcomes"] | {"sound": {"model": "linear"}},
+        "limits": {"sound": {"equals": "pass"}},
+        "maximize": "strength",
+    }
+    plant = setpoint.load(kiln.SCENARIO | changes, rows, store=False, jobs=1)
+    run = plant.run(kiln.orders(["one"]), evaluations=500)
+    header = front_table(run, run.answers[0], brief=False).header
+    assert run.answers[0].front and "Pass probability" in header and "sound" not in " ".join(header)
+
+
+def test_a_trials_sheet_does_not_look_like_advice(tmp_path):
+    line = Narrow(tmp_path)
+    run = line.answer(orders=line.orders(3))[0]
+    page = OrderSheets(run).sheet(next(each for each in run.answers if each.role == "trial"), [])
+    assert page.lead.startswith("This is a trial: ") and page.tone == "warn"

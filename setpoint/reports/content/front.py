@@ -71,7 +71,9 @@ def front_table(run: Run, answer: Answer, brief: bool) -> Table:
             return labelled(scenario, name), [fixed(row.get(name), run.decimals[name]) for row in values]
         return predicted_heading(run, name), aligned(row.get(name) for row in values)
 
-    names = dict.fromkeys([*scenario.setpoints, *(check.name for check in answer.limits)])
+    # A model's own chance of a pass has no caution in it, and would contradict the pass probability.
+    limited = [check.name for check in answer.limits if check.name not in run.history.pass_fail]
+    names = dict.fromkeys([*scenario.setpoints, *limited])
     columns = [
         ("Point", [Cell(f"{at + 1}{', chosen' * (at == chosen)}") for at in points]),
         *map(column, scenario.objectives),

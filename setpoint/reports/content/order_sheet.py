@@ -136,8 +136,8 @@ class OrderSheets:
             cells.order_title(answer.id)
             + ("" if answer.status == "ok" else f": {STATUSES[answer.status].text}"),
             blocks,
-            lead=answer.reason,
-            tone=STATUSES[answer.status].tone,
+            lead=f"This is a {answer.reason}." if answer.trial else answer.reason,
+            tone="warn" if answer.trial else STATUSES[answer.status].tone,
             subtitle=" · ".join(context),
             facts=self._facts(answer),
             stamp=[*(f"Warning: {line}" for line in self._run.warnings if line not in reasons), self._source],

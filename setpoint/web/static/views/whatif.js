@@ -73,9 +73,9 @@ function tried(form, plan, answer) {
 }
 
 // The usual shares of a blend lie between the steps, and would not add up if they were rounded to them.
-function usually(value, decimals) {
+function usually(value, decimals, step) {
   if (typeof value !== "number") return value && `usual ${value}`;
-  return `usual ${value.toFixed(decimals + (Math.abs(value.toFixed(decimals) - value) > 1e-9))}`;
+  return `usual ${value.toFixed(decimals + (!!step && Math.abs(value.toFixed(decimals) - value) > 1e-9))}`;
 }
 
 function control({ name, label, choices, step, decimals, max_move: most }, settings, rated, plan) {
@@ -103,7 +103,7 @@ function control({ name, label, choices, step, decimals, max_move: most }, setti
       "div",
       {},
       h("label", { for: properties.id }, label),
-      h("small", { class: breach ? "fault" : null }, breach || usually(usual, decimals)),
+      h("small", { class: breach ? "fault" : null }, breach || usually(usual, decimals, step)),
     ),
     !choices && h("input", { type: "range", ...ends, step: size, value, "aria-label": `${label}, slider`, oninput }),
     choices ? select(choices, value, properties) : input(value, { ...properties, placeholder: filled[name] }),
