@@ -15,6 +15,7 @@ from setpoint.wording import number
 
 USUAL_SHARE = 0.995  # Of history's own groups, the share that must count as inside history.
 LEAST_WEIGHT = 0.05  # Of the heaviest column's: no column is ignored.
+NEAR_ENOUGH = 0.1  # In weighed standard deviations: where rows are dense, no order this near is new.
 RANGE_SLACK = 0.25  # However little a column matters, it may pass history's range by only this share of it.
 MOST_PROBES = 2000
 
@@ -112,7 +113,7 @@ class NeighbourIndex:
             return self._far(column, values[column], values[column].clip(low, high), seen)
         rows, distances = self._squared_distances(order.context)
         gap = float(np.sqrt(distances.min()))
-        if gap <= usual_gap + 1e-4:
+        if gap <= max(usual_gap + 1e-4, NEAR_ENOUGH):
             return None
         row = rows[np.argmin(distances)]
         theirs = np.array([self._history.columns[name][row] for name in self.numeric])

@@ -27,8 +27,8 @@ POOLED_ROWS = 10  # A category's own rows are weighed against this many like tho
 SLIGHT_SAVING = 0.05  # Of the objective's variance: settings that move it less have no saving to speak of.
 # The squared bias that an unlogged cause may give a move, over the scatter: see docs/chance.md.
 ANY_CAUSE, COMPENSATED = 0.25, 1.1
-OVERREACTING = 0.1  # The chance that operators answer a cause by more than it needs.
-SLIGHT_EFFECT, CLEAR_EFFECT = 0.35, 0.9  # Of one deviation's move, in the outcome's scatter.
+OVERREACTING = 0.04  # What is kept however clear the effect: operators may answer by more than is needed.
+SLIGHT_EFFECT, CLEAR_EFFECT = 0.35, 1.05  # Of one deviation's move, in the outcome's scatter.
 MOST_ROWS = 10_000
 
 
@@ -105,13 +105,17 @@ class Novelty:
             for n in scenario.objectives
         ]
         self._gains = np.reshape(gains, (len(gains), len(scale))).T
-        errors = dict(zip(calibration.outcomes, calibration.rmse, strict=True))
+        errors = dict(zip(calibration.outcomes, calibration.typical_errors, strict=True))
         self._effects = {
             name: gradient(each.held_out.latent) / errors[name] for name, each in surrogates.items()
         }
         self._learned = {name: self._learned_columns(name) for name in scenario.outcomes}
         owners = np.array([*self._names, *self._owners])
-        self._counts = {name: max(len(set(owners[used])), 1.0) for name, used in self._learned.items()}
+        self._shared = {name: self._shared_odds(name) for name in surrogates}
+        self._counts = {
+            name: max(len(set(owners[self._learned[name]])), 1.0) / odds
+            for name, odds in self._shared.items()
+        }
         self._habits: dict[tuple[float, ...], _Habit] = {}
         self._directions: dict[tuple[tuple[float, ...], str], _Directions] = {}
         self._joined: dict[tuple[tuple[float, ...], tuple[str, ...]], tuple[_Directions, Floats]] = {}
@@ -138,6 +142,20 @@ class Novelty:
             name for model in models for name in (*graph.inputs[model], *self._scenario.fitted_terms(model))
         )
         return np.array([name in inputs for name in (*self._names, *self._owners)], dtype=bool)
+
+    def _shared_odds(self, outcome: str) -> float:
+        """Settings that move together may answer one cause, which then has more of their joint variance.
+
+        This is the factor on its odds, were it half of each one's: 1 if they are independent, and at most
+        their number.
+        """
+        count = len(self._names)
+        spreads = np.sqrt(np.diag(self._pooled + self._least))
+        correlations = (self._pooled / np.outer(spreads, spreads)).clip(-0.5, 0.5) * (1 - np.eye(count))
+        directions = np.column_stack([self._gains, self._effects[outcome]])[:count]
+        directions *= (spreads * self._learned[outcome][:count])[:, None]
+        together = np.sum(directions * (correlations @ directions), axis=0)
+        return float(1 + 2 * np.max(together / np.sum(directions**2, axis=0).clip(1e-300), initial=0))
 
     def _in_context(self, values: Mapping[str, Floats | float], size: int) -> tuple[Floats, Floats]:
         context = {name: values.get(name, np.nan) for name in self._scenario.context}
@@ -248,9 +266,12 @@ class Novelty:
             offsets[:singles] = reached.clip(NormalDist().inv_cdf(ordinary)) - 1
             effects = self._effects[outcome] @ covariance @ weights
             # Compensation leaves a logged effect of up to the scatter, and hides as much again.
-            room = 1 / (1 + (effects / CLEAR_EFFECT) ** 8)
-            far_room = (1 - OVERREACTING) * room + OVERREACTING / (1 + effects**2)
-            compensated = effects**2 / (SLIGHT_EFFECT**2 + effects**2) * (np.arange(len(room)) >= singles)
+            unlogged = self._scenario.unlogged
+            room = 1 / (1 + (effects / CLEAR_EFFECT / max(unlogged / (1 - unlogged), 1.0)) ** 12)
+            joint = np.arange(len(room)) >= singles
+            odds = np.where(joint, self._shared[outcome], 1.0)
+            far_room = odds * (OVERREACTING + (1 - OVERREACTING) * room)
+            compensated = joint * odds * effects**2 / (SLIGHT_EFFECT**2 / odds + effects**2)
             self._directions[kind, outcome] = _Directions(
                 weights[:count], offsets, ANY_CAUSE * far_room, COMPENSATED * compensated * room
             )

@@ -46,6 +46,7 @@ class Drift:
     mean: Floats
     covariance: Floats
     rates: Floats
+    lasting_rates: Floats
     noise: float
     shifts: Floats  # A row for each rival: what it adds to the setpoints.
     weights: Floats  # Of the filters, and then of each rival.
@@ -68,15 +69,19 @@ class Drift:
         ahead = ((np.where(np.isnan(times), self.now, times) - self.latest) / self.gap).clip(0, LONGEST_GAP)
         terms = np.ones((len(mean), len(self.mean)))
         terms[:, FIXED:] = input_terms(inputs, self.centre, self.scale, self.grades)
-        # The rates were judged a block ahead, where slow ones look alike. Beyond that they count double.
-        growth = np.reshape(np.maximum(ahead, 2 * ahead - BLOCK), (-1, 1)) * terms**2
+        growth = np.reshape(ahead, (-1, 1)) * terms**2
         terms[:, TREND], terms[:, WANDER], growth[:, TREND], growth[:, WANDER] = _ahead_terms(ahead)
-        variance = np.einsum("pi,pi->p", terms @ self.covariance, terms) + growth @ self.rates + self.noise
+        # Beyond a block, a step that has just passed says little of the next. But slow rates look alike
+        # within one, so the lasting rates count double.
+        near = BLOCK / np.maximum(ahead, BLOCK)
+        later = 2 * (1 - near) * (growth @ self.lasting_rates)
+        variance = np.einsum("pi,pi->p", terms @ self.covariance, terms) + self.noise
+        variance += near * (growth @ self.rates) + later
         means = np.array(
             [mean + self.size * (terms @ self.mean), *(model(shift)[0] for shift in self.shifts)]
         )
         mean = self.weights @ means
         # What surprised the filters was no surprise to a rival. But beyond a block, the plant drifts on.
-        rivals = self.calm * RIVAL_NOISE + growth @ self.rates * (1 - BLOCK / np.maximum(ahead, BLOCK))
+        rivals = self.calm * RIVAL_NOISE + later
         variance = self.weights[0] * self.surprise * variance + (1 - self.weights[0]) * rivals
         return mean, spread, (variance + self.weights @ ((means - mean) / self.size) ** 2) / self.typical

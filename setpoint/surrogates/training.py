@@ -14,6 +14,7 @@ from setpoint.errors import SetpointError, did_you_mean
 from setpoint.scenarios import Scenario
 from setpoint.surrogates.confounding import departures_of
 from setpoint.surrogates.outcomes.measurement import Measurement
+from setpoint.surrogates.outcomes.rounded import LEAST_ROUNDING_ERROR
 from setpoint.surrogates.predictors import constant
 from setpoint.surrogates.scoring import beats_the_mean, scores, shares_within
 from setpoint.surrogates.store import Store
@@ -24,8 +25,6 @@ from setpoint.workers import Workers
 
 # The latest rows are called much worse beyond this ratio of RMSEs, widened where few rows make it uncertain.
 MUCH_WORSE = 1.25
-# Rounding causes errors of 0.29 steps. With far less, the results are round only because the settings were.
-LEAST_ROUNDING_ERROR = 0.1
 CONFOUNDED = 0.4  # Of the errors' size: a correction by experiments that is worth telling of.
 
 
@@ -117,6 +116,8 @@ def _job(
     if CLOCK in spec.inputs:
         x = np.column_stack([x[:, :-1], history.columns[CLOCK]])
     sample = usable_sample(scenario, history, spec, x)
+    written = history.columns[spec.outcome], history.censoring.get(spec.outcome)
+    room = np.array(spec.measurement.span(*written)) - spec.measurement.to_learn(*written, True)[0]
     return Job(
         spec.estimator,
         sample,
@@ -130,6 +131,7 @@ def _job(
         scenario.data.clean if scenario.data.clean.is_on else None,
         None if spec.sides is None else spec.sides[spec.usable],
         departures_of(scenario, history, spec.outcome, spec.usable) if spec.deconfounded else None,
+        room[:, spec.usable] if spec.measurement.resolution else None,
     )
 
 

@@ -23,7 +23,7 @@ from setpoint.surrogates.outcomes.inference import measurement_of
 from setpoint.surrogates.outcomes.measurement import Measurement
 
 # Raise this whenever an estimator would fit the same rows differently, so that stored models are refitted.
-REVISION = 2
+REVISION = 3
 FEWEST_ROWS = 8
 
 

@@ -14,7 +14,8 @@ from setpoint.scenarios import Clean
 from setpoint.surrogates.cleaning import fit_cleaned
 from setpoint.surrogates.confounding import Departures, deconfounded
 from setpoint.surrogates.estimators.base import Estimator, Sample
-from setpoint.surrogates.outcomes.censored import fit_censored
+from setpoint.surrogates.outcomes.censored import FitSubsets, fit_censored
+from setpoint.surrogates.outcomes.rounded import fit_rounded, is_coarse
 from setpoint.surrogates.predictors import Predictor
 from setpoint.surrogates.predictors.base import (
     from_content,
@@ -62,6 +63,7 @@ class Job:
     clean: Clean | None = None
     sides: Floats | None = None  # For each usable row: 1 if over its value, -1 if under.
     departures: Departures | None = None
+    room: Floats | None = None  # How far under and over its value each usable row's true one may be.
 
 
 @dataclass(frozen=True)
@@ -103,10 +105,28 @@ class Validated:
 def validate(seed: int, job: Job) -> Validated:
     # The held-out scores say how well a fit went; a library's warnings would only alarm.
     with warnings.catch_warnings(action="ignore"):
-        return _validate(seed, job)
+        result = _validate(seed, job, _fitting(job))
+        if job.room is None or not _has_own_process(job):
+            return result
+        errors = (result.mean - job.by_fold.baseline)[job.usable] - job.sample.y
+        return _validate(seed, job, partial(fit_rounded, job.room)) if is_coarse(errors, job.room) else result
 
 
-def _validate(seed: int, job: Job) -> Validated:
+def _has_own_process(job: Job) -> bool:
+    """Whether a Gaussian process that knows the kind of result may stand in for the estimator."""
+    return job.estimator.nonparametric and not job.clean and not job.trials
+
+
+def _fitting(job: Job) -> FitSubsets:
+    fit = partial(fit_tuned, job.estimator, job.trials) if job.trials else job.estimator.fit_subsets
+    if job.clean:
+        fit = partial(fit_cleaned, job.estimator, job.trials, job.clean)
+    return (
+        fit if job.sides is None else partial(fit_censored, None if _has_own_process(job) else fit, job.sides)
+    )
+
+
+def _validate(seed: int, job: Job, fit: FitSubsets) -> Validated:
     started = time.process_time()
     folds = job.folds[job.usable]
     held = np.unique(folds)
@@ -114,12 +134,6 @@ def _validate(seed: int, job: Job) -> Validated:
     if job.earlier.any():
         subsets.append(job.earlier[job.usable])
     subsets.append(np.ones(len(folds), dtype=bool))
-    fit = partial(fit_tuned, job.estimator, job.trials) if job.trials else job.estimator.fit_subsets
-    if job.clean:
-        fit = partial(fit_cleaned, job.estimator, job.trials, job.clean)
-    if job.sides is not None:
-        alone = job.estimator.nonparametric and not job.clean and not job.trials
-        fit = partial(fit_censored, None if alone else fit, job.sides)
     sample = deconfounded(job.sample, job.departures, seed) if job.departures else job.sample
     correction = np.zeros(len(job.folds))
     correction[job.usable] = sample.y - job.sample.y

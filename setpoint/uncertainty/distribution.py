@@ -28,7 +28,7 @@ class Moves(NamedTuple):
     unexplained: (
         Floats  # The bias that an unlogged cause could give the prediction, in the outcome's scatter.
     )
-    settings: Floats  # How many have their effect learned from history.
+    settings: Floats  # How many have their effect learned from history; fewer if they move together.
 
 
 class BlindSpot(NamedTuple):

@@ -74,6 +74,12 @@ class Calibration:
             if getattr(self, name).shape != shape or not np.isfinite(getattr(self, name)).all():
                 raise ValueError(f"The calibration's {name} is not {shape} finite numbers.")
 
+    @property
+    def typical_errors(self) -> Floats:
+        """The deviation of a normal error with the same middle four fifths. A few wild ones can't move it."""
+        ends = np.array([np.interp([-1.28, 1.28], table, ERROR_GRID) for table in self.normal_scores])
+        return np.asarray(self.rmse * np.diff(ends.reshape(-1, 2))[:, 0] / 2.56)
+
     def mixing(self, outcomes: Sequence[str]) -> Floats:
         """Turns independent normal scores into these outcomes' correlated ones."""
         chosen = [self.outcomes.index(name) for name in outcomes]

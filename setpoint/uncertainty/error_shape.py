@@ -23,10 +23,11 @@ def normal_scores(scaled: Floats) -> Floats:
     scale = max(np.sqrt(student.variance), 0.05) * np.sqrt(1 + 1 / rows)
     freedom = min(student.freedom, max(rows - 1.0, 2.0))  # Few rows leave the scale itself unsure.
     width = 0.8 * scale * rows ** (-1 / 3)
+    bins, counts = np.unique(np.round(8 * scaled / width), return_counts=True)
     tails = []
     for sign in (1, -1):
         seen, fitted = (
-            ndtr(sign * (ERROR_GRID[:, None] - scaled) / width).mean(axis=1),
+            ndtr(sign * (ERROR_GRID[:, None] / width - bins / 8)) @ counts / rows,
             stdtr(freedom, sign * ERROR_GRID / scale),
         )
         trust = rows / (rows + ROWS_TO_TRUST_SHAPE)

@@ -190,3 +190,40 @@ def test_a_cliff_that_comes_closer_is_followed():
     rng = np.random.default_rng(0)
     data = pd.concat([quench(1500, rng), quench(40, rng, edge=60)], ignore_index=True).rename_axis("hour")
     assert quench_pass_rate(data.reset_index(), 60, data={"time": "hour"}) > 0.85
+
+
+def levers(settings, hardness, limit, model="linear"):
+    """The advice for settings of unit variance and price, as their sum."""
+    names = [f"lever_{index}" for index in range(settings.shape[1])]
+    scenario = {
+        "data": {},
+        "setpoints": {name: {"price": 1} for name in names},
+        "outcomes": {"hardness": {"model": model}},
+        "minimize": "priced",
+        "limits": {"hardness": {"min": limit}},
+        "confidence": 0.9,
+    }
+    data = pd.DataFrame(settings + 10, columns=names).assign(hardness=hardness)
+    answer = setpoint.load(scenario, data, jobs=1).run(explain=False).answers[0]
+    return sum(answer.setpoints.values()) - 10 * len(names)
+
+
+def test_one_cause_that_is_answered_with_several_settings_gets_a_larger_allowance():
+    rng = np.random.default_rng(0)
+    cause, free = np.sqrt(0.5) * rng.normal(size=(1500, 1)), np.sqrt(0.5) * rng.normal(size=(1500, 3))
+    total = levers(cause + free, 100 + free.sum(axis=1) + rng.normal(0, 1.5, 1500), 95)
+    assert stats.norm.cdf(100 + total, 95, np.hypot(1.5, 3 * np.sqrt(0.5))) > 0.85
+
+
+def test_a_flexible_model_does_not_take_the_end_of_a_tread_to_be_safe():
+    rng = np.random.default_rng(0)
+    settings = rng.normal(size=(800, 2))
+    hardness = 10 * np.round((100 + 2.5 * settings.sum(axis=1) + rng.normal(0, 0.7, 800)) / 10)
+    assert 0.85 < stats.norm.cdf(100 + 2.5 * levers(settings, hardness, 100, "gp"), 95, 0.7) < 0.99
+
+
+def test_a_late_step_in_a_file_with_no_time_is_allowed_for():
+    rng = np.random.default_rng(0)
+    settings, step = rng.normal(size=(1000, 1)), 2.0 * (np.arange(1000) >= 900)
+    total = levers(settings, 100 + 4 * settings[:, 0] - step + rng.normal(size=1000), 96)
+    assert stats.norm.cdf(98 + 4 * total, 96, 1) > 0.8

@@ -171,6 +171,7 @@ def _drift(
         recent.mean,
         recent.covariance,
         recent.rates,
+        recent.lasting_rates,
         recent.noise,
         shifts,
         weights,

@@ -18,7 +18,7 @@ RATES = (1e-5, 1e-4, 1e-3, 1e-2, 1e-1, 1.0)  # Variance gained in a row, over th
 SWITCH = 3e-3  # The chance in each row that the plant starts to drift otherwise.
 FREEDOM = 6.0  # Filters are scored by Student's t, so that one wild result does not upset them.
 WILD = 3.0
-NOISE_MEMORY = 0.998
+NOISE_MEMORY, RATE_MEMORY = 0.998, 0.997
 SCALE_MEMORIES, SCALE_SWITCH = np.array([0.9, 0.97, 0.99, 0.999]), 3e-4
 
 
@@ -31,6 +31,7 @@ class Filtered(NamedTuple):
     mean: Floats
     covariance: Floats
     rates: Floats
+    lasting_rates: Floats  # Their mean over the last few hundred rows.
     noise: float
 
 
@@ -69,16 +70,35 @@ def run_filters(
     covariances[:, diagonal, diagonal] = rates * np.where(diagonal == WANDER, 1, 300)
     covariances[:, LEVEL, LEVEL] += 10.0
     means, noises, weights = np.zeros(rates.shape), np.ones(len(rates)), np.full(len(rates), 1 / len(rates))
-    rows = np.empty((3, len(errors)))
+    rows, lasting = np.empty((3, len(errors))), 1e-9 * weights
     _filter(
-        errors, sides, steps, starts, terms, rates, learn_noise, means, covariances, noises, weights, rows
+        errors,
+        sides,
+        steps,
+        starts,
+        terms,
+        rates,
+        learn_noise,
+        means,
+        covariances,
+        noises,
+        weights,
+        lasting,
+        rows,
     )
     mean = weights @ means
     covariance = np.einsum("f,fij->ij", weights * noises, covariances) + (weights * (means - mean).T) @ (
         means - mean
     )
     return Filtered(
-        rows[0], rows[1], rows[2], mean, covariance, weights * noises @ rates, float(weights @ noises)
+        rows[0],
+        rows[1],
+        rows[2],
+        mean,
+        covariance,
+        weights * noises @ rates,
+        lasting * noises @ rates / lasting.sum(),
+        float(weights @ noises),
     )
 
 
@@ -172,6 +192,7 @@ def _filter(
     covariances: Floats,
     noises: Floats,
     weights: Floats,
+    lasting: Floats,
     out: Floats,
 ) -> None:
     filters, size = rates.shape
@@ -202,6 +223,7 @@ def _filter(
                 noises[f] = max(noises[f] * (1 + learn_noise * (surprise - 1) / seen), 1e-6)
         if known:
             weights[:] = (1 - SWITCH) * weights / weights.sum() + SWITCH / filters
+            lasting[:] = RATE_MEMORY * lasting + weights
         out[0, row], out[1, row] = first, max(second - first * first, 1e-9)
         out[2, row] = (weights * means[:, LEVEL]).sum()
 

@@ -11,6 +11,8 @@ LAGS = range(1, 11)
 BEYOND_CHANCE, WORTH_TELLING = 4.0, 0.05
 # The end of a steady ramp lies √3 of its standard deviations from its middle, and all of that is bias.
 END_OF_RAMP = 6.0
+END_GROUPS = 40  # Either end of the file may be the plant as it is now.
+MARGIN = 1.28  # In deviations, at a confidence of 0.9.
 
 
 def widened_for_streaks(surrogate: Surrogate, groups: Ints) -> Surrogate:
@@ -25,4 +27,6 @@ def widened_for_streaks(surrogate: Surrogate, groups: Ints) -> Surrogate:
     share = np.mean([errors[lag:] @ errors[:-lag] for lag in LAGS]) / (errors @ errors + 1e-300)
     if share < max(WORTH_TELLING, BEYOND_CHANCE / np.sqrt(len(errors) * len(LAGS))):
         return surrogate
-    return replace(surrogate, streaks=float(1 + END_OF_RAMP * share))
+    count = min(END_GROUPS, len(errors) // 4)
+    bias = max(abs(errors[:count].mean()), abs(errors[-count:].mean())) / errors.std()
+    return replace(surrogate, streaks=float(max(1 + END_OF_RAMP * share, (1 + bias / MARGIN) ** 2)))

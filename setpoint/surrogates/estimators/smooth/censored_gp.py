@@ -41,6 +41,19 @@ def fit_censored_gp(sample: Sample, sides: Floats, rng: np.random.Generator) -> 
     return process
 
 
+def fit_rounded_gp(sample: Sample, low: Floats, high: Floats, rng: np.random.Generator) -> CensoredGP:
+    """Each result is a range, and so two censored ones. That is near exact where ranges are wide."""
+    ends, rows = np.append(low, high), np.tile(np.arange(len(low)), 2)
+    known = np.isfinite(ends)
+    doubled, sides = replace(sample.take(rows[known]), y=ends[known]), np.repeat([1.0, -1.0], len(low))[known]
+    targets = sample.y + np.where(np.isfinite(high - low), high - low, 0) * rng.uniform(-0.5, 0.5, len(low))
+    for _ in range(2):
+        process = _fit(doubled, sides, learn_kernel(replace(sample, y=targets), rng), rng)
+        drawn = process.predictor.predict(sample.x)[0] + process.scatter * rng.standard_normal(len(low))
+        targets = drawn.clip(low, high)
+    return process
+
+
 def _fit(sample: Sample, sides: Floats, learned: LearnedKernel, rng: np.random.Generator) -> CensoredGP:
     values, settings = learned.encoding(sample.x), learned.settings
     level, size = float(sample.y.mean()), typical_size(sample.y)
@@ -60,7 +73,7 @@ def _fit(sample: Sample, sides: Floats, learned: LearnedKernel, rng: np.random.G
 
     scatter, gaps = size / weights[-1], table @ weights
     draws = rng.standard_normal((DRAWS, len(signs))) @ inverse_root(root)
-    if not sides.all():  # The weights are in units of the scatter, which is itself unsure.
+    if np.ptp(sample.y):  # The weights are in units of the scatter, which is itself unsure.
         draws -= np.outer(draws[:, -1], weights / weights[-1])
     outputs = scatter * np.vstack([weights, draws / np.sqrt(DRAWS)])[:, :-1]
     outputs[0, -1] += level
