@@ -19,6 +19,7 @@ from setpoint.surrogates.estimators.smooth.sparse_gp import (
 from setpoint.surrogates.predictors import Predictor
 
 CENTRES = 150
+FIRST_SLOPES = 2.0  # The variance that the slopes may explain, over the scatter's, until the evidence is in.
 NEWTON_STEPS = 30
 PLAIN_STEPS = 4  # The priors' sizes are left alone until the weights have roughly settled.
 
@@ -56,6 +57,8 @@ def fit_rounded_gp(sample: Sample, low: Floats, high: Floats, rng: np.random.Gen
 
 def _fit(sample: Sample, sides: Floats, learned: LearnedKernel, rng: np.random.Generator) -> CensoredGP:
     values, settings = learned.encoding(sample.x), learned.settings
+    if sides.all():  # A few failures look like outliers to the kernel's search, which then finds no slopes.
+        settings = replace(settings, trend=np.maximum(settings.trend, FIRST_SLOPES / values.shape[1]))
     level, size = float(sample.y.mean()), typical_size(sample.y)
     centres = choose_centres(values, settings, CENTRES, rng)
     table = np.column_stack(
@@ -114,7 +117,9 @@ def _posterior(
         weights = solve_signed(root, target, signs)
         weights[-1] = max(weights[-1], sharpness / 4)
         if step >= PLAIN_STEPS:
-            if np.abs(table @ weights - gaps).mean() < 1e-3 * (1 + np.abs(gaps).mean()):
+            if step > PLAIN_STEPS and np.abs(table @ weights - gaps).mean() < 1e-3 * (
+                1 + np.abs(gaps).mean()
+            ):
                 break
             covariance = inverse(root)[0]
             for index, block in enumerate(blocks):
