@@ -55,7 +55,7 @@ def feasible_region(practice: Practice, order: Order, model: PlantModel) -> Feas
         return Outside(f"No row of history like this order {lack}.", None)
     if choice.kind == "similar":
         tried = measured_rows(practice, limited, usable, partial(practice.tried_like, order.context))
-        rows = _vouching(practice, order, rows, tried)
+        rows = practice.vouching(order.context, rows, tried)
     spanned = [usable & np.isfinite(history.columns[name]) for name in limited] or [usable]
     hull = None
     if choice.kind != "box" and settings.columns:
@@ -87,15 +87,6 @@ def feasible_region(practice: Practice, order: Order, model: PlantModel) -> Feas
         return why_empty(practice, order, space, rows, pinned)
     lower, upper = np.where(np.isfinite(space.bounds), space.bounds, space.box)
     return FeasibleRegion(like, rows, space, space.box, (lower, upper))
-
-
-def _vouching(practice: Practice, order: Order, like: Ints, tried: Ints) -> Ints:
-    """Experiments lie further apart than operators' rows, and must not let more of those in."""
-    rows, tried = practice.vouching(order.context, like), tried[~np.isin(tried, like)]
-    if not len(tried):
-        return rows
-    both = practice.vouching(order.context, np.append(like, tried))
-    return np.append(rows, tried[np.isin(tried, both)])
 
 
 def _derive(model: PlantModel, names: list[str], points: Floats) -> Floats:

@@ -13,7 +13,7 @@ import numpy as np
 from setpoint.arrays import Bools, Floats
 from setpoint.data import Order
 from setpoint.region.feasible import FeasibleRegion
-from setpoint.region.practice import FOLLOWS, Practice, UsualPractice, completed
+from setpoint.region.practice import FOLLOWS, TELLING, Practice, UsualPractice, completed
 from setpoint.scenarios import Scenario
 from setpoint.surrogates.plant_model import PlantModel
 from setpoint.uncertainty.error_model import Calibration
@@ -28,7 +28,6 @@ CLEAR_EFFECT = 0.25
 VISIBLE = 3.0  # Standard errors by which an effect must differ from none.
 # The natural range is at least this much of an addition, or of the bounds.
 AMOUNT_SCALE, BOUNDS_SCALE = 0.3, 0.1
-TELLING = 10  # So many experiments show as much as any number of operators' rows that went as far.
 FURTHER = 2.0  # Experiments that went so many times as far as operators show an effect over the whole region.
 
 

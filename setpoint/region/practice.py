@@ -23,6 +23,7 @@ FOLLOWS = 0.12
 # Rows were set alike if context moves their settings by under this many deviations, or they are the nearest
 # few.
 ALIKE, FEWEST_ALIKE = 0.5, 20
+TELLING = 10  # So many experiments show as much as any number of operators' rows that went as far.
 SUM_SLACK = 0.02  # Usual practice this near to a total is taken to keep it.
 
 
@@ -104,30 +105,26 @@ class Practice:
             points[:, index] += shifts.get(name, 0.0)
         return points
 
-    def vouching(self, context: Mapping[str, float], rows: Ints) -> Ints:
-        """The rows whose settings are ones that operators run in this context.
+    def vouching(self, context: Mapping[str, float], like: Ints, tried: Ints) -> Ints:
+        """Of these operators' rows and experiments, those whose settings have been run in this context.
 
         A thin strip is like a thick one in much, but it does not vouch for its own speed there. So a row that
         was set otherwise for its context stays only within the range of the rows that were set alike.
         """
-        shifts = self._shifts(context, rows)
-        if not shifts or not len(rows):
+        rows, own = np.append(like, tried[~np.isin(tried, like)]), len(like)
+        if not own or not (shifts := self._shifts(context, rows)):
             return rows
         logged, shift = self.history.matrix(list(shifts), rows), np.column_stack(list(shifts.values()))
-        carried = logged + shift
-        spread = carried.std(axis=0)
-        gaps = np.abs(shift) / spread.clip(1e-300)
-        alike = gaps <= np.sort(gaps, axis=0)[:FEWEST_ALIKE][-1].clip(ALIKE)
-        low, high = (
-            np.where(alike, carried, np.inf).min(axis=0),
-            np.where(alike, carried, -np.inf).max(axis=0),
-        )
-        # What only follows the context is held at usual practice, and needs no range.
-        fits = (
-            (gaps <= ALIKE) | ((low <= logged) & (logged <= high)) | (spread <= FOLLOWS * logged.std(axis=0))
-        )
+        carried, gaps = logged + shift, np.abs(shift)
+        spread = carried[:own].std(axis=0)
+        # What only follows the context is held at usual practice, and needs no range until trials free it.
+        freed = np.linalg.norm(carried[own:] - carried[:own].mean(axis=0), axis=0) / np.sqrt(TELLING)
+        fits = (gaps <= ALIKE * spread) | (np.hypot(spread, freed) <= FOLLOWS * logged[:own].std(axis=0))
+        # Experiments lie further apart than operators' rows, and must not let more of those in.
+        fits[:own] |= _within_alike(logged[:own], carried[:own], gaps[:own], 0.0)
+        fits[own:] |= _within_alike(logged, carried, gaps, ALIKE * spread)[own:]
         misfits = (~fits).sum(axis=1)
-        return np.asarray(rows[misfits == misfits.min()])
+        return np.asarray(rows[misfits <= misfits[:own].min()])
 
     def usual(self, context: Mapping[str, float], like: Ints) -> UsualPractice:
         """The like rows' commonest choices, and their mean settings once carried to this context."""
@@ -166,6 +163,13 @@ class Practice:
             return usual
         implied: Floats = near + np.linalg.lstsq(gradient, wanted)[0] @ probes
         return implied if (implied >= 0).all() or (least < 0).any() else usual
+
+
+def _within_alike(logged: Floats, carried: Floats, gaps: Floats, slack: Floats | float) -> Bools:
+    """Whether each setting lies in the range of the rows that context moves least, once they are carried."""
+    alike = gaps <= np.maximum(np.sort(gaps, axis=0)[:FEWEST_ALIKE][-1], ALIKE * carried.std(axis=0))
+    low, high = carried.min(0, where=alike, initial=np.inf), carried.max(0, where=alike, initial=-np.inf)
+    return np.asarray((low - slack <= logged) & (logged <= high + slack))
 
 
 def completed(point: Floats, space: Space) -> Floats:

@@ -213,3 +213,34 @@ def test_the_command_writes_roles_and_says_when_to_stop(tmp_path):
     assert written["role"].tolist() == setpoint.trial(path, jobs=1, explain=False)["role"].tolist()
     assert set(written["role"]) == {"trial", "control", "advice"}
     assert stored.outlook.remaining > 0
+
+
+def test_trials_that_fill_in_do_not_trade_their_way_over_a_cliff(tmp_path):
+    """Less heat with more additive saves nothing, and still goes where nothing has been run."""
+    line = Narrow(tmp_path, lambda rows: kiln.strength(rows) + 20)
+    edge = line.play()[1]["heat"].min()
+    line.truth = lambda rows: kiln.strength(rows) + 20 - 60 * (rows["heat"] < edge)
+    chances = line.true_chance(trials(line.answer()[1]))
+    assert 0 < (chances < 0.5).sum() <= 8, "A fifth of these 20, and of the 20 that passed."
+
+
+def test_books_of_one_order_share_the_risk_until_results_come(tmp_path):
+    line = Narrow(
+        tmp_path, lambda rows: kiln.strength(rows) - 40 * (rows["heat"] + 3 * rows["additive"] < 214)
+    )
+    tables = []
+    for _ in range(10):
+        book, table = line.answer(orders=line.orders(1))
+        line.keep(book)
+        tables.append(table)
+    chances = line.true_chance(trials(pd.concat(tables)))
+    assert len(chances) == 10 and 0 < (chances < 0.5).sum() <= 2
+
+
+def test_steps_start_short_for_a_grade_that_is_new_to_the_trials(tmp_path):
+    line = Narrow(tmp_path)
+    line.log.loc[::2, "grade"] = "B"
+    line.play()
+    book, table = line.answer(orders=line.orders().assign(grade="B"))
+    assert book.outlook.step > 0.2
+    assert 0.05 < steps(trials(table)).max() < 0.15

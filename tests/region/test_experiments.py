@@ -3,6 +3,8 @@
 import numpy as np
 import pandas as pd
 
+import setpoint
+from setpoint.examples.annealing import AnnealingLine
 from tests import kiln
 from tests.narrow import Narrow
 
@@ -41,3 +43,18 @@ def test_a_trial_that_missed_vouches_for_nothing(tmp_path):
     book, table = line.answer("run", line.orders(5))
     assert table["priced"].min() > boldest["priced"].max()
     assert not {row.id for answer in book.answers for row in answer.precedent} & set(boldest["id"])
+
+
+def test_trials_on_thin_strip_do_not_vouch_for_its_speed_on_thick(tmp_path):
+    scenario = setpoint.example("annealing", tmp_path / "line")
+    folder = scenario.parent
+    scenario.write_text(
+        scenario.read_text().replace("unit: MPa", "model: linear").replace("unit: MJ/t", "model: linear")
+    )
+    setpoint.trial(scenario, out=folder / "shifts/1", explain=False)
+    setpoint.play("annealing", folder, folder / "shifts/1/setpoints.csv")
+    fastest = pd.read_csv(folder / "simulated-history.csv").groupby("gauge_mm")["speed"].max()
+    orders = pd.DataFrame({"gauge_mm": fastest.index, "carbon": 0.04})
+    table = setpoint.load(scenario).run(orders, explain=False).table
+    assert (table["speed"].to_numpy() <= fastest.to_numpy()).all()
+    assert (AnnealingLine().truth(orders.join(table[["furnace_c", "speed"]]))["yield_mpa"] < 225).all()

@@ -9,13 +9,13 @@ from setpoint.arrays import Floats
 from setpoint.recommend.rounding import as_shown
 from setpoint.recommend.search import polish
 from setpoint.recommend.trials.pace import FIRST_STEP
-from setpoint.recommend.trials.problem import TrialProblem
+from setpoint.recommend.trials.problem import TrialProblem, filling_in
 from setpoint.uncertainty.intervals import intervals
 
 DRAWN = 120
 LEAST_MOVE = 1.5  # In steps: two shares that each move by a whole one.
 # Of the range of the candidates' costs: giving up this much is as bad as learning e times less.
-REGRET = 0.2
+REGRET = 0.05
 
 
 class Candidates(NamedTuple):
@@ -28,7 +28,9 @@ class Candidates(NamedTuple):
 def candidates(problem: TrialProblem, asked: float) -> Candidates:
     """Where nothing is as sure as the problem's own confidence, the surest that meet the one `asked`."""
     rng, footholds = np.random.default_rng(problem.seed), problem.footholds
-    if problem.stride.probe and problem.space.grid.in_sums.any():
+    if not problem.stride.probe:
+        problem = filling_in(problem)
+    elif problem.space.grid.in_sums.any():
         problem = _reaching_the_next_step(problem, rng)
     bases = footholds.points[np.argsort(problem.costs(footholds.points)[0], kind="stable")]
     # More of them start from the cheaper footholds.

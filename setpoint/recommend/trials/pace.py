@@ -22,10 +22,14 @@ LEAST_RISK = 0.1  # Of the risk that was asked for.
 
 
 class Stride(NamedTuple):
-    probe: bool  # Only a probe may aim at more saving than any settings that have been run or advised.
+    probe: bool  # Only a probe may go further towards a saving than what has been run or advised.
     reach: float
     step: float  # The longest reach of any.
     confidence: float
+
+    def at_most(self, step: float) -> "Stride":
+        share = min(step / self.step, 1.0)
+        return self._replace(reach=self.reach * share, step=self.step * share)
 
 
 @dataclass(frozen=True)
@@ -52,15 +56,18 @@ class Pace:
                 )
         return pace
 
-    def strides(self, trials: int, asked: float) -> list[Stride]:
+    def strides(self, trials: int, asked: float, pending: int) -> list[Stride]:
         """What each of a book's trials may do.
 
         No model sees a cliff coming. So only as many probe ahead as could all miss within the rate asked,
         and they go different lengths, so that some land short of it. The rest fill in, at half the risk.
+        The `pending` trials have had their share of probes, and any credit.
         """
-        probes = min(max(math.floor((1 - asked) * trials - self.owed + 1e-9), int(self.owed <= 0)), trials)
+        spent = math.ceil((1 - asked) * pending - min(self.owed, 0.0) - 1e-9) if pending else 0
+        allowed = math.ceil((1 - asked) * (pending + trials) - self.owed - 1e-9)
+        probes = min(max(allowed - spent, 0), trials)
         risk = max(1 - asked - max(self.owed, 0.0) / ROUND, LEAST_RISK * (1 - asked))
-        ladder = np.linspace(1, SHORT / 2, probes, endpoint=False).tolist()
+        ladder = np.linspace(1, SHORT, probes, endpoint=False).tolist()
         ahead = [Stride(True, self.step * share, self.step, max(1 - risk, asked)) for share in ladder]
         return ahead + [Stride(False, min(self.step * SHORT, FIRST_STEP), self.step, 1 - risk / 2)] * (
             trials - probes

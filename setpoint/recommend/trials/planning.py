@@ -118,15 +118,14 @@ def plan_trials(plant: FittedPlant, search: Search, orders: Sequence[Order], wor
         each for each in plant.history.advice if each.pending and (each.id not in ids or each.row is not None)
     ]
     pace = Pace.after(Verdicts(scenario, plant.history), risk)
-    if any(each.role == "trial" for each in pending):  # They may have spent the credit.
-        pace = replace(pace, owed=max(pace.owed, 0.0))
     shared = _Shared(plant, search, ranges, pace, asked)
     draws = [_draw(order, search.seed) for order in orders]
     roles = [_role(scenario, draw) for draw in draws]
     # In the order of their draws, so that nothing depends on how the rows are sorted.
     in_turn = sorted(range(len(orders)), key=draws.__getitem__)
     drawn = [at for at in in_turn if roles[at] == "trial"]
-    strides = dict(zip(drawn, shared.pace.strides(len(drawn), asked), strict=True))
+    awaited = sum(each.role == "trial" for each in pending)
+    strides = dict(zip(drawn, pace.strides(len(drawn), asked, awaited), strict=True))
     surveyed = set(in_turn[:SURVEYED])
     tasks = [
         _Task(order, roles[at], strides.get(at, Stride(True, 0.0, shared.pace.step, asked)), at in surveyed)
@@ -206,9 +205,7 @@ def _trial_answer(shared: _Shared, chosen: tuple[_Task, Found, Floats | None]) -
     def work() -> Answer:
         problem, trial = shared.kept.get(repr(task)) or formulated()
         # What is left to check is what the answer promises: the rules, the limits and the confidence asked.
-        trial = replace(
-            trial, confidence=shared.asked, stride=trial.stride._replace(reach=np.inf), least_cost=-np.inf
-        )
+        trial = replace(trial, confidence=shared.asked, stride=trial.stride._replace(reach=np.inf))
         if (
             point is None
             or problem.chance.rows < rows_needed(shared.asked)

@@ -15,7 +15,7 @@ from setpoint.region.unmeasured import blind_spots
 from setpoint.surrogates.plant_model import PlantState
 from setpoint.uncertainty.distribution import Caution, Moves
 
-CARRIED = 0.2  # The share of the way from an experiment's context to this one that counts as untried.
+CARRIED = 0.5  # The share of the way from an experiment's context to this one that counts as untried.
 STEP_BIAS = 0.6  # In an outcome's scatter: how wrong a model may be, a whole step beyond what has been run.
 UNLOGGED = 0.5  # A step into the unknown keeps this allowance, even where history was an experiment.
 
@@ -35,6 +35,11 @@ class Footholds(NamedTuple):
 
     def step(self, points: Floats) -> Floats:
         return np.asarray(self.distances(points).min(axis=1))
+
+    @property
+    def proven(self) -> float:
+        """How far from usual practice this order has a footing."""
+        return float(np.max(np.linalg.norm((self.points - self.points[1]) / self.unit, axis=1) - self.doubts))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -65,6 +70,8 @@ def open_space(problem: OrderProblem, low: Floats, high: Floats) -> Space:
 
 def trial_problem(problem: OrderProblem, advice: Floats, ranges: Ranges, stride: Stride) -> TrialProblem:
     plant, footholds = problem.plant, _footholds(problem, advice, ranges)
+    # Long steps were earned elsewhere if this grade or gauge is new to the trials.
+    stride = stride.at_most(max(FIRST_STEP, 2 * footholds.proven))
     space = open_space(problem, np.minimum(ranges.low, advice), np.maximum(ranges.high, advice))
     # A confidence that is stated binds even where a miss has a price.
     trying = replace(
@@ -85,10 +92,24 @@ def trial_problem(problem: OrderProblem, advice: Floats, ranges: Ranges, stride:
         _caution(problem, footholds, stride.step)
     )
     assert isinstance(judged, TrialProblem)
-    if stride.probe:
-        return judged
-    costs = judged.costs(footholds.points[footholds.doubts <= stride.reach])[0]
-    return replace(judged, least_cost=float(np.nanmin(costs) - 1e-9 * abs(costs[0])))
+    return judged
+
+
+def filling_in(problem: TrialProblem) -> TrialProblem:
+    """It saves no more than the footholds do, in all or by any one setpoint: that is where cliffs lie."""
+    (points, doubts, unit), space = problem.footholds, problem.space
+    costs = problem.costs(points[doubts <= problem.stride.reach])[0]
+    moves = np.diag(FIRST_STEP * unit)
+    lowered, raised = (problem.costs(space.repair(points[0] + way * moves)[0])[0] for way in (-1, 1))
+    margins = np.outer(doubts, unit)
+    lower = np.where(lowered < raised, np.min(points + margins, axis=0), -np.inf)
+    upper = np.where(lowered > raised, np.max(points - margins, axis=0), np.inf)
+    behind = space.replace(lower=np.fmax(space.lower, lower), upper=np.fmin(space.upper, upper))
+    return replace(
+        problem,
+        region=replace(problem.region, space=behind),
+        least_cost=float(np.nanmin(costs) - 1e-9 * abs(costs[0])),
+    )
 
 
 def _footholds(problem: OrderProblem, advice: Floats, ranges: Ranges) -> Footholds:
