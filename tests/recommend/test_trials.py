@@ -244,3 +244,11 @@ def test_steps_start_short_for_a_grade_that_is_new_to_the_trials(tmp_path):
     book, table = line.answer(orders=line.orders().assign(grade="B"))
     assert book.outlook.step > 0.2
     assert 0.05 < steps(trials(table)).max() < 0.15
+
+
+def test_a_clean_record_at_most_doubles_the_misses_of_a_small_book(tmp_path):
+    line = Narrow(tmp_path, lambda rows: kiln.strength(rows) + 20)
+    edge = line.play()[1]["priced"].min()
+    line.truth = lambda rows: kiln.strength(rows) + 20 - 60 * (rows["heat"] + 3 * rows["additive"] < edge - 1)
+    chances = line.true_chance(trials(line.answer(orders=line.orders(5))[1]))
+    assert 0 < (chances < 0.5).sum() <= 2

@@ -61,12 +61,16 @@ class Pace:
 
         No model sees a cliff coming. So only as many probe ahead as could all miss within the rate asked,
         and they go different lengths, so that some land short of it. The rest fill in, at half the risk.
-        The `pending` trials have had their share of probes, and any credit.
+        The `pending` trials have had their share of probes.
         """
-        spent = math.ceil((1 - asked) * pending - min(self.owed, 0.0) - 1e-9) if pending else 0
-        allowed = math.ceil((1 - asked) * (pending + trials) - self.owed - 1e-9)
+        rate = 1 - asked
+        # A credit at most doubles a book's share of probes, and goes to the first book that can spend it.
+        owed = max(self.owed, 0.0 if pending else -rate * trials)
+        allowed, spent = (
+            math.ceil(each - 1e-9) for each in (rate * (pending + trials) - owed, rate * pending)
+        )
         probes = min(max(allowed - spent, 0), trials)
-        risk = max(1 - asked - max(self.owed, 0.0) / ROUND, LEAST_RISK * (1 - asked))
+        risk = max(rate - max(owed, 0.0) / ROUND, LEAST_RISK * rate)
         ladder = np.linspace(1, SHORT, probes, endpoint=False).tolist()
         ahead = [Stride(True, self.step * share, self.step, max(1 - risk, asked)) for share in ladder]
         return ahead + [Stride(False, min(self.step * SHORT, FIRST_STEP), self.step, 1 - risk / 2)] * (
