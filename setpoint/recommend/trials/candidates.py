@@ -15,7 +15,7 @@ from setpoint.uncertainty.intervals import intervals
 DRAWN = 120
 LEAST_MOVE = 1.5  # In steps: two shares that each move by a whole one.
 # Of the range of the candidates' costs: giving up this much is as bad as learning e times less.
-REGRET = 0.05
+REGRET = 0.2
 
 
 class Candidates(NamedTuple):
