@@ -48,6 +48,7 @@ def test_run_gives_the_answers_of_the_python_api(client):
 def test_trial_gives_the_answers_of_the_python_api(client):
     book = kiln.orders(["a", "b", "c"])
     expected = kiln.plant().trial(book, explain=False)
+    assert expected.complete
     record = client.post("/trial", json={"orders": book.to_dict("records"), "explain": False}).json()
     assert record["orders"] == json.loads(expected.record().to_json())["orders"]
     upload = {"file": ("book.csv", book.to_csv(index=False))}

@@ -26,6 +26,7 @@ class Footholds(NamedTuple):
     points: Floats
     doubts: Floats  # How far each is from having been run in this context.
     unit: Floats
+    usual: Floats  # No foothold itself, where the advice makes another choice.
 
     def distances(self, points: Floats) -> Floats:
         """A row for each point, and a column for each foothold."""
@@ -39,7 +40,7 @@ class Footholds(NamedTuple):
     @property
     def proven(self) -> float:
         """How far from usual practice this order has a footing."""
-        return float(np.max(np.linalg.norm((self.points - self.points[1]) / self.unit, axis=1) - self.doubts))
+        return float(np.max(np.linalg.norm((self.points - self.usual) / self.unit, axis=1) - self.doubts))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -97,7 +98,7 @@ def trial_problem(problem: OrderProblem, advice: Floats, ranges: Ranges, stride:
 
 def filling_in(problem: TrialProblem) -> TrialProblem:
     """It saves no more than the footholds do, in all or by any one setpoint: that is where cliffs lie."""
-    (points, doubts, unit), space = problem.footholds, problem.space
+    (points, doubts, unit, _), space = problem.footholds, problem.space
     costs = problem.costs(points[doubts <= problem.stride.reach])[0]
     moves = np.diag(FIRST_STEP * unit)
     lowered, raised = (problem.costs(space.repair(points[0] + way * moves)[0])[0] for way in (-1, 1))
@@ -123,7 +124,8 @@ def _footholds(problem: OrderProblem, advice: Floats, ranges: Ranges) -> Foothol
     doubts = np.append([0.0, 0.0], CARRIED * np.linalg.norm(carried, axis=1))
     # What was run with another choice says nothing of this one.
     alike = ((points == advice) | (settings.choices == 0) | ~settings.is_logged).all(axis=1)
-    return Footholds(np.where(ranges.movable, points, advice)[alike], doubts[alike], ranges.unit)
+    points = np.where(ranges.movable, points, advice)
+    return Footholds(points[alike], doubts[alike], ranges.unit, points[1])
 
 
 def _caution(problem: OrderProblem, footholds: Footholds, step: float) -> Caution:

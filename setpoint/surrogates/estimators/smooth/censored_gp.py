@@ -20,6 +20,7 @@ from setpoint.surrogates.predictors import Predictor
 
 CENTRES = 150
 FIRST_SLOPES = 2.0  # The variance that the slopes may explain, over the scatter's, until the evidence is in.
+STIFF_REACH = 0.05
 NEWTON_STEPS = 30
 PLAIN_STEPS = 4  # The priors' sizes are left alone until the weights have roughly settled.
 
@@ -48,8 +49,11 @@ def fit_rounded_gp(sample: Sample, low: Floats, high: Floats, rng: np.random.Gen
     known = np.isfinite(ends)
     doubled, sides = replace(sample.take(rows[known]), y=ends[known]), np.repeat([1.0, -1.0], len(low))[known]
     targets = sample.y + np.where(np.isfinite(high - low), high - low, 0) * rng.uniform(-0.5, 0.5, len(low))
-    for _ in range(2):
-        process = _fit(doubled, sides, learn_kernel(replace(sample, y=targets), rng), rng)
+    # The first fit is kept too stiff to follow the staircase, which the results as they stand still hold.
+    for most in (STIFF_REACH, np.inf):
+        learned = learn_kernel(replace(sample, y=targets), rng)
+        settings = replace(learned.settings, reach=learned.settings.reach.clip(max=most))
+        process = _fit(doubled, sides, replace(learned, settings=settings), rng)
         drawn = process.predictor.predict(sample.x)[0] + process.scatter * rng.standard_normal(len(low))
         targets = drawn.clip(low, high)
     return process
