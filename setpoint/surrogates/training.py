@@ -13,6 +13,7 @@ from setpoint.data.history.clock import CLOCK
 from setpoint.errors import SetpointError, did_you_mean
 from setpoint.scenarios import Scenario
 from setpoint.surrogates.confounding import departures_of
+from setpoint.surrogates.detrending import detrended
 from setpoint.surrogates.outcomes.measurement import Measurement
 from setpoint.surrogates.outcomes.rounded import LEAST_ROUNDING_ERROR
 from setpoint.surrogates.predictors import constant
@@ -38,7 +39,7 @@ def fit_surrogates(
 ) -> dict[str, Surrogate]:
     """Load what the store has and fit the rest. `custom` gives outcomes a regressor or a function.
 
-    If history has a CLOCK column, it is in time order, and the models are those of its latest moment.
+    If history has a CLOCK column, it is in time order, and the models leave its drift to be followed.
     """
     for name in custom:
         if name not in scenario.outcomes:
@@ -116,6 +117,8 @@ def _job(
     if CLOCK in spec.inputs:
         x = np.column_stack([x[:, :-1], history.columns[CLOCK]])
     sample = usable_sample(scenario, history, spec, x)
+    if spec.detrended:
+        sample = detrended(sample, history.columns[CLOCK][spec.usable])
     written = history.columns[spec.outcome], history.censoring.get(spec.outcome)
     room = np.array(spec.measurement.span(*written)) - spec.measurement.to_learn(*written, True)[0]
     return Job(

@@ -23,7 +23,7 @@ from setpoint.surrogates.outcomes.inference import measurement_of
 from setpoint.surrogates.outcomes.measurement import Measurement
 
 # Raise this whenever an estimator would fit the same rows differently, so that stored models are refitted.
-REVISION = 3
+REVISION = 4
 FEWEST_ROWS = 8
 
 
@@ -46,6 +46,7 @@ class TrainingSpec:
     sides: Floats | None  # 1 where that is over `target` and -1 where under, if any result is censored.
     constants: CrossFitted | None = None
     deconfounded: bool = False  # Whether experiments correct the log's results before they are learned.
+    detrended: bool = False  # Whether slow drift is taken out of them first.
 
 
 def training_specs(
@@ -84,7 +85,9 @@ def training_specs(
         target, censored = latent - baselines[outcome], [sides] if sides.any() else []
         deconfounded = general and not censored and can_compare(scenario, history, usable[outcome])
         compared = [np.where(history.experiments, scenario.unlogged, 0.0)] if deconfounded else []
-        if CLOCK in history.columns and estimator.nonparametric:
+        # Censored results can't have a trend taken out of them, so their process learns it.
+        places = [history.columns[CLOCK]] if CLOCK in history.columns and general and not censored else []
+        if CLOCK in history.columns and estimator.nonparametric and censored:
             inputs += (CLOCK,)
         if in_memory:
             key = secrets.token_hex(16)
@@ -95,7 +98,7 @@ def training_specs(
                 outcome,
                 inputs,
                 [specs[n].key for n in upstream],
-                [target, history.groups, folds, latest, *censored, *compared],
+                [target, history.groups, folds, latest, *censored, *compared, *places],
             )
         notes = _notes(scenario, history, outcome, inputs, usable[outcome])
         specs[outcome] = TrainingSpec(
@@ -116,6 +119,7 @@ def training_specs(
             sides if censored else None,
             constants,
             deconfounded,
+            bool(places),
         )
     return specs
 
