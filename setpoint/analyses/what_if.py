@@ -12,7 +12,7 @@ from setpoint.recommend.answers import Answer, Estimate, LimitCheck, Status
 from setpoint.recommend.explain.rating import rate
 from setpoint.recommend.fitted_plant import FittedPlant
 from setpoint.recommend.problem import OrderProblem, formulate
-from setpoint.recommend.rounding import shown_space
+from setpoint.recommend.tidying.rounding import shown_space
 from setpoint.region.blends import kept_for
 from setpoint.region.holding import departure
 from setpoint.region.practice import filled_in

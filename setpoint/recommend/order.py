@@ -10,9 +10,9 @@ from setpoint.recommend.answers import Answer
 from setpoint.recommend.explain.describe import describe, describe_short_history, describe_unreachable
 from setpoint.recommend.fitted_plant import FittedPlant
 from setpoint.recommend.problem import OrderProblem, formulate
-from setpoint.recommend.rounding import passes_as_shown
 from setpoint.recommend.search import Found, Search, find_settings
-from setpoint.recommend.tidy import tidy
+from setpoint.recommend.tidying.rounding import passes_as_shown
+from setpoint.recommend.tidying.tidy import tidy
 from setpoint.uncertainty.chance_constraints import rows_needed
 
 Done = TypeVar("Done")

@@ -19,16 +19,13 @@ from setpoint.surrogates import Surrogate
 from setpoint.surrogates.plant_model import PlantModel, PlantState
 from setpoint.uncertainty.distribution import Moves
 from setpoint.uncertainty.error_model import Calibration
+from setpoint.uncertainty.unlogged import possible_biases, shared_odds
 
 # Of many settings, one is unusual by chance. So each counts only beyond what this share of rows keep within.
 ORDINARY = 0.9
 LEAST_SPREAD = 0.03  # Of each column's own: neither rounding nor a held direction counts as a move.
 POOLED_ROWS = 10  # A category's own rows are weighed against this many like those of all history.
 SLIGHT_SAVING = 0.05  # Of the objective's variance: settings that move it less have no saving to speak of.
-# The squared bias that an unlogged cause may give a move, over the scatter: see docs/chance.md.
-ANY_CAUSE, COMPENSATED = 0.25, 1.1
-OVERREACTING = 0.04  # What is kept however clear the effect: operators may answer by more than is needed.
-SLIGHT_EFFECT, CLEAR_EFFECT = 0.35, 1.05  # Of one deviation's move, in the outcome's scatter.
 MOST_ROWS = 10_000
 
 
@@ -144,18 +141,9 @@ class Novelty:
         return np.array([name in inputs for name in (*self._names, *self._owners)], dtype=bool)
 
     def _shared_odds(self, outcome: str) -> float:
-        """Settings that move together may answer one cause, which then has more of their joint variance.
-
-        This is the factor on its odds, were it half of each one's: 1 if they are independent, and at most
-        their number.
-        """
         count = len(self._names)
-        spreads = np.sqrt(np.diag(self._pooled + self._least))
-        correlations = (self._pooled / np.outer(spreads, spreads)).clip(-0.5, 0.5) * (1 - np.eye(count))
-        directions = np.column_stack([self._gains, self._effects[outcome]])[:count]
-        directions *= (spreads * self._learned[outcome][:count])[:, None]
-        together = np.sum(directions * (correlations @ directions), axis=0)
-        return float(1 + 2 * np.max(together / np.sum(directions**2, axis=0).clip(1e-300), initial=0))
+        directions = np.column_stack([self._gains, self._effects[outcome]]) * self._learned[outcome][:, None]
+        return shared_odds(self._pooled + self._least, directions[:count])
 
     def _in_context(self, values: Mapping[str, Floats | float], size: int) -> tuple[Floats, Floats]:
         context = {name: values.get(name, np.nan) for name in self._scenario.context}
@@ -265,16 +253,9 @@ class Novelty:
             reached = np.quantile(departures @ weights[:count, :singles], ordinary, axis=0)
             offsets[:singles] = reached.clip(NormalDist().inv_cdf(ordinary)) - 1
             effects = self._effects[outcome] @ covariance @ weights
-            # Compensation leaves a logged effect of up to the scatter, and hides as much again.
-            unlogged = self._scenario.unlogged
-            room = 1 / (1 + (effects / CLEAR_EFFECT / max(unlogged / (1 - unlogged), 1.0)) ** 12)
-            joint = np.arange(len(room)) >= singles
-            odds = np.where(joint, self._shared[outcome], 1.0)
-            far_room = odds * (OVERREACTING + (1 - OVERREACTING) * room)
-            compensated = joint * odds * effects**2 / (SLIGHT_EFFECT**2 / odds + effects**2)
-            self._directions[kind, outcome] = _Directions(
-                weights[:count], offsets, ANY_CAUSE * far_room, COMPENSATED * compensated * room
-            )
+            joint = np.arange(len(effects)) >= singles
+            biases = possible_biases(effects, joint, self._shared[outcome], self._scenario.unlogged)
+            self._directions[kind, outcome] = _Directions(weights[:count], offsets, *biases)
         return self._directions[kind, outcome]
 
     def _choice(self, kind: tuple[float, ...]) -> tuple[Floats, Floats]:

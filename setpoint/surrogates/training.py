@@ -12,11 +12,11 @@ from setpoint.data import History
 from setpoint.data.history.clock import CLOCK
 from setpoint.errors import SetpointError, did_you_mean
 from setpoint.scenarios import Scenario
-from setpoint.surrogates.confounding import departures_of
-from setpoint.surrogates.detrending import detrended
 from setpoint.surrogates.outcomes.measurement import Measurement
 from setpoint.surrogates.outcomes.rounded import LEAST_ROUNDING_ERROR
 from setpoint.surrogates.predictors import constant
+from setpoint.surrogates.preprocessing.confounding import departures_of
+from setpoint.surrogates.preprocessing.detrending import detrended
 from setpoint.surrogates.scoring import beats_the_mean, scores, shares_within
 from setpoint.surrogates.store import Store
 from setpoint.surrogates.surrogate import HeldOut, Surrogate, stack

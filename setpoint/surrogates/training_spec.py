@@ -13,7 +13,6 @@ from setpoint.arrays import Bools, Columns, Floats, Ints
 from setpoint.data import History
 from setpoint.data.history.clock import CLOCK
 from setpoint.scenarios import Scenario
-from setpoint.surrogates.confounding import can_compare
 from setpoint.surrogates.estimators.base import Estimator, Sample
 from setpoint.surrogates.estimators.custom import custom_estimator
 from setpoint.surrogates.estimators.registry import estimator_for
@@ -21,6 +20,7 @@ from setpoint.surrogates.folds import assign_folds, latest_rows
 from setpoint.surrogates.outcomes.constants import CrossFitted, fit_constants, placeholders
 from setpoint.surrogates.outcomes.inference import measurement_of
 from setpoint.surrogates.outcomes.measurement import Measurement
+from setpoint.surrogates.preprocessing.confounding import can_compare
 
 # Raise this whenever an estimator would fit the same rows differently, so that stored models are refitted.
 REVISION = 4

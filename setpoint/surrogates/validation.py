@@ -11,8 +11,6 @@ import numpy as np
 
 from setpoint.arrays import Bools, Floats, Ints
 from setpoint.scenarios import Clean
-from setpoint.surrogates.cleaning import fit_cleaned
-from setpoint.surrogates.confounding import Departures, deconfounded
 from setpoint.surrogates.estimators.base import Estimator, Sample
 from setpoint.surrogates.outcomes.censored import FitSubsets, fit_censored
 from setpoint.surrogates.outcomes.rounded import fit_rounded, is_coarse
@@ -24,6 +22,8 @@ from setpoint.surrogates.predictors.base import (
     require_number,
     to_content,
 )
+from setpoint.surrogates.preprocessing.cleaning import fit_cleaned
+from setpoint.surrogates.preprocessing.confounding import Departures, deconfounded
 from setpoint.surrogates.tuning import fit_tuned
 
 TIMED_ROWS = 50

@@ -5,8 +5,8 @@ import pytest
 from setpoint.data import load_history
 from setpoint.errors import SetpointError
 from setpoint.scenarios import Clean
-from setpoint.surrogates.cleaning import learn_cleaning
 from setpoint.surrogates.predictors.fenced import cleaned
+from setpoint.surrogates.preprocessing.cleaning import learn_cleaning
 
 
 def test_valid_and_where(mill, scenario):

@@ -20,7 +20,7 @@ from setpoint.recommend.objectives import objective_margins, objective_values
 from setpoint.recommend.order import answer_or_fault
 from setpoint.recommend.problem import OrderProblem, formulate
 from setpoint.recommend.search import Search, find_settings
-from setpoint.recommend.tidy import tidy
+from setpoint.recommend.tidying.tidy import tidy
 from setpoint.surrogates import Store
 from setpoint.uncertainty.chance_constraints import rows_needed
 from setpoint.uncertainty.verdicts import has_passed

@@ -14,8 +14,8 @@ from setpoint.recommend.explain.savings import off_spec_at, savings_at
 from setpoint.recommend.explain.sensitivity import binding, held_back, leeway
 from setpoint.recommend.objectives import objective_values
 from setpoint.recommend.problem import OrderProblem, usual_chance
-from setpoint.recommend.rounding import closest_as_shown
 from setpoint.recommend.search import Found, polish, safest_point
+from setpoint.recommend.tidying.rounding import closest_as_shown
 from setpoint.region.practice import filled_in
 from setpoint.surrogates.plant_model import model_terms
 from setpoint.surrogates.predictors import Explained

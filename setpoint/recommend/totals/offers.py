@@ -11,13 +11,13 @@ from setpoint.data import Order
 from setpoint.errors import SetpointError
 from setpoint.recommend.admission import refused
 from setpoint.recommend.answers import Answer
-from setpoint.recommend.cliffs import away_from_cliffs, on_cliffs
 from setpoint.recommend.explain.describe import describe, describe_left_out
 from setpoint.recommend.fitted_plant import FittedPlant
 from setpoint.recommend.order import guarded, settle
 from setpoint.recommend.problem import OrderProblem, formulate
-from setpoint.recommend.rounding import as_shown, passes_as_shown
 from setpoint.recommend.search import Found, Search, find_settings, polish
+from setpoint.recommend.tidying.cliffs import away_from_cliffs, on_cliffs
+from setpoint.recommend.tidying.rounding import as_shown, passes_as_shown
 from setpoint.wording import undefined
 
 BLENDS = 12  # Even steps between two offers that an order is torn between.

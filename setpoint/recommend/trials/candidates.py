@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from setpoint.arrays import Floats
-from setpoint.recommend.rounding import as_shown
 from setpoint.recommend.search import polish
+from setpoint.recommend.tidying.rounding import as_shown
 from setpoint.recommend.trials.pace import FIRST_STEP
 from setpoint.recommend.trials.problem import TrialProblem, filling_in
 from setpoint.uncertainty.intervals import intervals

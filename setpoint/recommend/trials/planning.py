@@ -17,8 +17,8 @@ from setpoint.recommend.explain.describe import describe
 from setpoint.recommend.fitted_plant import FittedPlant
 from setpoint.recommend.order import guarded, settle
 from setpoint.recommend.problem import USUAL_CONFIDENCE, OrderProblem, formulate
-from setpoint.recommend.rounding import as_shown, passes_as_shown
 from setpoint.recommend.search import Found, Search
+from setpoint.recommend.tidying.rounding import as_shown, passes_as_shown
 from setpoint.recommend.trials.candidates import Candidates, candidates
 from setpoint.recommend.trials.design import Design
 from setpoint.recommend.trials.outlook import Prospect, outlook, prospect

@@ -4,11 +4,11 @@ import numpy as np
 
 from setpoint.arrays import Floats
 from setpoint.optim.fronts import compromise, non_dominated
-from setpoint.recommend.cliffs import away_from_cliffs
 from setpoint.recommend.objectives import miss_rate_margin, objective_margins
 from setpoint.recommend.problem import OrderProblem
-from setpoint.recommend.rounding import as_shown
 from setpoint.recommend.search import Found, polish
+from setpoint.recommend.tidying.cliffs import away_from_cliffs
+from setpoint.recommend.tidying.rounding import as_shown
 from setpoint.region.identifiability import VISIBLE
 
 TOLERANCE = 0.005  # Changes that together buy less than this share of the gain are not made.
