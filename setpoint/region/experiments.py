@@ -41,7 +41,10 @@ def vouching_experiments(scenario: Scenario, history: History, operators: Operat
 
 
 def misfit(surrogate: Surrogate, experiments: Bools) -> float:
-    """By what share the model errs more on experiments than on all rows, as it does beside a cliff."""
+    """By what share the model errs more on these experiments than on all rows.
+
+    Those that went over a cliff are left to the wild errors, which know where it lies.
+    """
     held_out = surrogate.held_out
     squares = (held_out.latent.clip(*held_out.span) - held_out.latent) ** 2
     known = np.isfinite(squares)

@@ -69,7 +69,7 @@ class Novelty:
         tried = np.flatnonzero(practice.tried)
         self._tried = self._rows(practice, tried)
         self._measured = {name: np.isfinite(history.columns[name][tried]) for name in surrogates}
-        self._misfits = {name: misfit(each, history.experiments) for name, each in surrogates.items()}
+        self._misfits = {name: misfit(each, practice.tried) for name, each in surrogates.items()}
         self._uncorrected = {
             name: 0 if each.deconfounded else int((each.held_out.fold[~history.experiments] >= 0).sum())
             for name, each in surrogates.items()

@@ -112,8 +112,9 @@ def _with_caution(
             if doubted:
                 variance += model + noise * (cushions[outcome] + LEAST_CUSHION * min(move, 2.0))
                 variance += SELECTION * min(move**1.5, FARTHEST_CUBE) * math.sqrt(noise * model)
-            # Whatever widens the errors blurs the edge of a cliff as much.
-            wild = 1 / (1 + math.exp(-wild_log_odds[outcome, point] * math.sqrt(noise / variance)))
+            # Whatever widens the errors blurs the edge of a cliff as much, each over its own scatter.
+            blur = math.sqrt((variance - (scatter - noise) * unlogged_odds * allowance) / noise)
+            wild = 1 / (1 + math.exp(-wild_log_odds[outcome, point] / blur))
             wide[outcome, point] = variance + wild_variance[outcome] * min(wild / OVER_THE_EDGE, 1.0) ** 2
     return wide
 
