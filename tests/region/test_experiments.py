@@ -4,6 +4,9 @@ import numpy as np
 import pandas as pd
 
 import setpoint
+from benchmarks.trials.campaign import Campaign
+from benchmarks.trials.development import Spraying
+from benchmarks.trials.methods import with_trials
 from setpoint.examples.annealing import AnnealingLine
 from tests import kiln
 from tests.narrow import Narrow
@@ -58,3 +61,19 @@ def test_trials_on_thin_strip_do_not_vouch_for_its_speed_on_thick(tmp_path):
     table = setpoint.load(scenario).run(orders, explain=False).table
     assert (table["speed"].to_numpy() <= fastest.to_numpy()).all()
     assert (AnnealingLine().truth(orders.join(table[["furnace_c", "speed"]]))["yield_mpa"] < 225).all()
+
+
+class SheerDrop(Spraying):
+    scenario = Spraying.scenario.replace("scale_index: {}", "scale_index: {kind: continuous}")
+
+    def respond(self, x, noise, cause):
+        impact = (x["pressure_bar"] - 0.15 * (x["slab_c"] - 1200)) / 205 * (1.2 / x["table_speed"]) ** 0.6
+        return {"scale_index": 16 - 8 * impact + 60 * (impact + 0.005 * noise[1] < 0.75) + noise[0]}
+
+
+def test_trials_that_went_over_a_cliff_do_not_undo_the_saving_short_of_it(tmp_path):
+    campaign = Campaign(SheerDrop(), 1, 400, tmp_path / "plant")
+    record = with_trials(campaign, 5)
+    assert min(record.trials) < 0.1
+    assert record.savings[-1] > 0.25 * campaign.attainable()
+    assert record.passes[-1] > 0.9
