@@ -58,7 +58,9 @@ class Auto(Estimator):
             return
 
         def weigh(rows: Bools, names: Collection[str]) -> dict[str, float]:
-            return blend_weights({name: errors[name][rows] for name in names}, sample.groups[rows], FAVOURED)
+            return blend_weights(
+                {name: errors[name][rows] for name in names}, sample.groups[rows], FAVOURED, TREES
+            )
 
         trees: Collection[str] = () if self.smooth else TREES
         errors = {name: np.zeros(len(folds)) for name in (*FAVOURED, "ridge", *trees)}

@@ -1,6 +1,6 @@
 """Weighing rival models by their errors on rows that they did not see."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 import numpy as np
 from scipy.optimize import nnls
@@ -12,10 +12,12 @@ WEIGHT_WIDTH = 0.3
 # A member stays if it lowers the sum of squares by this many variances of one independent error.
 LEAST_GAIN = 2.0
 LEAST_WEIGHT = 0.05
+# Trees make every search about three times slower, so they must also save this share of the squared error.
+WORTH_ROUGHNESS = 0.01
 
 
 def blend_weights(
-    errors: Mapping[str, Floats], groups: Ints, favoured: Mapping[str, float]
+    errors: Mapping[str, Floats], groups: Ints, favoured: Mapping[str, float], rough: Collection[str] = ()
 ) -> dict[str, float]:
     """Positive weights that sum to 1, for the members that add something.
 
@@ -31,6 +33,7 @@ def blend_weights(
     # As weights sum to 1, w - prior is linear in w, and the prior joins the errors as further rows.
     table = np.vstack([table, (np.eye(len(names)) - prior[:, None]) / WEIGHT_WIDTH])
 
+    least = [max(LEAST_GAIN, WORTH_ROUGHNESS * independent * (name in rough)) for name in names]
     kept = list(range(len(names)))
     while True:
         weights, loss = _least_on_simplex(table[:, kept])
@@ -43,7 +46,7 @@ def blend_weights(
             member
             for member, weight in zip(kept, weights, strict=True)
             if member in gains
-            and (weight < LEAST_WEIGHT or (not prior[member] and gains[member] < LEAST_GAIN))
+            and (weight < LEAST_WEIGHT or (not prior[member] and gains[member] < least[member]))
         ]
         if not idle:
             return {names[member]: float(weight) for member, weight in zip(kept, weights, strict=True)}
