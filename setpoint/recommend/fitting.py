@@ -30,8 +30,6 @@ from setpoint.workers import Workers
 
 # Raise this when the same history would give another calibration or practice: stored ones are then refitted.
 METHOD = 10
-# In standard deviations. An experiment that lies further than this from its prediction vouches for nothing.
-SURPRISE = 4.0
 
 
 def fit_plant(
@@ -81,7 +79,7 @@ def _assembled(
     store: Store | None,
 ) -> FittedPlant:
     with threadpool_limits(1):  # Sums on several threads differ in their last digits.
-        early_rows = np.arange(learned.rows)
+        early_rows, seen = np.arange(learned.rows), np.ones(history.rows, dtype=bool)
         if history.time is None or learned.time is None:
             surrogates = {n: with_steepness(scenario, history, s, early_rows) for n, s in surrogates.items()}
             fit, calibration = _practice_and_calibration(scenario, learned, surrogates, store)
@@ -98,9 +96,7 @@ def _assembled(
             )
             fit, calibration = _practice_and_calibration(scenario, learned, early, store)
             calibration = with_edges_followed(scenario, history, order, surrogates, calibration)
-    seen = np.ones(history.rows, dtype=bool)
-    if history.time is not None:
-        seen[in_time_order(history.time)[0][learned.rows :]] = False
+            seen[order[learned.rows :]] = False
     practice = Practice(scenario, history, fit, seen)
     return FittedPlant(scenario, history, surrogates, practice, calibration)
 

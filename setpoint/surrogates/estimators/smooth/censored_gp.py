@@ -121,9 +121,8 @@ def _posterior(
         weights = solve_signed(root, target, signs)
         weights[-1] = max(weights[-1], sharpness / 4)
         if step >= PLAIN_STEPS:
-            if step > PLAIN_STEPS and np.abs(table @ weights - gaps).mean() < 1e-3 * (
-                1 + np.abs(gaps).mean()
-            ):
+            settled = np.abs(table @ weights - gaps).mean() < 1e-3 * (1 + np.abs(gaps).mean())
+            if settled and step > PLAIN_STEPS:  # Not before the priors have met the evidence once.
                 break
             covariance = inverse(root)[0]
             for index, block in enumerate(blocks):
