@@ -15,13 +15,13 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import pandas as pd
 
-from benchmarks.trials import development, held_out
+from benchmarks.trials import development, held_out, recipe_plants
 from benchmarks.trials.campaign import SHIFT, Campaign
 from benchmarks.trials.methods import Record, following_advice, with_trials
 from benchmarks.trials.peers import BoTorch, EvolutionaryOperation, botorch_process
 from benchmarks.truth import small_plants
 
-SUITES = {"development": development.DEVELOPMENT, "held-out": held_out.HELD_OUT}
+SUITES = {"development": development.DEVELOPMENT | recipe_plants.RECIPE_PLANTS, "held-out": held_out.HELD_OUT}
 # With ordinary practice, so that `run` moves far enough for the cause to matter.
 CONFOUNDED = {
     "development": list(small_plants.DEVELOPMENT)[:3],

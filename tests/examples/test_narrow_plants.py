@@ -5,14 +5,17 @@ import pytest
 from ruamel.yaml import YAML
 
 from benchmarks.trials.held_out import HELD_OUT
+from benchmarks.trials.recipe_plants import RECIPE_PLANTS
 from benchmarks.truth.process import TrueProcess
 from setpoint.api import load_scenario
 from setpoint.data import load_history, read_orders
 
+PLANTS = RECIPE_PLANTS | HELD_OUT
 
-@pytest.mark.parametrize("name", HELD_OUT)
+
+@pytest.mark.parametrize("name", PLANTS)
 def test_practice_passes_and_holds_little_of_the_saving(name, tmp_path):
-    plant = HELD_OUT[name]()
+    plant = PLANTS[name]()
     history, order = plant.history(300, seed=0), plant.orders(1, seed=0)
     history.to_csv(tmp_path / "simulated-history.csv", index=False)
     order.to_csv(tmp_path / "orders.csv", index=False)

@@ -8,6 +8,7 @@ from benchmarks.truth.small_plants.abrupt import (
     Reheating,
     Welding,
 )
+from benchmarks.truth.small_plants.assorted import ASSORTED
 from benchmarks.truth.small_plants.base import family
 from benchmarks.truth.small_plants.coarse import Decarburising, Dephosphorising, Desulphurising, Normalising
 from benchmarks.truth.small_plants.continuous import (
@@ -22,5 +23,6 @@ from benchmarks.truth.small_plants.continuous import (
 DEVELOPMENT_FAMILIES = (
     family(Annealing, Stirring, Pickling, Desulphurising, Decarburising, Galvanising, Casting, Quenching),
     family(Tempering, Dedusting, Spheroidising, Dephosphorising, Normalising, Welding, Descaling, Reheating),
+    ASSORTED,
 )
 DEVELOPMENT = {name: plant for each in DEVELOPMENT_FAMILIES for name, plant in each.items()}
