@@ -68,7 +68,7 @@ def _held_back(scenario: Scenario, answer: Answer) -> list[str]:
     return [
         f"A further {number(answer.held_back, scenario.unit(name))} of {name} is held back, "
         "since operators may have kept to their settings for a reason that is not logged. To win it, "
-        "log that reason, state the physics as a `baseline`, or run a designed experiment."
+        "test further settings with `setpoint trial`, log that reason, or state the physics as a `baseline`."
     ]
 
 
