@@ -19,6 +19,7 @@ from setpoint.data.audit.serious import serious_warnings
 from setpoint.data.limits.plausibility import check_limits
 from setpoint.errors import SetpointError
 from setpoint.optim import check_optimizer, find_optimizer
+from setpoint.recommend.answers import Answer
 from setpoint.recommend.book import Run, answer_book, shortfall_warnings
 from setpoint.recommend.fitted_plant import FittedPlant
 from setpoint.recommend.fitting import fit_plant
@@ -133,19 +134,8 @@ class Plant:
             fitted = replace(fitted, scenario=self.scenario.model_copy(update={"totals": {}}))
         answers, totals, gap = answer_book(fitted, search, book.orders, self._workers)
         short = shortfall_warnings(self.scenario, totals)
-        notes = (*short, *self._notes(*book.notes))
-        return Run(
-            self.fitted,
-            book.orders,
-            answers,
-            notes,
-            search.seed,
-            search.optimizer.name,
-            dict(search.options),
-            (*short, *self._warnings),
-            totals,
-            gap,
-        )
+        run = self._as_run(search, book, answers, warnings=short)
+        return replace(run, totals=totals, gap=gap)
 
     def trial(
         self,
@@ -155,27 +145,32 @@ class Plant:
         evaluations: int | None = None,
         seed: int | None = None,
         explain: bool = True,
-        as_book: bool = True,
     ) -> Run:
         """As `run`, but some orders are trials and some are controls: see each answer's `role`."""
         from setpoint.recommend.trials.planning import check_triable, plan_trials
 
         check_triable(self.scenario)
-        search, book = (
-            self._search(optimizer, evaluations, seed, explain),
-            self.orders(orders, as_book=as_book),
-        )
+        search, book = self._search(optimizer, evaluations, seed, explain), self.orders(orders)
         answers, outlook, notes = plan_trials(self.fitted, search, book.orders, self._workers)
+        return replace(self._as_run(search, book, answers, notes=notes), outlook=outlook)
+
+    def _as_run(
+        self,
+        search: Search,
+        book: OrderBook,
+        answers: list[Answer],
+        warnings: Sequence[str] = (),
+        notes: Sequence[str] = (),
+    ) -> Run:
         return Run(
             self.fitted,
             book.orders,
             answers,
-            self._notes(*book.notes, *notes),
+            (*warnings, *self._notes(*book.notes, *notes)),
             search.seed,
             search.optimizer.name,
             dict(search.options),
-            self._warnings,
-            outlook=outlook,
+            (*warnings, *self._warnings),
         )
 
     def assess(self, orders: OrderSource) -> list[Assessment]:

@@ -36,6 +36,23 @@ def worker_options(command: Command) -> Command:
     return jobs(scheduler(command))
 
 
+def search_options(command: Command) -> Command:
+    optimizer = click.option("--optimizer", metavar="NAME", help="Use this instead of the scenario's.")
+    evaluations = click.option(
+        "--evaluations", type=COUNT, metavar="N", help="Settings to score in the search for each order."
+    )
+    seed = click.option(
+        "--seed",
+        type=click.IntRange(min=0),
+        metavar="N",
+        help="Seed the search, and trials' roles, with this.",
+    )
+    explain = click.option(
+        "--explain/--no-explain", default=True, help="Give the explanations that take further searches."
+    )
+    return orders_option(optimizer(evaluations(seed(explain(command)))))
+
+
 class Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         # Work is spread over processes, so idle BLAS threads would only spin and slow the start.
@@ -169,13 +186,7 @@ def predict(scenario: Path, rows: Path, out: Path | None, **workers: Any) -> Non
 
 @main.command()
 @click.argument("scenarios", type=PATH, nargs=-1, required=True, metavar="SCENARIO...")
-@orders_option
-@click.option("--optimizer", metavar="NAME", help="Use this instead of the scenario's.")
-@click.option("--evaluations", type=COUNT, metavar="N", help="Spend this many on each order.")
-@click.option("--seed", type=click.IntRange(min=0), metavar="N", help="Seed the search with this instead.")
-@click.option(
-    "--explain/--no-explain", default=True, help="Give the explanations that take further searches."
-)
+@search_options
 @out_option
 @worker_options
 def run(
@@ -202,13 +213,7 @@ def run(
 
 @main.command()
 @scenario_argument
-@orders_option
-@click.option("--optimizer", metavar="NAME", help="Use this instead of the scenario's.")
-@click.option("--evaluations", type=COUNT, metavar="N", help="Spend this many on each order's advice.")
-@click.option("--seed", type=click.IntRange(min=0), metavar="N", help="Draw the roles with this instead.")
-@click.option(
-    "--explain/--no-explain", default=True, help="Give the explanations that take further searches."
-)
+@search_options
 @out_option
 @worker_options
 def trial(scenario: Path, out: Path | None, jobs: int | None, scheduler: str | None, **search: Any) -> None:
@@ -253,9 +258,9 @@ def compare(
 @click.option("--strict", is_flag=True, help="Exit with status 3 if something needs a person.")
 @out_option
 def track(scenario: Path, rows: Path | None, strict: bool, out: Path | None) -> None:
-    """Hold the latest results against the stored models.
+    """Check the latest results, and what came of the advice.
 
-    They are history's own, unless a file of ROWS is given.
+    The stored models are judged on history's latest rows, or on a file of ROWS.
 
     Example: setpoint track mill/scenario.yaml --strict
     """
