@@ -1,5 +1,6 @@
 """What given settings would do for an order: the answer to "what if?"."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
@@ -37,6 +38,7 @@ class Assessment:
     pass_probability: float | None = None
     confidence: float | None = None
     possible: bool = True  # False if the plant could not run them at all, as with shares that don't add up.
+    within_bounds: bool = True  # False if a setpoint is beyond its min or max for this order.
 
 
 def assess(plant: FittedPlant, order: Order) -> Assessment:
@@ -52,8 +54,8 @@ def assess(plant: FittedPlant, order: Order) -> Assessment:
     shown = shown_space(problem.within(space), point)
     given, (predicted, limits, chance) = settings.named(point), rate(problem, point)
     impossible = [*_broken_blends(plant, order, given), *_impossible(problem, point, predicted, limits)]
-    reason = ""
-    if broken := impossible or list(_out_of_bounds(order, given)):
+    reason, beyond = "", list(_out_of_bounds(order, given))
+    if broken := impossible or beyond:
         reason = " ".join(broken)
     elif not any(each.contains(each.grid.nearest(point[None]))[0] for each in (space, shown)):
         reason = "These settings lie outside what the plant has run for like orders."
@@ -63,8 +65,8 @@ def assess(plant: FittedPlant, order: Order) -> Assessment:
     ranges = {name: (float(low), float(high)) for name, choices, low, high in ends if not choices}
     # As on the order's sheet. `usual` may have been moved onto the steps, or into the order's bounds.
     usually = settings.named(filled_in(np.full(len(point), np.nan), problem.usual.point, problem.space))
-    rating = (predicted, limits, chance, problem.confidence)
-    return Assessment(order.id, "ok", reason, not reason, given, usually, ranges, *rating, not impossible)
+    rating = (predicted, limits, chance, problem.confidence, not impossible, not beyond)
+    return Assessment(order.id, "ok", reason, not reason, given, usually, ranges, *rating)
 
 
 def _broken_blends(plant: FittedPlant, order: Order, given: dict[str, Value]) -> Iterator[str]:
@@ -96,7 +98,7 @@ def _impossible(
 def _out_of_bounds(order: Order, given: dict[str, Value]) -> Iterator[str]:
     for name, (low, high) in order.bounds.items():
         if isinstance(value := given.get(name), float):
-            if low is not None and value < low and not np.isclose(value, low):
+            if low is not None and value < low and not math.isclose(value, low):
                 yield f"{name} is {figure(value)}, below its min of {figure(low)}."
-            if high is not None and value > high and not np.isclose(value, high):
+            if high is not None and value > high and not math.isclose(value, high):
                 yield f"{name} is {figure(value)}, above its max of {figure(high)}."

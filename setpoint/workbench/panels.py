@@ -35,6 +35,8 @@ def what_if(scenario: Scenario, assessment: Assessment) -> str:
 def _standing(assessment: Assessment) -> tuple[str, Tone]:
     if assessment.status == "invalid":
         return assessment.reason, "bad"
+    if not assessment.within_bounds:
+        return f"Out of bounds. {assessment.reason}", "bad"
     if not assessment.inside:
         return f"Outside history. {assessment.reason}", "bad"
     chance = assessment.pass_probability

@@ -80,6 +80,20 @@ def test_settings_that_cannot_be_run_get_no_figures(settings, reason):
     assert "priced" not in panels.what_if(own.scenario, rated)
 
 
+@pytest.mark.parametrize(
+    ("settings", "lead"),
+    [
+        ({"additive": 16}, "Out of bounds. additive is 16, above its max of 15."),
+        ({"heat": 140, "heat.min": 145}, "Out of bounds. heat is 140, below its min of 145."),
+        ({"heat": 250}, "Outside history."),
+    ],
+)
+def test_a_broken_bound_is_named_and_not_laid_to_history(settings, lead):
+    own = kiln.load(kiln.history(300))
+    (rated,) = own.assess(pd.DataFrame([ORDER | settings]))
+    assert not rated.inside and lead in panels.what_if(own.scenario, rated)
+
+
 def test_a_blend_has_one_usual_practice(tmp_path):
     path = setpoint.example("coke", tmp_path)
     path.write_text(path.read_text().replace("    tolerance: 2\n", "    model: linear\n"))
