@@ -111,11 +111,9 @@ def predict(plant: FittedPlant, rows: Rows, earlier_notes: tuple[str, ...]) -> P
         *rows.notes,
         *([f"{len(rows.problems)} rows can't be predicted: see `reason`."] if rows.problems else []),
     ]
-    if undecided := list(rows.limits.undecided):
-        table.setdefault("pass_probability", np.empty(len(rows.ids)) + np.nan)[undecided] = np.nan
-    reasons = [
-        rows.problems.get(index) or rows.limits.undecided.get(index, "") for index in range(len(rows.ids))
-    ]
+    if unrated := _unknown_inputs(plant, rows, model, ranges) | rows.limits.undecided:
+        table.setdefault("pass_probability", np.full(len(rows.ids), np.nan))[list(unrated)] = np.nan
+    reasons = [rows.problems.get(index) or unrated.get(index, "") for index in range(len(rows.ids))]
     for spot in plant.blind_spots:
         if spot.column in rows.columns and any(
             spot.outcome in model.sources.get(name, ()) for name in ranges
@@ -128,13 +126,25 @@ def predict(plant: FittedPlant, rows: Rows, earlier_notes: tuple[str, ...]) -> P
     for trace in traces:
         reasons[trace.row] = f"{reasons[trace.row]} {_in_words(plant, trace)}".strip()
     for row in untraced:
-        reasons[row] = "Predicted outside its limits."
+        reasons[row] = f"{reasons[row]} Predicted outside its limits.".strip()
     if len(untraced):
         notes.append(f"Only the first {MOST_TRACED} rows outside their limits are traced to their setpoints.")
     frame = pd.DataFrame(
         {"id": pd.Series(rows.ids, dtype="str"), **table, "reason": pd.Series(reasons, dtype="str")}
     )
     return Predictions(plant.scenario, frame, traces, tuple(notes))
+
+
+def _unknown_inputs(plant: FittedPlant, rows: Rows, model: PlantModel, ranges: Ranges) -> dict[int, str]:
+    """The errors that the chance rests on say nothing of a blank that history never had."""
+    blanks: dict[int, list[str]] = {}
+    behind = {name: plant.scenario.graph.behind([name]) for name in ranges}
+    for name in model.free:
+        if name not in plant.history.gappy:
+            limited = [np.isfinite(ends).any(axis=0) for each, ends in ranges.items() if name in behind[each]]
+            for row in np.flatnonzero(np.isnan(rows.columns[name]) & np.any(limited, axis=0)).tolist():
+                blanks.setdefault(row, []).append(name)
+    return {row: f"No pass probability without {listed(names)}." for row, names in blanks.items()}
 
 
 def _traces(

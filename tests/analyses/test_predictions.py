@@ -17,6 +17,19 @@ def test_rows_keep_their_order_and_get_their_own_limits():
     assert "grade 'Z'" in table["reason"][1]
 
 
+def test_a_blank_gets_a_chance_only_where_history_has_blanks_too():
+    history = kiln.history(300)
+    history.loc[::5, "size"] = None
+    rows = pd.DataFrame([{"grade": "A", "size": 20, "heat": 150, "additive": 15, "idle": 5}] * 4)
+    for row, name in enumerate(["heat", "size", "idle"]):
+        rows[name] = rows[name].mask(rows.index == row)
+    outcomes = {"strength": {"model": "linear", "inputs": ["grade", "size", "heat", "additive"]}}
+    table = kiln.load(history, outcomes=outcomes, limits={"strength": {"min": 100}}).predict(rows).table
+    assert table["strength"].notna().all()
+    assert table["pass_probability"].isna().tolist() == [True, False, False, False]
+    assert table["reason"].tolist() == ["No pass probability without heat.", "", "", ""]
+
+
 def test_a_row_outside_its_limits_is_traced_to_the_setpoint_at_fault():
     rows = pd.DataFrame({"grade": "A", "size": 20, "heat": 150, "additive": [10, 1], "idle": 5})
     predictions = kiln.load(limits={"strength": {"min": 110}}).predict(rows)
