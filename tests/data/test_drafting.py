@@ -49,6 +49,14 @@ def test_guessed_draft(export, drafted):
     assert load_history(scenario).groups.max() == 99
 
 
+def test_only_names_that_the_results_use_are_changed(export, drafted):
+    scenario = drafted(
+        export.rename(columns={"Plate no": "id", "Soak, min": "scenario"}), setpoints=["scenario"]
+    )
+    assert (scenario.data.id, list(scenario.setpoints)) == ("id", ["scenario_2"])
+    assert "id" not in scenario.data.columns
+
+
 def test_a_key_an_aim_and_a_nameless_input_are_not_taken_for_setpoints(export, drafted):
     more = {"key": export.index * 3, "Aim discharge": export.C * 9000, "TT101": export.C * 7 % 0.3}
     scenario = drafted(export.assign(**more))

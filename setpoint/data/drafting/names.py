@@ -13,8 +13,8 @@ _SHORT = 30
 _BRACKETED = re.compile(r"[(\[]([^()\[\]]*)[)\]]")
 _UNITS_BY_SUFFIX = {"c": "°C", "pct": "%", "mpa": "MPa", "kwh": "kWh", "mwh": "MWh", "gj": "GJ", "hrc": "HRC"}
 _PLAIN_SUFFIXES = ("mm", "kg", "t", "s", "min", "h", "ppm", "bar")
-# YAML reads these as values, not as names.
-_TAKEN = (*RESULT_COLUMNS[1:], PRICED, "null", "true", "false")
+# The results' own columns, but for the id, which a table may bring; and what YAML reads as a value.
+_TAKEN = {*RESULT_COLUMNS, "role", "receipt", PRICED, "null", "true", "false"} - {"id"}
 
 
 def unit_of(header: str) -> str:
