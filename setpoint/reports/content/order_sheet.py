@@ -165,7 +165,7 @@ class OrderSheets:
             (
                 f"Pass probability of {self.reference(key)}",
                 chance(rating.pass_probability).text
-                + (f" (held back by {listed(rating.breaks)})" if rating.breaks else ""),
+                + (f" (because of {listed(rating.breaks)})" if rating.breaks else ""),
             )
             for key, rating in ratings
             if rating

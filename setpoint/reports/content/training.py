@@ -72,7 +72,7 @@ def _verdict(training: Training) -> Section:
     verdicts = list(training.verdicts.values())
     graded = {grade: [each.outcome for each in verdicts if each.grade == grade] for grade in GRADES}
     if len(good := graded.pop("good")) == len(verdicts):
-        lead = "The model is good enough." if len(good) == 1 else f"All {len(good)} models are good enough."
+        lead = "The model is good enough." if len(good) == 1 else "Every model is good enough."
     else:
         lead = " ".join(GRADES[grade][1].format(listed(names)) for grade, names in graded.items() if names)
         lead += f" The {'other model is' if len(good) == 1 else 'other models are'} good enough." * bool(good)
