@@ -1,5 +1,6 @@
 """Search over arrays: spaces, problems and optimizers. Nothing here knows of plants."""
 
+from setpoint.optim.algorithms.auto.easing import gains_between_steps
 from setpoint.optim.batch import Batch
 from setpoint.optim.evaluator import Evaluator
 from setpoint.optim.problem import Problem, Solution, Trace
@@ -27,6 +28,7 @@ __all__ = [
     "Trace",
     "check_optimizer",
     "find_optimizer",
+    "gains_between_steps",
     "optimizer_names",
     "register_optimizer",
     "solve",

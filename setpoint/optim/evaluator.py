@@ -10,6 +10,7 @@ from setpoint.errors import SetpointError
 from setpoint.optim.batch import Batch
 from setpoint.optim.fronts import compromise, non_dominated, thinned
 from setpoint.optim.problem import Problem, Solution, Trace
+from setpoint.optim.quadratic import QuadraticModel
 
 
 class BudgetSpent(Exception):
@@ -37,6 +38,7 @@ class Evaluator:
         self._best: Batch | None = None
         self._gains: list[tuple[int, Floats]] = []
         self._feasible: list[Batch] = []
+        self._optimum: QuadraticModel | None = None
 
     @property
     def best(self) -> Batch:
@@ -86,6 +88,11 @@ class Evaluator:
         probes = np.minimum(np.maximum(probes, self.space.lower), self.space.upper)
         return self._score(np.concatenate([points, probes]), len(points))
 
+    def note_optimum(self, model: QuadraticModel) -> None:
+        """Keep the model of the deepest descent, from which the limits can be priced."""
+        if model.converged and (self._optimum is None or model.least_cost < self._optimum.least_cost):
+            self._optimum = model
+
     def solution(self) -> Solution:
         answer, front = self.best, None
         if self.objectives > 1:
@@ -102,6 +109,7 @@ class Evaluator:
             trace=self._trace(),
             front_points=None if front is None else front.points,
             front_objectives=None if front is None else front.costs * self._signs,
+            optimum=self._optimum,
         )
 
     def front(self) -> Batch:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from setpoint.arrays import Floats, Ints
+from setpoint.optim.quadratic import QuadraticModel
 from setpoint.optim.space.space import Space
 
 
@@ -51,3 +52,4 @@ class Solution:
     trace: Trace
     front_points: Floats | None = None
     front_objectives: Floats | None = None
+    optimum: QuadraticModel | None = None  # Where the deepest descent ended, between the steps.

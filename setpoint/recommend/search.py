@@ -35,7 +35,7 @@ class Found(NamedTuple):
     passes: bool
     evaluations: int
     plan_kept: bool = False
-    optimum: tuple[Floats, float] | None = None  # The search's own best point and its cost, before tidying.
+    optimum: Solution | None = None  # The search's own, before tidying.
 
 
 def find_settings(problem: OrderProblem, search: Search) -> Found:
@@ -52,10 +52,9 @@ def find_settings(problem: OrderProblem, search: Search) -> Found:
             point = polished
     if passes and problem.miss_price and problem.chance.uncertain:
         point = _or_from_safety(problem, point)
-    cost = float(solution.objectives[0] * problem.signs[0])
     # Another optimizer may have stopped short of the nearest optimum.
     exact = point is solution.point and search.optimizer.name == "auto"
-    return Found(point, front, passes, solution.evaluations, optimum=(point, cost) if exact else None)
+    return Found(point, front, passes, solution.evaluations, optimum=solution if exact else None)
 
 
 def with_passing_start(problem: OrderProblem) -> OrderProblem:
@@ -83,8 +82,16 @@ def meets_limits(problem: OrderProblem, near: Floats) -> bool:
 
 def polish(problem: OrderProblem, point: Floats) -> tuple[Floats, float]:
     """The best passing point near this one, and its cost (infinite if there is none)."""
-    solution = solve(problem.starting_at(point).for_optimizer, "auto", {"local": True}, seed=problem.seed)
-    return solution.point, float(solution.objectives[0] * problem.signs[0]) if solution.feasible else np.inf
+    solution = search_near(problem, point)
+    return solution.point, cost_of(problem, solution)
+
+
+def search_near(problem: OrderProblem, point: Floats) -> Solution:
+    return solve(problem.starting_at(point).for_optimizer, "auto", {"local": True}, seed=problem.seed)
+
+
+def cost_of(problem: OrderProblem, solution: Solution) -> float:
+    return float(solution.objectives[0] * problem.signs[0]) if solution.feasible else np.inf
 
 
 def safest_point(problem: OrderProblem, near: Floats, confidence: float | None = None) -> Floats:

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from scipy.optimize import linprog, minimize
 
-from setpoint.optim import Problem, Region, Space, solve
+from setpoint.optim import Problem, Region, Space, gains_between_steps, solve
 
 
 def linear(costs, weights, least):
@@ -137,3 +137,28 @@ for maximize in [(False,), (False, True)]:
 print([name for name in ("pymoo", "optuna", "scipy.optimize", "scipy.stats") if name in sys.modules])
 """
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "[]"
+
+
+def eased_balls(steps, radii):
+    """The gains of growing a ball that holds a linear cost back, and what they are exactly."""
+    costs = np.array([1.0, -2.0, 0.5, 3.0])
+
+    def within(radius):
+        return lambda points: (points @ costs[:, None], ((points**2).sum(axis=1) - radius**2)[:, None])
+
+    problem = Problem(Space(np.full(4, -2), np.full(4, 2), np.full(4, steps)), within(1.0))
+    spaces = [problem.space] * len(radii)
+    gains = gains_between_steps(
+        problem, solve(problem, seed=0), spaces, lambda count: within(radii.repeat(count))
+    )
+    return gains, np.linalg.norm(costs) * (radii - 1)
+
+
+@pytest.mark.parametrize("steps", [0, 0.01])
+def test_eased_limits_are_priced_side_by_side(steps):
+    gains, exact = eased_balls(steps, np.array([1, 1.02, 1.2, 1.8]))
+    assert gains == pytest.approx(exact, rel=0.02)
+
+
+def test_coarse_steps_are_not_priced_as_if_they_were_fine():
+    assert eased_balls(0.5, np.array([1.02]))[0] == [None]

@@ -9,12 +9,13 @@ from setpoint.recommend.answers import Answer, Closest, FrontPoint, Saving, Shor
 from setpoint.recommend.explain import sentences
 from setpoint.recommend.explain.infeasibility import shortfall_at
 from setpoint.recommend.explain.precedent import precedent
+from setpoint.recommend.explain.prices import priced
 from setpoint.recommend.explain.rating import rate, rate_reference
 from setpoint.recommend.explain.savings import off_spec_at, savings_at
-from setpoint.recommend.explain.sensitivity import binding, held_back, leeway
+from setpoint.recommend.explain.sensitivity import leeway, pressing
 from setpoint.recommend.objectives import objective_values
 from setpoint.recommend.problem import OrderProblem, usual_chance
-from setpoint.recommend.search import Found, polish, safest_point
+from setpoint.recommend.search import Found, safest_point, search_near
 from setpoint.recommend.tidying.rounding import closest_as_shown
 from setpoint.region.practice import filled_in
 from setpoint.surrogates.plant_model import model_terms
@@ -27,8 +28,10 @@ def describe(problem: OrderProblem, found: Found, explain: bool) -> Answer:
     plant, point, kept = problem.plant, found.point, found.plan_kept
     off_spec = off_spec_at(problem, point)
     savings = savings_at(problem, point, off_spec)
-    priced = explain and found.front is None and not kept and plant.scenario.objectives
-    optimum = (found.optimum or polish(problem, point)) if priced else None
+    easings = pressing(problem, point)
+    binding, held_back = [easing.relaxation for easing in easings], None
+    if explain and found.front is None and not kept and plant.scenario.objectives:
+        binding, held_back = priced(problem, found.optimum or search_near(problem, point), easings)
     predicted, limits, chance = rate(problem, point)
     explained = [name for name, each in plant.surrogates.items() if isinstance(each.predictor, Explained)]
     terms = model_terms(plant.surrogates.values(), problem.model.only(explained)(point[None]))
@@ -42,11 +45,11 @@ def describe(problem: OrderProblem, found: Found, explain: bool) -> Answer:
         limits=limits,
         savings=savings,
         precedent=precedent(problem, point),
-        binding=binding(problem, point, optimum),
+        binding=binding,
         leeway=leeway(problem, point, explain),
         front=[] if found.front is None else _front(problem, found.front, savings),
         evaluations=found.evaluations,
-        held_back=held_back(problem, *optimum) if optimum else None,
+        held_back=held_back,
         off_spec=off_spec,
     )
     return replace(answer, explanation=[*sentences.explanation(plant.scenario, answer), *_warnings(problem)])

@@ -1,7 +1,8 @@
-"""Which limits bind and what they cost, and how far each setpoint can drift."""
+"""Which limits bind, and how far each setpoint can drift."""
 
 from dataclasses import replace
 from itertools import combinations
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,46 +11,25 @@ from setpoint.optim.space.steps import StepGrid
 from setpoint.recommend.answers import Leeway, Relaxation
 from setpoint.recommend.explain.rating import SHARE_OF_RISK
 from setpoint.recommend.problem import OrderProblem
-from setpoint.recommend.search import polish
 from setpoint.scenarios.specs import Side
 from setpoint.wording import round_amount
 
-MOST_PRICED = 5
 TICKS = 6
 
 
-def binding(problem: OrderProblem, point: Floats, optimum: tuple[Floats, float] | None) -> list[Relaxation]:
-    """The limits and bounds that hold the answer back. Given the `optimum` and its cost, each is priced."""
-    trials = [*_pressing_limits(problem, point), *_pressing_bounds(problem, point)]
-    if optimum is None or not trials:
-        return [relaxation for relaxation, _ in trials]
-    best, cost = optimum
-    found = []
-    for relaxation, eased in trials[:MOST_PRICED]:
-        if eased is problem:  # Pass or fail can't be eased by a little.
-            found.append(relaxation)
-            continue
-        saving = cost - polish(eased, best)[1]
-        # On coarse steps, a small relaxation may buy nothing though the limit binds.
-        if saving > 1e-9 * abs(cost) or relaxation.name not in problem.plant.settings.names:
-            found.append(replace(relaxation, saving=max(saving, 0.0)))
-    return sorted(found, key=lambda relaxation: -(relaxation.saving or 0)) + [
-        r for r, _ in trials[MOST_PRICED:]
-    ]
+class Easing(NamedTuple):
+    """A relaxation, and the problem under it. Pass or fail can't be eased by a little, and has none."""
+
+    relaxation: Relaxation
+    problem: OrderProblem | None
 
 
-def held_back(problem: OrderProblem, best: Floats, cost: float) -> float | None:
-    """What the allowance for unlogged causes costs in the objective."""
-    judged = problem.confidence or problem.miss_price
-    if not (
-        problem.caution.unlogged and problem.chance.uncertain and judged and problem.plant.scenario.objectives
-    ):
-        return None
-    bold = polish(problem.with_caution(replace(problem.caution, unlogged=0.0)), best)[1]
-    return finite(cost - bold) if cost - bold > 1e-6 * abs(cost) else 0.0
+def pressing(problem: OrderProblem, point: Floats) -> list[Easing]:
+    """The limits and bounds that hold the answer back."""
+    return [*_pressing_limits(problem, point), *_pressing_bounds(problem, point)]
 
 
-def _pressing_limits(problem: OrderProblem, point: Floats) -> list[tuple[Relaxation, OrderProblem]]:
+def _pressing_limits(problem: OrderProblem, point: Floats) -> list[Easing]:
     """Those that stop a step towards a better objective."""
     chance, space = problem.chance, problem.space
     least, most = space.box
@@ -73,11 +53,13 @@ def _pressing_limits(problem: OrderProblem, point: Floats) -> list[tuple[Relaxat
     for index in sorted(np.flatnonzero(pressing), key=lambda index: -risk[index]):
         side, slack = chance.sides[index], np.zeros(len(chance.sides))
         if chance.is_pass_fail(side):
-            trials.append((Relaxation(side.name, side.end, side.value, side.value), problem))
+            trials.append(Easing(Relaxation(side.name, side.end, side.value, side.value), None))
             continue
         slack[index] = chance.resolution(side, round_amount(side.scale / 2))
         relaxed = float(f"{side.value + side.sign * slack[index]:.12g}")
-        trials.append((Relaxation(side.name, side.end, side.value, relaxed), replace(problem, slack=slack)))
+        trials.append(
+            Easing(Relaxation(side.name, side.end, side.value, relaxed), replace(problem, slack=slack))
+        )
     return trials
 
 
@@ -91,7 +73,7 @@ def _with_trades(strides: Floats, weights: Floats) -> Floats:
     return np.vstack([strides, *trades])
 
 
-def _pressing_bounds(problem: OrderProblem, point: Floats) -> list[tuple[Relaxation, OrderProblem]]:
+def _pressing_bounds(problem: OrderProblem, point: Floats) -> list[Easing]:
     """Bounds that the answer sits on, where like rows went further."""
     plant, space, trials = problem.plant, problem.space, []
     sides: tuple[tuple[Side, int], ...] = (("min", -1), ("max", 1))
@@ -112,7 +94,7 @@ def _pressing_bounds(problem: OrderProblem, point: Floats) -> list[tuple[Relaxat
             lower, upper = np.array(space.bounds)
             (upper if sign > 0 else lower)[index] = relaxed = float(f"{given + sign * amount:.12g}")
             eased = problem.within(space.replace(lower=lower, upper=upper))
-            trials.append((Relaxation(name, side, given, relaxed), eased))
+            trials.append(Easing(Relaxation(name, side, given, relaxed), eased))
     return trials
 
 

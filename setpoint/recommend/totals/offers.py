@@ -87,7 +87,9 @@ def first_offer(shared: Shared, order: Order) -> FirstOffer | Answer | SetpointE
         if len((offers := _offers(problem, found.point[None])).points):
             costs = np.append(offers.costs, problem.costs(problem.starts[:SAMPLED])[0])
             return FirstOffer(
-                found, offers, max(float(np.ptp(costs[np.isfinite(costs)])), problem.miss_price)
+                found._replace(optimum=None),
+                offers,
+                max(float(np.ptp(costs[np.isfinite(costs)])), problem.miss_price),
             )
         blank = ~np.isfinite(problem.usage(found.point[None])[0])
         return refused(order, undefined(np.array(list(plant.scenario.totals))[blank].tolist()))
@@ -142,7 +144,7 @@ def final_answer(shared: Shared, task: tuple[Order, Floats, Found | str]) -> Ans
         problem = replace(shared.problem(order), charges=charges)
         if isinstance(found, str):
             return describe_left_out(problem, found)
-        return describe(problem, found._replace(optimum=None), shared.search.explain)
+        return describe(problem, found, shared.search.explain)
 
     return guarded(order, work)
 

@@ -1,12 +1,12 @@
 """Sequential quadratic programming in a trust region, over one piece's polytope, ignoring the steps."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Generator, Sequence
 
 import numpy as np
 
 from setpoint.arrays import Floats
-from setpoint.optim.algorithms.auto.model import Goal, QuadraticModel, first_objective, measure
 from setpoint.optim.algorithms.auto.trail import Trail
+from setpoint.optim.quadratic import Goal, Measured, QuadraticModel, first_objective
 from setpoint.optim.space.polytope import LIMIT_STIFFNESS
 
 FIRST_RADIUS = 0.4
@@ -14,6 +14,8 @@ FIRST_RADIUS = 0.4
 RESTORING = 1e3
 # A margin, on limits scaled to about 1, that no rounding can take away.
 SURE = 1e-4
+
+Descent = Generator[Floats, Measured, QuadraticModel]
 
 
 def descend(
@@ -31,7 +33,38 @@ def descend(
 
     It ends early near a `known` optimum. The last real points may be left waiting on the trail.
     """
-    piece, scale, moving = model.piece, model.piece.polytope.scale, low < high
+    steps = descent(model, low, high, iterations, tolerance, known=known, propose=trail.propose)
+    asked = advance(steps, None)
+    while not isinstance(asked, QuadraticModel):
+        asked = advance(steps, trail.measure(goal, model.piece, asked, low < high))
+    return asked
+
+
+def advance(steps: Descent, measured: Measured | None) -> Floats | QuadraticModel:
+    """The next point that the descent wants measured, or else the model that it ends with."""
+    try:
+        return steps.send(measured) if measured else next(steps)
+    except StopIteration as stop:
+        model: QuadraticModel = stop.value
+        return model
+
+
+def descent(
+    model: QuadraticModel,
+    low: Floats,
+    high: Floats,
+    iterations: int,
+    tolerance: float,
+    *,
+    precision: float = 0.0,
+    known: Sequence[Floats] = (),
+    propose: Callable[[Floats], None] | None = None,
+) -> Descent:
+    """It leaves the measuring to its caller, so that several descents can share their batches.
+
+    It has converged once a step promises less than `tolerance`, or less than `precision` of the gain so far.
+    """
+    piece, scale, moving, start = model.piece, model.piece.polytope.scale, low < high, model.values[0]
     strides = piece.grid.steps / scale * moving
     radius, penalty = FIRST_RADIUS, 1.0
     errors = np.zeros(len(model.multipliers))  # By how much each limit was last misjudged, per move squared.
@@ -44,21 +77,28 @@ def descend(
         penalty = max(2 * force, min(penalty / 2 + force, 1 + 10 * force))
         before = float(model.merit(model.values, penalty))
         length, promised = np.abs(move).max(), before - shaped.expected_merit(move, penalty)
+        enough = max(tolerance, precision * (start - model.values[0]) / model.unit)
+        done = abs(promised) < enough * (penalty if restoring else 1) or length < 1e-8
 
-        # Correct the step for the limits' Hessian. The real points keep further back, to be sure to pass.
-        doubt, rounding = errors * (move @ move), np.hypot.reduce(model.gradient[1:] * strides, axis=1) / 3
-        margins = np.array([0 * doubt, doubt / 2, 3 * doubt + rounding + SURE])
-        if not restoring:
-            margins += _give(model) + model.bending(move[None])[:, 1:]
-        ends, multipliers, _ = shaped.best_within(*near, margins)
-        trail.waiting = ends[1:] if len(doubt) else ends[:1]
-        corrected = model.moves(ends[0])
-        if multipliers[0] @ multipliers[0] < RESTORING**2 and np.abs(corrected - move).max() < length:
-            end, move = ends[0], corrected
-        if abs(promised) < tolerance * (penalty if restoring else 1) or length < 1e-8:
-            return model if restoring else model.carried_to(end)
+        if propose or (model.learnt and not done):
+            # Correct the step for the limits' Hessian. Real points keep further back, to be sure to pass.
+            margins = np.zeros((1, len(errors)))
+            if propose:
+                doubt = errors * (move @ move)
+                rounding = np.hypot.reduce(model.gradient[1:] * strides, axis=1) / 3
+                margins = np.array([margins[0], doubt / 2, 3 * doubt + rounding + SURE])
+            if not restoring:
+                margins += _give(model) + model.bending(move[None])[:, 1:]
+            ends, multipliers, _ = shaped.best_within(*near, margins)
+            if propose:
+                propose(ends[1:] if len(errors) else ends[:1])
+            corrected = model.moves(ends[0])
+            if multipliers[0] @ multipliers[0] < RESTORING**2 and np.abs(corrected - move).max() < length:
+                end, move = ends[0], corrected
+        if done:
+            return model if restoring else model.converged_at(end)
 
-        values, gradient = measure(trail, goal, piece, end, moving)
+        values, gradient = yield end
         if not np.isfinite(values).all():
             radius = length / 4
             continue

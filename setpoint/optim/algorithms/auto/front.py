@@ -7,7 +7,6 @@ import numpy as np
 from setpoint.arrays import Floats
 from setpoint.optim.algorithms.auto.descent import descend
 from setpoint.optim.algorithms.auto.lattice import all_points
-from setpoint.optim.algorithms.auto.model import QuadraticModel, measure
 from setpoint.optim.algorithms.auto.single import ENUMERATED, SURVEY, search
 from setpoint.optim.algorithms.auto.trail import Trail
 from setpoint.optim.algorithms.auto.variants import held
@@ -15,6 +14,7 @@ from setpoint.optim.algorithms.de import binomial
 from setpoint.optim.batch import Batch
 from setpoint.optim.evaluator import Evaluator
 from setpoint.optim.fronts import normalised
+from setpoint.optim.quadratic import QuadraticModel
 
 INNER_POINTS = 6
 GENERATIONS = 30
@@ -71,7 +71,7 @@ def _descend(evaluator: Evaluator, reference: Floats, weights: Floats, caps: Flo
     lows, highs = held(*piece.bounds_at(start[None]), start, evaluator.space.choices > 0)
     point = piece.relaxed(start, lows[0], highs[0])
     trail = Trail(evaluator, evaluator.best)
-    model = QuadraticModel.first(piece, point, *measure(trail, goal, piece, point, lows[0] < highs[0]))
+    model = QuadraticModel.first(piece, point, *trail.measure(goal, piece, point, lows[0] < highs[0]))
     descend(trail, model, lows[0], highs[0], goal=goal, iterations=12, tolerance=1e-5)
     trail.flush()
 

@@ -6,9 +6,9 @@ from functools import cache
 import numpy as np
 
 from setpoint.arrays import Bools, Floats
-from setpoint.optim.algorithms.auto.model import QuadraticModel
 from setpoint.optim.algorithms.auto.trail import Trail
 from setpoint.optim.evaluator import Evaluator
+from setpoint.optim.quadratic import QuadraticModel
 from setpoint.optim.space.piece import Piece
 
 MOVES, DRAWN = 1000, 8000

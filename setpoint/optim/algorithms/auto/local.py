@@ -9,11 +9,11 @@ import numpy as np
 from setpoint.arrays import Floats
 from setpoint.optim.algorithms.auto.descent import descend
 from setpoint.optim.algorithms.auto.lattice import Lattice
-from setpoint.optim.algorithms.auto.model import QuadraticModel, first_objective, measure
 from setpoint.optim.algorithms.auto.trail import Trail
 from setpoint.optim.algorithms.auto.variants import held, other_steps, other_supports
 from setpoint.optim.batch import Batch
 from setpoint.optim.evaluator import Evaluator
+from setpoint.optim.quadratic import QuadraticModel, first_objective
 
 # What a unit of violation weighs against a cost of one range's worth of slope.
 PENALTY = 20.0
@@ -58,9 +58,10 @@ class LocalSearch:
         low, high = held(piece.lower, piece.upper, point, ~self._moving)
         point = piece.relaxed(point, low, high)
         first = QuadraticModel.first(
-            piece, point, *measure(trail, first_objective, piece, point, self._moving)
+            piece, point, *trail.measure(first_objective, piece, point, self._moving)
         )
         model = self._descend(trail, first, low, high, [] if again else self._optima)
+        self.evaluator.note_optimum(model)
         is_new = not model.lies_near(self._optima)
         if is_new:
             self._optima.append(model.point)
@@ -136,7 +137,7 @@ class LocalSearch:
 
     def _moved(self, trail: Trail, model: QuadraticModel, point: Floats) -> QuadraticModel:
         """Fresh values and gradients, with the Hessian already learnt."""
-        return model.at(point, *measure(trail, first_objective, model.piece, point, self._moving))
+        return model.at(point, *trail.measure(first_objective, model.piece, point, self._moving))
 
     def _descend(
         self, trail: Trail, model: QuadraticModel, low: Floats, high: Floats, known: Sequence[Floats] = ()

@@ -7,12 +7,12 @@ import numpy as np
 from setpoint.arrays import Floats
 from setpoint.optim.algorithms.auto.lattice import all_points
 from setpoint.optim.algorithms.auto.local import LocalSearch
-from setpoint.optim.algorithms.auto.model import QuadraticModel, first_objective
 from setpoint.optim.algorithms.auto.scan import scan
 from setpoint.optim.algorithms.auto.trend import follow_trend
 from setpoint.optim.algorithms.cmaes import adapt
 from setpoint.optim.batch import Batch
 from setpoint.optim.evaluator import Evaluator
+from setpoint.optim.quadratic import QuadraticModel, first_objective
 
 FIRST_STARTS, ROUGH_STARTS = 6, 20
 SURVEY = 120

@@ -2,9 +2,11 @@
 
 import numpy as np
 
-from setpoint.arrays import Floats
+from setpoint.arrays import Bools, Floats
 from setpoint.optim.batch import Batch
 from setpoint.optim.evaluator import Evaluator
+from setpoint.optim.quadratic import Goal, Measured, nudged, slopes
+from setpoint.optim.space.piece import Piece
 
 
 class Trail:
@@ -33,9 +35,12 @@ class Trail:
         if len(self.waiting):
             self.evaluate(self.waiting[:0])
 
-    def probe(self, probes: Floats) -> Batch:
-        waited = len(self.waiting)
+    def propose(self, points: Floats) -> None:
+        self.waiting = points
+
+    def measure(self, goal: Goal, piece: Piece, point: Floats, moving: Bools) -> Measured:
+        waited, probes = len(self.waiting), nudged(piece, point, moving)
         batch = self.evaluator.probe(probes, self.waiting if waited else None)
         if waited:
             self.best, self.waiting = self.best.or_better(batch[:waited]), probes[:0]
-        return batch[waited:]
+        return slopes(piece, batch.points[waited:], goal(batch)[waited:], moving)

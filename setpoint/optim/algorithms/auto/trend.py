@@ -5,10 +5,10 @@ from dataclasses import replace
 import numpy as np
 
 from setpoint.arrays import Floats
-from setpoint.optim.algorithms.auto.model import QuadraticModel, first_objective
 from setpoint.optim.algorithms.auto.variants import held
 from setpoint.optim.batch import Batch
 from setpoint.optim.evaluator import Evaluator
+from setpoint.optim.quadratic import QuadraticModel, first_objective
 
 REMEMBERED = 4  # Generations.
 ELITE = 20

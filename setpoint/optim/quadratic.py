@@ -8,12 +8,12 @@ from functools import cached_property
 import numpy as np
 
 from setpoint.arrays import Bools, Floats
-from setpoint.optim.algorithms.auto.trail import Trail
 from setpoint.optim.batch import Batch
 from setpoint.optim.space.piece import Piece
 
 # What a descent minimises, in column 0, and what it holds at or below zero, in the others.
 Goal = Callable[[Batch], Floats]
+Measured = tuple[Floats, Floats]  # A goal's values at a point, and their gradients.
 
 NUDGE = 1e-6
 FIRST_CURVATURE = 0.5
@@ -39,6 +39,7 @@ class QuadraticModel:
     multipliers: Floats
     unit: float  # The cost that counts as 1 beside the constraints.
     learnt: bool = False
+    converged: bool = False  # Whether a descent found `point` to be an optimum, within the limits.
 
     @classmethod
     def first(cls, piece: Piece, point: Floats, values: Floats, gradient: Floats) -> "QuadraticModel":
@@ -48,15 +49,26 @@ class QuadraticModel:
 
     def at(self, point: Floats, values: Floats, gradient: Floats) -> "QuadraticModel":
         """Elsewhere, with the Hessian already learnt."""
-        return replace(self, point=point, values=values, gradient=gradient)
+        return QuadraticModel(
+            self.piece, point, values, gradient, self.hessian, self.multipliers, self.unit, self.learnt
+        )
 
-    def carried_to(self, point: Floats) -> "QuadraticModel":
-        """As it expects to be at a point that is too near to be worth measuring."""
+    def converged_at(self, point: Floats) -> "QuadraticModel":
+        """As it expects to be at an optimum that is too near to be worth measuring."""
         move = self.moves(point)
-        return self.at(point, self.expected(move), self.gradient + self.hessian @ move)
+        model = self.at(point, self.expected(move), self.gradient + self.hessian @ move)
+        model.converged = True
+        return model
+
+    @property
+    def least_cost(self) -> float:
+        """At an optimum: the cost, were the limits that bind met exactly."""
+        return float(self.values[0] + self.unit * (self.multipliers @ self.values[1:]))
 
     def priced(self, multipliers: Floats) -> "QuadraticModel":
-        return replace(self, multipliers=multipliers)
+        model = self.at(self.point, self.values, self.gradient)
+        model.multipliers = multipliers
+        return model
 
     def expected(self, move: Floats) -> Floats:
         values: Floats = self.values + (self.gradient + self.hessian @ move / 2) @ move
@@ -136,16 +148,18 @@ class QuadraticModel:
         return self.piece.polytope.descend(self.point, low, high, slack, root, aim, self.gradient[1:], room)
 
 
-def measure(trail: Trail, goal: Goal, piece: Piece, point: Floats, moving: Bools) -> tuple[Floats, Floats]:
-    """Values and gradients at `point`, from one nudge of each moving variable."""
-    axes = moving.nonzero()[0]
+def nudged(piece: Piece, point: Floats, moving: Bools) -> Floats:
+    """The point, and then one nudge of each moving variable."""
     ways = np.where(piece.upper - point >= point - piece.lower, NUDGE, -NUDGE) * piece.polytope.scale
-    points = np.concatenate([point[None], point + (axes[:, None] == np.arange(len(point))) * ways])
-    batch = trail.probe(points)
-    values = goal(batch)
+    nudges = (moving.nonzero()[0][:, None] == np.arange(len(point))) * ways
+    return np.concatenate([point[None], point + nudges])
+
+
+def slopes(piece: Piece, points: Floats, values: Floats, moving: Bools) -> Measured:
+    """From the goal's `values` at the `nudged` points."""
     values[:, 1:] = np.minimum(np.maximum(values[:, 1:], -1e6), 1e6)
-    runs = (batch.points[1:] - batch.points[0]) @ (1 / piece.polytope.scale)
-    gradient = np.zeros((values.shape[1], len(point)))
-    gradient[:, axes] = (values[1:] - values[0]).T / runs
+    runs = (points[1:] - points[0]) @ (1 / piece.polytope.scale)
+    gradient = np.zeros((values.shape[1], len(moving)))
+    gradient[:, moving] = (values[1:] - values[0]).T / runs
     gradient[~np.isfinite(gradient)] = 0.0
     return values[0], gradient
