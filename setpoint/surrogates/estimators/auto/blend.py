@@ -15,12 +15,13 @@ from setpoint.surrogates.estimators.base import (
     fit_safely,
     nothing_to_learn,
 )
-from setpoint.surrogates.folds import assign_folds
+from setpoint.surrogates.folds import assign_folds, some_rows
 
 FAVOURED = {"gp": 0.5, "networks": 0.5}
-# Trees are not grown for the later folds once the first ones show that they add nothing.
-TRIAL_FOLDS = 2
+# Trees are not grown for the later folds once the earlier ones show that they add nothing.
 DOUBT = 1.5  # The standard errors by which they must fall short.
+# A fold's models only give scores and weights, which further rows would barely move.
+MOST_FOLD_ROWS = 40_000
 
 
 class Auto(Estimator):
@@ -67,12 +68,13 @@ class Auto(Estimator):
         by_fold: list[Members] = []
         scored = np.zeros(len(folds), dtype=bool)
         for rows in subsets[: len(np.unique(folds))]:
-            members = Members(self, sample.take(rows), seed, dict.fromkeys(trees, 0.0))
+            some = some_rows(sample.groups[rows], MOST_FOLD_ROWS, np.random.default_rng(seed))
+            members = Members(self, sample.take(np.flatnonzero(rows)[some]), seed, dict.fromkeys(trees, 0.0))
             by_fold.append(members)
             for name, predictor in members.predictors.items():
                 errors[name][~rows] = predictor.predict(sample.x[~rows])[0] - sample.y[~rows]
             scored |= ~rows
-            if len(by_fold) <= TRIAL_FOLDS:
+            if not scored.all():
                 trees = [name for name in trees if _may_help(errors, name, scored)]
         names = (*FAVOURED, "ridge", *trees)
         for index, rows in enumerate(subsets):

@@ -6,22 +6,32 @@ from scipy.optimize import nnls
 
 from setpoint.arrays import Floats, Ints
 
-_LIFTS = np.logspace(-14, 2, 9)
+_LIFTS = np.logspace(1, 17, 9)  # In units of rounding.
 
 
 def cholesky(matrix: Floats) -> Floats:
-    """The lower factor, with the least lift of the diagonal that rounding makes necessary."""
-    lifted = matrix
+    """The lower factor, with the least lift of the diagonal that rounding makes necessary.
+
+    This and the rest work in the matrix's own precision, single or double.
+    """
+    lifted, factor = matrix, lapack.spotrf if matrix.dtype == np.float32 else lapack.dpotrf
     for lift in _LIFTS:
-        root, failed = lapack.dpotrf(lifted, lower=True, clean=True)
+        root, failed = factor(lifted.T, lower=True, clean=True)
         if not failed:
             break
-        lifted = matrix + np.diag(lift * matrix.diagonal())
+        lifted = plus_diagonal(matrix, lift * np.finfo(matrix.dtype).eps * matrix.diagonal())
     return np.asarray(root)
 
 
+def plus_diagonal(matrix: Floats, diagonal: Floats | float) -> Floats:
+    total = matrix.copy()
+    total.flat[:: len(matrix) + 1] += diagonal
+    return total
+
+
 def inverse_root(root: Floats) -> Floats:
-    return np.asarray(lapack.dtrtri(root, lower=True)[0])
+    invert = lapack.strtri if root.dtype == np.float32 else lapack.dtrtri
+    return np.asarray(invert(root, lower=True)[0])
 
 
 def inverse(root: Floats) -> tuple[Floats, float]:
@@ -32,7 +42,8 @@ def inverse(root: Floats) -> tuple[Floats, float]:
 
 def solve(root: Floats, target: Floats) -> Floats:
     """P⁻¹ target, given P's Cholesky factor."""
-    return np.asarray(lapack.dpotrs(root, target, lower=True)[0])
+    substitute = lapack.spotrs if root.dtype == np.float32 else lapack.dpotrs
+    return np.asarray(substitute(root, target, lower=True)[0])
 
 
 def solve_signed(root: Floats, target: Floats, signs: Ints) -> Floats:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from setpoint.arrays import Floats
-from setpoint.surrogates.estimators.smooth.algebra import cholesky, solve
+from setpoint.surrogates.estimators.smooth.algebra import cholesky, plus_diagonal, solve
 
 # Gives its value, its gradient, and a way to estimate its matrix of second derivatives.
 Loss = Callable[[Floats], tuple[float, Floats, Callable[[], Floats]]]
@@ -47,4 +47,4 @@ def descend(loss: Loss, start: Floats, bounds: Floats, steps: int) -> Floats:
 
 
 def _damped_step(curvature: Floats, downhill: Floats, damping: float) -> Floats:
-    return solve(cholesky(curvature + damping * np.eye(len(downhill))), downhill)
+    return solve(cholesky(plus_diagonal(curvature, damping)), downhill)

@@ -8,7 +8,7 @@ import numpy as np
 
 from setpoint.arrays import Bools, Floats, Ints
 from setpoint.compiled import vectorised
-from setpoint.surrogates.estimators.smooth.algebra import cholesky, inverse, solve
+from setpoint.surrogates.estimators.smooth.algebra import cholesky, inverse, plus_diagonal, solve
 from setpoint.surrogates.estimators.smooth.descent import descend
 from setpoint.surrogates.estimators.smooth.noise import NoiseModel
 
@@ -46,6 +46,11 @@ def closeness(points: Floats, centres: Floats) -> Floats:
     right = np.column_stack([-2 * centres, np.ones(len(centres)), 1 + (centres**2).sum(axis=1)])
     near: Floats = left @ right.T
     return np.reciprocal(near, out=near)
+
+
+def third_moments(centred: Floats) -> Floats:
+    """Of each column. A power of 3 would take a hundred times as long."""
+    return np.asarray(np.einsum("rf,rf,rf->f", centred, centred, centred) / len(centred))
 
 
 def spread_out(points: Floats, count: int, rng: np.random.Generator) -> Ints:
@@ -92,7 +97,7 @@ class MarginalLikelihood:
         self.centres = np.zeros(1, dtype=np.int64)
         self.errors, self._least = y, np.inf  # Of the best evaluation with these centres, and its loss.
         self._centred = self.features - features.mean(axis=0)
-        self._bend_cost = BEND_COST / (1 + 2 * np.abs((self._centred**3).mean(axis=0)))
+        self._bend_cost = BEND_COST / (1 + 2 * np.abs(third_moments(self._centred)))
 
     def start(self) -> Floats:
         width = self.features.shape[1]
@@ -127,7 +132,7 @@ class MarginalLikelihood:
         centres = points[self.centres]
         near = closeness(points, centres)
         among = near[self.centres]
-        among_inverse, among_determinant = inverse(cholesky(among + JITTER * np.eye(count)))
+        among_inverse, among_determinant = inverse(cholesky(plus_diagonal(among, JITTER)))
 
         # The model is linear in [near, values, 1], with a Gaussian prior on the weights.
         table = np.column_stack([near, values, np.ones(rows), self.y])

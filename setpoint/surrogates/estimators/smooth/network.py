@@ -14,7 +14,7 @@ from scipy.linalg import block_diag
 from setpoint.arrays import Floats, Ints
 from setpoint.compiled import vectorised
 from setpoint.surrogates.estimators.base import Sample
-from setpoint.surrogates.estimators.smooth.algebra import cholesky, inverse_root, solve
+from setpoint.surrogates.estimators.smooth.algebra import cholesky, inverse_root, plus_diagonal, solve
 from setpoint.surrogates.estimators.smooth.noise import NoiseModel
 from setpoint.surrogates.estimators.smooth.sparse_gp import SparseGP
 from setpoint.surrogates.folds import some_rows
@@ -25,6 +25,8 @@ STAGES = ((10, 1 / 8), (4, 1 / 3), (4, 1.0))
 LEAST_ROWS = 800
 CHEAP_STEP = 3e7  # Rows times weights squared. Below this, leaving rows out would save next to nothing.
 MOST_ROWS = 30_000
+# The curvature only scales a step, and costs the most. So it is taken from this many rows for each weight.
+CURVATURE_ROWS = 20
 _WARM_UP = 6  # Steps before the decay is first adapted: the evidence of an unfitted network misleads.
 _STRAIGHT = 1e-4  # tanh is a straight line at this scale, so one more unit carries the linear part.
 
@@ -44,11 +46,12 @@ def fit_networks(sample: Sample, gp: SparseGP, count: int, units: int, rng: np.r
     def batch(share: float) -> _Batch:
         wanted = max(share * min(len(sample.y), MOST_ROWS), LEAST_ROWS, CHEAP_STEP / len(trainer.family) ** 2)
         rows = some_rows(sample.groups, round(wanted), rng)
-        straight: NDArray[Any] = np.column_stack([encoding(sample.x[rows]), np.ones(len(rows))]).astype(
-            np.float32
-        )
-        y = (sample.y[rows] - sample.y.mean()) / sample.y.std()
-        return _Batch(straight.take(trainer.columns, axis=1), straight, y, gp.noise_model.take(rows))
+        features = np.column_stack([encoding(sample.x[rows]), np.ones(len(rows))])
+        straight: NDArray[Any] = features.astype(np.float32)
+        y, noise_model = (sample.y[rows] - sample.y.mean()) / sample.y.std(), gp.noise_model.take(rows)
+        few = some_rows(sample.groups[rows], CURVATURE_ROWS * len(trainer.family), rng)
+        inputs = straight.take(trainer.columns, axis=1)
+        return _Batch(inputs, straight, y, noise_model, few, noise_model.take(few))
 
     batches = [each for steps, share in STAGES for each in [batch(share)] * steps]
     hidden, outputs, levels = zip(*(trainer.train(batches, rng) for _ in range(count)), strict=True)
@@ -68,6 +71,8 @@ class _Batch(NamedTuple):
     straight: Floats  # [all features, 1]
     y: Floats
     noise_model: NoiseModel
+    few: Ints  # The rows that give the curvature.
+    few_noise_model: NoiseModel
 
 
 class _Trainer:
@@ -95,8 +100,8 @@ class _Trainer:
         for step, batch in enumerate(batches):
             if step and batch is not batches[step - 1]:
                 hidden, residuals = self._forward(weights, batch)
-            jacobian, rows = self._jacobian(weights, hidden, batch), len(batch.y)
-            curvature, misfit = (jacobian.T @ jacobian).astype(np.float64), float(residuals @ residuals)
+            descent, curvature = self._derivatives(weights, hidden, residuals, batch)
+            rows, misfit = len(batch.y), float(residuals @ residuals)
             if step < _WARM_UP:
                 noise = min(noise, misfit / rows + 1e-9)
             elif step % 3 == 0:
@@ -104,11 +109,11 @@ class _Trainer:
                     weights, curvature, noise / variances[self.family], misfit, rows
                 )
             decay = noise / variances[self.family]
-            descent = jacobian.T @ residuals.astype(np.float32) - decay * weights
+            descent = descent - decay * weights
             held = (weights == 0) & (self.signs * descent < 0)
             curvature[held], curvature[:, held], descent[held] = 0, 0, 0
             for _ in range(8):
-                trial = weights + solve(cholesky(curvature + np.diag(decay + damping)), descent)
+                trial = weights + solve(cholesky(plus_diagonal(curvature, decay + damping)), descent)
                 trial[self.signs * trial < 0] = 0
                 trial_hidden, trial_residuals = self._forward(trial, batch)
                 if trial_residuals @ trial_residuals + decay @ trial**2 < misfit + decay @ weights**2:
@@ -131,19 +136,27 @@ class _Trainer:
         errors = batch.y - hidden @ second - batch.straight @ straight
         return hidden, batch.noise_model.whiten(errors[:, None])[:, 0]
 
-    def _jacobian(self, weights: Floats, hidden: Floats, batch: _Batch) -> Floats:
+    def _derivatives(
+        self, weights: Floats, hidden: Floats, residuals: Floats, batch: _Batch
+    ) -> tuple[Floats, Floats]:
+        """Minus the gradient of half the misfit, and its Gauss-Newton curvature."""
         slopes = (1 - hidden * hidden) * self._parts(weights)[1].astype(np.float32)
-        jacobian: NDArray[Any] = np.empty((len(hidden), len(weights)), np.float32)
-        _fill_products(batch.inputs, slopes, jacobian)
-        jacobian[:, self.inner : self.inner + self.units] = hidden
-        jacobian[:, self.inner + self.units :] = batch.straight
-        return batch.noise_model.whiten(jacobian)
+        pulls: NDArray[Any] = residuals[:, None].astype(np.float32)
+        batch.noise_model.mix(pulls, transposed=True)
+        descent = [batch.inputs.T @ (slopes * pulls), pulls.T @ hidden, pulls.T @ batch.straight]
+        few = batch.few
+        jacobian: NDArray[Any] = np.empty((len(few), len(weights)), np.float32)
+        _fill_products(batch.inputs[few], slopes[few], jacobian)
+        jacobian[:, self.inner : self.inner + self.units] = hidden[few]
+        jacobian[:, self.inner + self.units :] = batch.straight[few]
+        batch.few_noise_model.whiten(jacobian)
+        return np.concatenate(descent, axis=None), jacobian.T @ jacobian * (len(hidden) / len(few))
 
     def _adapt(
         self, weights: Floats, curvature: Floats, decay: Floats, misfit: float, rows: int
     ) -> tuple[Floats, float]:
         """Each family's prior variance, and the scatter's, from how many weights the rows determine."""
-        undone = inverse_root(cholesky(curvature + np.diag(decay + 1e-6 * curvature.diagonal())))
+        undone = inverse_root(cholesky(plus_diagonal(curvature, decay + 1e-6 * curvature.diagonal())))
         determined = np.bincount(self.family, np.maximum(1 - decay * (undone**2).sum(axis=0), 0))
         variances = (np.bincount(self.family, weights**2) + 0.03 * self.sizes**2) / (determined + 1)
         variances[self.biases] = np.maximum(variances, self.sizes**2)[self.biases]

@@ -14,6 +14,7 @@ from setpoint.surrogates.estimators.smooth.likelihood import (
     MarginalLikelihood,
     closeness,
     spread_out,
+    third_moments,
 )
 from setpoint.surrogates.estimators.smooth.noise import NoiseModel
 from setpoint.surrogates.folds import some_rows
@@ -61,7 +62,7 @@ def learn_kernel(
     raw = encoding(sample.x)
     # An input may be bent about the end of its range that is away from its long tail, as a logarithm is.
     low, high = np.quantile(raw, [0.01, 0.99], axis=0)
-    origins = np.where(((raw - raw.mean(axis=0)) ** 3).mean(axis=0) >= 0, low, high)
+    origins = np.where(third_moments(raw - raw.mean(axis=0)) >= 0, low, high)
     scale = encoding.spreads(raw)
     rows = some_rows(sample.groups, int(np.clip(len(raw) // 8, 2500, 8000)), rng)
     y = (sample.y[rows] - sample.y.mean()) / sample.y.std()
