@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from setpoint.arrays import Floats
-from setpoint.compiled import compiled
 
 # The state: a level, its trend, a wander that fades, each setpoint's slope, and each grade's own level.
 LEVEL, TREND, WANDER, FIXED = 0, 1, 2, 3
@@ -19,13 +18,10 @@ RIVAL_NOISE = 1.5  # A sensor's shift is known only roughly.
 Shifted = Callable[[Floats], tuple[Floats, Floats]]
 
 
-def _ahead_terms(ahead: Floats | float) -> tuple[Floats | float, ...]:
+def ahead_terms(ahead: Floats | float) -> tuple[Floats | float, ...]:
     """The weights of the trend and the wander so many rows on, and the growth of the variance of each."""
     carried, kept = np.minimum(ahead, TREND_REACH), MEMORY**ahead
     return carried, kept, carried**2 * ahead / 3, 1 - kept**2
-
-
-ahead_terms = compiled(_ahead_terms)
 
 
 def input_terms(inputs: Floats, centre: Floats, scale: Floats, grades: Sequence[tuple[str, float]]) -> Floats:
@@ -70,7 +66,7 @@ class Drift:
         terms = np.ones((len(mean), len(self.mean)))
         terms[:, FIXED:] = input_terms(inputs, self.centre, self.scale, self.grades)
         growth = np.reshape(ahead, (-1, 1)) * terms**2
-        terms[:, TREND], terms[:, WANDER], growth[:, TREND], growth[:, WANDER] = _ahead_terms(ahead)
+        terms[:, TREND], terms[:, WANDER], growth[:, TREND], growth[:, WANDER] = ahead_terms(ahead)
         # Beyond a block, a step that has just passed says little of the next. But slow rates look alike
         # within one, so the lasting rates count double.
         near = BLOCK / np.maximum(ahead, BLOCK)

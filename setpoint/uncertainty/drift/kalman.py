@@ -10,13 +10,13 @@ from typing import NamedTuple
 import numpy as np
 
 from setpoint.arrays import Bools, Floats, Ints
-from setpoint.compiled import compiled, vectorised
+from setpoint.compiled import compiled
 from setpoint.surrogates.drift import BLOCK, FIXED, LEVEL, MEMORY, TREND, TREND_REACH, WANDER, ahead_terms
 
 LONGEST_BLOCK = 30
 RATES = (1e-5, 1e-4, 1e-3, 1e-2, 1e-1, 1.0)  # Variance gained in a row, over that of the noise.
 SWITCH = 3e-3  # The chance in each row that the plant starts to drift otherwise.
-FREEDOM = 6.0  # Filters are scored by Student's t, so that one wild result does not upset them.
+FREEDOM = 6  # Filters are scored by Student's t, so that one wild result does not upset them.
 WILD = 3.0
 NOISE_MEMORY, RATE_MEMORY = 0.998, 0.997
 SCALE_MEMORIES, SCALE_SWITCH = np.array([0.9, 0.97, 0.99, 0.999]), 3e-4
@@ -63,29 +63,35 @@ def run_filters(
     `steps` is the time since the row before. `slopes` are the setpoints, whose effects may drift, and
     then so many `grades`, which may each drift alone.
     """
-    terms = np.column_stack([np.ones((len(errors), FIXED)), slopes])
+    starts = starts | (np.arange(len(errors)) == 0)
+    now = np.column_stack([np.ones((len(errors), FIXED)), slopes])
+    elapsed = np.cumsum(steps)
+    ahead = (elapsed - (elapsed - steps)[starts][np.cumsum(starts) - 1]).clip(0)
+    later, growth = now.copy(), ahead[:, None] * now**2
+    later[:, TREND], later[:, WANDER], growth[:, TREND], growth[:, WANDER] = ahead_terms(ahead)
+    now[:, TREND] = 0.0
+    # The noise is a fading mean, which starts as if from ten results.
+    faded = NOISE_MEMORY ** np.cumsum(np.isfinite(errors))
+    gains = learn_noise / (10 * faded + (1 - faded) / (1 - NOISE_MEMORY))
+    rows_given = errors, sides, starts, steps, np.minimum(steps, TREND_REACH), MEMORY**steps
+
     rates = _bank(slopes.shape[1] - grades, grades)
-    covariances = np.zeros((len(rates), terms.shape[1], terms.shape[1]))
-    diagonal = np.arange(terms.shape[1])
-    covariances[:, diagonal, diagonal] = rates * np.where(diagonal == WANDER, 1, 300)
-    covariances[:, LEVEL, LEVEL] += 10.0
-    means, noises, weights = np.zeros(rates.shape), np.ones(len(rates)), np.full(len(rates), 1 / len(rates))
-    rows, lasting = np.empty((3, len(errors))), 1e-9 * weights
-    _filter(
-        errors,
-        sides,
-        steps,
-        starts,
-        terms,
-        rates,
-        learn_noise,
-        means,
-        covariances,
-        noises,
-        weights,
-        lasting,
-        rows,
-    )
+    means, covariances = np.zeros(rates.shape), np.zeros((*rates.shape, rates.shape[1]))
+    noises, each = np.ones(len(rates)), np.empty((len(rates), 3, len(errors)))
+    terms: dict[bytes, list[Floats]] = {}
+    for f, own in enumerate(rates):
+        # A part with no rate stays at 0, so most filters have only one or two.
+        parts = np.union1d([LEVEL], np.flatnonzero(own))
+        if (kind := parts.tobytes()) not in terms:
+            terms[kind] = [table.take(parts, axis=1) for table in (now, later, growth)]
+        first = own[parts] * np.where(parts == WANDER, 1, 300) + 10.0 * (parts == LEVEL)
+        state = np.vstack([np.diag(first), np.zeros(len(parts))])
+        places = (int(np.argmax(parts == part)) for part in (TREND, WANDER))
+        scratch = np.empty_like(state), np.empty(len(parts))
+        noises[f] = _filter(*rows_given, *terms[kind], gains, own[parts], *places, state, *scratch, each[f])
+        covariances[f][np.ix_(parts, parts)], means[f, parts] = state[:-1], state[-1]
+    weights, rows = np.full(len(rates), 1 / len(rates)), np.empty((3, len(errors)))
+    _average(errors, sides, starts, each, weights, lasting := 1e-9 * weights, rows)
     mean = weights @ means
     covariance = np.einsum("f,fij->ij", weights * noises, covariances) + (weights * (means - mean).T) @ (
         means - mean
@@ -119,132 +125,131 @@ def _bank(count: int, grades: int) -> Floats:
     return np.array(bank, dtype=np.float64)
 
 
-@vectorised
-def _project(mean: Floats, covariance: Floats, terms: Floats, pull: Floats) -> tuple[float, float]:
-    """The mean and variance of the terms' weighted sum. `pull` gets its covariance with the state."""
-    centre, variance = 0.0, 0.0
-    for i in range(len(terms)):
-        total = 0.0
-        for j in range(len(terms)):
-            total += covariance[i, j] * terms[j]
-        pull[i] = total
-        centre += mean[i] * terms[i]
-        variance += total * terms[i]
-    return centre, variance
-
-
-@compiled
-def _advance(
-    mean: Floats, covariance: Floats, rates: Floats, step: float, carried: float, kept: float
-) -> None:
-    mean[LEVEL] += carried * mean[TREND]
-    mean[WANDER] *= kept
-    for i in range(len(mean)):
-        covariance[LEVEL, i] += carried * covariance[TREND, i]
-        covariance[WANDER, i] *= kept
-    for i in range(len(mean)):
-        covariance[i, LEVEL] += carried * covariance[i, TREND]
-        covariance[i, WANDER] *= kept
-    for i in range(len(mean)):
-        covariance[i, i] += rates[i] * (1 - kept * kept if i == WANDER else step)
-
-
-@compiled
-def _update(
-    mean: Floats, covariance: Floats, terms: Floats, pull: Floats, error: float, side: float, noise: float
-) -> float:
-    """Returns the squared surprise. A censored result moves the state by its truncated normal's moments."""
-    centre, variance = _project(mean, covariance, terms, pull)
-    deviation = math.sqrt((variance + 1) * noise)
-    score, learned = (error - centre) / deviation, 1.0
-    if side:
-        inside = max(-side * score, -8.0)
-        mills = math.exp(-inside * inside / 2) / math.sqrt(math.pi / 2) / math.erfc(-inside / math.sqrt(2))
-        score, learned = side * mills, mills * (mills + inside)
-    move = min(max(score, -WILD), WILD) * deviation / (variance + 1)
-    for i in range(len(mean)):
-        mean[i] += pull[i] * move
-        for j in range(len(mean)):
-            covariance[i, j] -= pull[i] * pull[j] * learned / (variance + 1)
-    return min(score * score, 4 * WILD * WILD)
-
-
 @compiled
 def likelihood(error: float, side: float, variance: float) -> float:
     if side:
         return 1e-3 + math.erfc(side * error / math.sqrt(2 * variance)) / 2
-    return float(
-        (1 + error * error / (variance * (FREEDOM - 1))) ** (-(FREEDOM + 1) / 2) / math.sqrt(variance)
-        + 1e-300
-    )
+    misfit = 1 + error * error / (variance * (FREEDOM - 1))
+    return float(1 / math.sqrt(misfit ** (FREEDOM + 1) * variance) + 1e-300)
+
+
+@compiled
+def _news(score: float, side: float) -> tuple[float, float]:
+    """A result's standard score, and how much it teaches. A censored one has its truncated normal's."""
+    if not side:
+        return score, 1.0
+    inside = max(-side * score, -8.0)
+    mills = math.exp(-inside * inside / 2) / math.sqrt(math.pi / 2) / math.erfc(-inside / math.sqrt(2))
+    return side * mills, mills * (mills + inside)
 
 
 @compiled
 def _filter(
-    errors: Floats,
-    sides: Floats,
-    steps: Floats,
-    starts: Bools,
-    terms: Floats,
-    rates: Floats,
-    learn_noise: bool,
-    means: Floats,
-    covariances: Floats,
-    noises: Floats,
-    weights: Floats,
-    lasting: Floats,
-    out: Floats,
-) -> None:
-    filters, size = rates.shape
-    pull, now, later, growth = np.empty(size), np.empty(size), np.empty(size), np.empty(size)
-    before, ahead, seen = (means.copy(), covariances.copy(), noises.copy(), weights.copy()), 0.0, 10.0
+    errors: Floats, sides: Floats, starts: Bools, steps: Floats, carried: Floats, kept: Floats,
+    now: Floats, later: Floats, growth: Floats, gains: Floats, rates: Floats, trend: int, wander: int,
+    state: Floats, before: Floats, pull: Floats, out: Floats,
+) -> float:  # fmt: skip
+    """One filter, over the parts of the state that it lets move. Returns its last noise.
+
+    `state` is the covariance, and then a row for the mean. `trend` and `wander` are those parts' places, or 0.
+    `out` gets each row's forecast from before its block, that one's variance, and then its level.
+    """
+    size, noise, noise_before = len(rates), 1.0, 1.0
     for row in range(len(errors)):
         if starts[row]:
-            before, ahead = (means.copy(), covariances.copy(), noises.copy(), weights.copy()), 0.0
-        ahead += steps[row]
-        now[:], later[:], growth[:] = terms[row], terms[row], ahead * terms[row] ** 2
-        now[TREND] = 0.0
-        later[TREND], later[WANDER], growth[TREND], growth[WANDER] = ahead_terms(ahead)
-        carried, kept = min(steps[row], TREND_REACH), MEMORY ** steps[row]
-        known = errors[row] == errors[row]
-        seen = NOISE_MEMORY * seen + 1 if known else seen
-        first, second = 0.0, 0.0
-        for f in range(filters):
-            centre, variance = _project(before[0][f], before[1][f], later, pull)
+            noise_before = noise
+            for i in range(size + 1):
+                for j in range(size):
+                    before[i, j] = state[i, j]
+        centre, variance = 0.0, 1.0
+        for i in range(size):
+            total = 0.0
+            for j in range(size):
+                total += before[i, j] * later[row, j]
+            centre += before[size, i] * later[row, i]
+            variance += total * later[row, i] + rates[i] * growth[row, i]
+        out[0, row], out[1, row] = centre, variance * noise_before
+
+        for i in range(size + 1):
+            state[i, LEVEL] += carried[row] * state[i, trend] if trend else 0.0
+            state[i, wander] *= kept[row] if wander else 1.0
+        for i in range(size):
+            state[LEVEL, i] += carried[row] * state[trend, i] if trend else 0.0
+            state[wander, i] *= kept[row] if wander else 1.0
+        for i in range(size):
+            state[i, i] += rates[i] * (1 - kept[row] * kept[row] if wander and i == wander else steps[row])
+
+        if errors[row] == errors[row]:
+            centre, variance = 0.0, 1.0
             for i in range(size):
-                variance += rates[f, i] * growth[i]
-            variance = (variance + 1) * before[2][f]
-            first += before[3][f] * centre
-            second += before[3][f] * (variance + centre * centre)
-            _advance(means[f], covariances[f], rates[f], steps[row], carried, kept)
+                total = 0.0
+                for j in range(size):
+                    total += state[i, j] * now[row, j]
+                pull[i] = total
+                centre += state[size, i] * now[row, i]
+                variance += total * now[row, i]
+            deviation = math.sqrt(variance * noise)
+            score, learned = _news((errors[row] - centre) / deviation, sides[row])
+            move, shrink = min(max(score, -WILD), WILD) * deviation / variance, learned / variance
+            for i in range(size):
+                state[size, i] += pull[i] * move
+                for j in range(size):
+                    state[i, j] -= pull[i] * pull[j] * shrink
+            noise = max(noise * (1 + gains[row] * (min(score * score, 4 * WILD * WILD) - 1)), 1e-6)
+        out[2, row] = state[size, LEVEL]
+    return noise
+
+
+@compiled
+def _average(
+    errors: Floats, sides: Floats, starts: Bools, each: Floats, weights: Floats, lasting: Floats, out: Floats
+) -> None:
+    """`each` holds every filter's `out`."""
+    filters, before = len(weights), np.empty(len(weights))
+    for row in range(len(errors)):
+        first, second, total, level = 0.0, 0.0, 0.0, 0.0
+        known = errors[row] == errors[row]
+        for f in range(filters):
+            if starts[row]:
+                before[f] = weights[f]
+            centre, variance = each[f, 0, row], each[f, 1, row]
+            first += before[f] * centre
+            second += before[f] * (variance + centre * centre)
             if known:
                 weights[f] *= likelihood(errors[row] - centre, sides[row], variance)
-                surprise = _update(means[f], covariances[f], now, pull, errors[row], sides[row], noises[f])
-                noises[f] = max(noises[f] * (1 + learn_noise * (surprise - 1) / seen), 1e-6)
-        if known:
-            weights[:] = (1 - SWITCH) * weights / weights.sum() + SWITCH / filters
-            lasting[:] = RATE_MEMORY * lasting + weights
-        out[0, row], out[1, row] = first, max(second - first * first, 1e-9)
-        out[2, row] = (weights * means[:, LEVEL]).sum()
+            total += weights[f]
+        for f in range(filters):
+            if known:
+                weights[f] = (1 - SWITCH) * weights[f] / total + SWITCH / filters
+                lasting[f] = RATE_MEMORY * lasting[f] + weights[f]
+            level += weights[f] * each[f, 2, row]
+        out[0, row], out[1, row], out[2, row] = first, max(second - first * first, 1e-9), level
 
 
 @compiled
 def follow_scale(squares: Floats, starts: Bools) -> Floats:
     """The recent mean of these squared errors before each row's block, and after the last row."""
     count = len(SCALE_MEMORIES)
-    scales, weights, out = np.ones(count), np.full(count, 1 / count), np.ones(len(squares) + 1)
-    before = scales.copy()
-    for row in range(len(squares)):
-        if starts[row]:
-            before = scales.copy()
-        out[row] = (weights * scales).sum() if starts[row] else out[row - 1]
-        if squares[row] == squares[row]:
+    scales, weights, before = np.empty(count), np.empty(count), np.empty(count)
+    for index in range(count):
+        scales[index], weights[index], before[index] = 1.0, 1 / count, 1.0
+    out, latest = np.empty(len(squares) + 1), 1.0
+    for row in range(len(out)):
+        if row == len(squares) or starts[row]:
+            latest = 0.0
+            for index in range(count):
+                before[index] = scales[index]
+                latest += weights[index] * scales[index]
+        out[row] = latest
+        if row < len(squares) and squares[row] == squares[row]:
+            total = 0.0
             for index in range(count):
                 weights[index] *= likelihood(math.sqrt(squares[row]), 0.0, before[index])
+                total += weights[index]
                 gain = max(1 - SCALE_MEMORIES[index], 1 / (row + 50))
                 scales[index] += gain * (
                     min(squares[row], 4 * WILD * WILD * scales[index]) - scales[index] + 1e-3
                 )
-            weights[:] = (1 - SCALE_SWITCH) * weights / weights.sum() + SCALE_SWITCH / count
-    out[-1] = (weights * scales).sum()
+            for index in range(count):
+                weights[index] = (1 - SCALE_SWITCH) * weights[index] / total + SCALE_SWITCH / count
     return out

@@ -35,7 +35,7 @@ def likely_shifts(
     unshifted = model(np.zeros(len(spreads)))[0]
     expected = np.array([filtered, *(np.nan_to_num(model(shift)[0] - unshifted) / size for shift in shifts)])
     prior = np.append(1 - PRIOR, np.full(len(shifts), PRIOR / max(len(shifts), 1)))
-    weights = _weigh(errors - expected, sides, variances, RIVAL_NOISE * calm, prior)
+    _weigh(errors - expected, sides, variances, RIVAL_NOISE * calm, prior, weights := prior.copy())
     kept = np.argsort(-weights[1:], kind="stable")[:MOST_KEPT]
     kept = kept[weights[1:][kept] >= LEAST_WEIGHT]
     weights = np.append(weights[0], weights[1:][kept])
@@ -43,13 +43,16 @@ def likely_shifts(
 
 
 @compiled
-def _weigh(errors: Floats, sides: Floats, variances: Floats, rivals_variance: float, prior: Floats) -> Floats:
-    weights = prior.copy()
+def _weigh(
+    errors: Floats, sides: Floats, variances: Floats, rivals_variance: float, prior: Floats, weights: Floats
+) -> None:
     for row in range(errors.shape[1]):
         if errors[0, row] == errors[0, row]:
+            total = 0.0
             for rival in range(len(weights)):
                 weights[rival] *= likelihood(
                     errors[rival, row], sides[row], rivals_variance if rival else variances[row]
                 )
-            weights = (1 - SWITCH) * weights / weights.sum() + SWITCH * prior
-    return weights
+                total += weights[rival]
+            for rival in range(len(weights)):
+                weights[rival] = (1 - SWITCH) * weights[rival] / total + SWITCH * prior[rival]
