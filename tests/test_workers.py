@@ -128,6 +128,17 @@ def test_two_tasks_known_to_be_long_go_to_other_cores_at_once():
     assert os.getpid() not in processes(Auto().seconds(20_000))
 
 
+def test_by_default_two_long_outcomes_are_trained_on_other_cores_from_the_start(monkeypatch):
+    def on_cores(jobs, parcel, tasks, meanwhile):
+        raise InterruptedError(f"{len(list(tasks))} tasks on {jobs or 'all'} cores")
+
+    monkeypatch.setattr("setpoint.workers._on_cores", on_cores)
+    history = kiln.history(6000).assign(twin=lambda rows: 2 * rows["strength"])
+    scenario = {"context": ["grade"], "setpoints": ["size"], "outcomes": ["strength", "twin"]}
+    with pytest.raises(InterruptedError, match="2 tasks on all cores"):
+        setpoint.load(scenario, history, store=False).train()
+
+
 def test_this_process_does_its_other_work_only_while_others_have_the_tasks():
     calls = []
     for jobs in (1, 2):

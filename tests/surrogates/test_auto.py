@@ -14,6 +14,7 @@ from setpoint.surrogates.estimators.auto.weights import blend_weights
 from setpoint.surrogates.estimators.base import Sample
 from setpoint.surrogates.estimators.encoding import plain_encoding
 from setpoint.surrogates.estimators.gaussian import GaussianProcess
+from setpoint.surrogates.estimators.smooth import network
 from setpoint.surrogates.estimators.smooth.algebra import cholesky, solve_signed
 from setpoint.surrogates.estimators.smooth.descent import descend
 from setpoint.surrogates.estimators.smooth.likelihood import Hyperparameters, MarginalLikelihood
@@ -35,6 +36,31 @@ def test_the_evidence_has_the_gradient_that_it_reports():
     np.testing.assert_allclose(
         evidence(logs)[1], approx_fprime(logs, lambda v: evidence(v)[0], 1e-6), atol=1e-3
     )
+
+
+def test_networks_lose_little_by_taking_their_curvature_from_few_rows(monkeypatch):
+    rng = np.random.default_rng(0)
+    x, groups = rng.uniform(-1, 1, (5000, 3)), np.arange(5000) // 4
+    truth = np.sin(3 * x[:, 0]) * x[:, 1] + x[:, 2] ** 2
+    y = truth + rng.normal(0, 0.1, 5000) + rng.normal(0, 0.1, 1250)[groups]
+    sample = replace(Sample.of(x, y), groups=groups)
+    gp = fit_sparse_gp(sample, learn_kernel(sample, rng), 50, rng)
+
+    def error():
+        return rmse(network.fit_networks(sample, gp, 3, 10, np.random.default_rng(1)).predict(x)[0] - truth)
+
+    from_few = error()
+    monkeypatch.setattr(network, "CURVATURE_ROWS", 5000)
+    assert from_few < min(0.03, 1.2 * error())
+
+
+def test_only_the_folds_models_are_held_to_some_of_the_rows(monkeypatch):
+    x = np.random.default_rng(0).uniform(-1, 1, (600, 2))
+    sample = Sample.of(x, np.sin(4 * x[:, 0]) * x[:, 1] + np.random.default_rng(1).normal(0, 0.2, 600))
+    monkeypatch.setattr("setpoint.surrogates.estimators.auto.blend.MOST_FOLD_ROWS", 40)
+    fitted = Auto(smooth=True).fit(sample, 0)
+    assert rmse(fitted.predictor.predict(x)[0] - np.sin(4 * x[:, 0]) * x[:, 1]) < 0.07
+    assert fitted.details["member_rmse"]["gp"] > 0.25
 
 
 def test_the_curvature_is_the_average_information_of_the_full_covariance():
