@@ -14,10 +14,11 @@ from setpoint.arrays import Floats, Ints
 from setpoint.data import Order
 from setpoint.errors import SetpointError
 from setpoint.recommend.answers import Answer, Saving
+from setpoint.recommend.explain.describe import describe
 from setpoint.recommend.fitted_plant import FittedPlant
 from setpoint.recommend.fitting import fit_plant
 from setpoint.recommend.objectives import objective_margins, objective_values
-from setpoint.recommend.order import answer_or_fault
+from setpoint.recommend.order import guarded, settle
 from setpoint.recommend.problem import OrderProblem, formulate
 from setpoint.recommend.search import Search, find_settings
 from setpoint.recommend.tidying.tidy import tidy
@@ -99,7 +100,9 @@ def replay(
     tasks = []
     for view, group in groupby(sorted(range(count), key=lambda row: _by_fold(views[row])), views.__getitem__):
         rows = np.array(list(group))
-        tasks += [(view, part) for part in np.array_split(rows, -(-len(rows) // ROWS_PER_TASK))]
+        # A task assembles its own plant unless that is done already, and that costs as much as many orders.
+        parts = -(-len(rows) // ROWS_PER_TASK) if view in shared.plants else 1
+        tasks += [(view, part) for part in np.array_split(rows, parts)]
     done = workers.map(_replay_rows, shared, tasks, "Replaying")
     results = {
         row: result
@@ -165,12 +168,22 @@ def _advised(
         order = _with_plan(plant, order, search.seed)
     except SetpointError as error:
         return error
-    if isinstance(answer := answer_or_fault((plant, search), order), SetpointError):
-        return answer
+
+    def answered() -> tuple[Answer, OrderProblem | None]:
+        settled = settle(plant, order, search)
+        return (
+            (settled, None)
+            if isinstance(settled, Answer)
+            else (describe(*settled, search.explain), settled[0])
+        )
+
+    if isinstance(done := guarded(order, answered), SetpointError):
+        return done
+    answer, problem = (done, None) if isinstance(done, Answer) else done
     if answer.status not in ("ok", "unreachable"):
         return Replayed(answer, savings=dict.fromkeys(CONFIDENCES) if on_curve else {})
     curve = _curve(plant, order, actual, search, answer) if on_curve else {}
-    if answer.status != "ok" or isinstance(problem := formulate(plant, order, search.seed), Answer):
+    if answer.status != "ok" or problem is None:
         return Replayed(answer, savings=curve)
     point = _point(plant, answer)
     answer = replace(answer, savings=_savings(problem, actual, point))
