@@ -119,8 +119,6 @@ def _job(
     sample = usable_sample(scenario, history, spec, x)
     if spec.detrended:
         sample = detrended(sample, history.columns[CLOCK][spec.usable])
-    written = history.columns[spec.outcome], history.censoring.get(spec.outcome)
-    room = np.array(spec.measurement.span(*written)) - spec.measurement.to_learn(*written, True)[0]
     return Job(
         spec.estimator,
         sample,
@@ -134,7 +132,7 @@ def _job(
         scenario.data.clean if scenario.data.clean.is_on else None,
         None if spec.sides is None else spec.sides[spec.usable],
         departures_of(scenario, history, spec.outcome, spec.usable) if spec.deconfounded else None,
-        room[:, spec.usable] if spec.measurement.resolution else None,
+        None if spec.room is None else spec.room[:, spec.usable],
     )
 
 

@@ -23,7 +23,7 @@ from setpoint.surrogates.outcomes.measurement import Measurement
 from setpoint.surrogates.preprocessing.confounding import can_compare
 
 # Raise this whenever an estimator would fit the same rows differently, so that stored models are refitted.
-REVISION = 5
+REVISION = 6
 FEWEST_ROWS = 8
 
 
@@ -47,6 +47,7 @@ class TrainingSpec:
     constants: CrossFitted | None = None
     deconfounded: bool = False  # Whether experiments correct the log's results before they are learned.
     detrended: bool = False  # Whether slow drift is taken out of them first.
+    room: Floats | None = None  # How far under and over `target` the true value may be, if it is rounded.
 
 
 def training_specs(
@@ -76,7 +77,9 @@ def training_specs(
         general, results = estimator.general and outcome not in custom, history.columns[outcome]
         may_log = estimator.nonparametric and not scenario.outcomes[outcome].baseline
         measurement = measurement_of(scenario, history, outcome, may_log)
-        latent, sides = measurement.to_learn(results, history.censoring.get(outcome), general)
+        censoring = history.censoring.get(outcome)
+        latent, sides = measurement.to_learn(results, censoring, general)
+        room = np.array(measurement.span(results, censoring)) - latent if measurement.resolution else None
         with threadpool_limits(1):  # Sums on several threads differ in their last digits.
             constants = fit_constants(scenario, history, outcome, usable[outcome], sides, folds, earlier)
         if constants:
@@ -120,6 +123,7 @@ def training_specs(
             constants,
             deconfounded,
             bool(places),
+            room,
         )
     return specs
 
