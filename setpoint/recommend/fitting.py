@@ -5,7 +5,7 @@ import json
 import math
 from collections.abc import Mapping
 from dataclasses import asdict, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -20,6 +20,7 @@ from setpoint.recommend.fitted_plant import FittedPlant
 from setpoint.region.practice import Practice, PracticeFit
 from setpoint.scenarios import Scenario
 from setpoint.surrogates import Store, Surrogate, fit_surrogates, stored_surrogates
+from setpoint.surrogates.remembered import Remembered
 from setpoint.uncertainty.cliffs import with_steepness
 from setpoint.uncertainty.drift.checkpoint import GROWTH, checkpoint
 from setpoint.uncertainty.drift.edges import with_edges_followed
@@ -29,7 +30,7 @@ from setpoint.uncertainty.error_model import Calibration
 from setpoint.workers import Workers
 
 # Raise this when the same history would give another calibration or practice: stored ones are then refitted.
-METHOD = 10
+METHOD = 11
 
 
 def fit_plant(
@@ -78,51 +79,82 @@ def _assembled(
     surrogates: dict[str, Surrogate],
     store: Store | None,
 ) -> FittedPlant:
+    key = _key(scenario, learned, surrogates)
+    stored = store.load_as(key, _restored) if store else None
+    remembered = stored.remembered if stored else Remembered()
+
+    def calibrated(surrogates: dict[str, Surrogate]) -> _Calibrated:
+        if stored:
+            return stored
+        # SciPy is slow to import, and stored models skip it.
+        from setpoint.uncertainty.fitting import calibrate
+
+        made = _Calibrated(
+            PracticeFit.of(scenario, learned), calibrate(scenario, learned, surrogates), remembered
+        )
+        if store:
+            store.save(key, _content(made))
+        return made
+
     with threadpool_limits(1):  # Sums on several threads differ in their last digits.
         early_rows, seen = np.arange(learned.rows), np.ones(history.rows, dtype=bool)
         if history.time is None or learned.time is None:
-            surrogates = {n: with_steepness(scenario, history, s, early_rows) for n, s in surrogates.items()}
-            fit, calibration = _practice_and_calibration(scenario, learned, surrogates, store)
+            surrogates = {
+                n: with_steepness(scenario, history, s, early_rows, remembered) for n, s in surrogates.items()
+            }
+            fit, calibration, _ = calibrated(surrogates)
             surrogates = {
                 name: widened_for_streaks(each, history.groups) for name, each in surrogates.items()
             }
         else:
             order, times = in_time_order(history.time)
-            followed = follow(scenario, ordered := history.take(order), times, learned.rows, surrogates)
-            followed = {n: with_steepness(scenario, ordered, s, early_rows) for n, s in followed.items()}
+            followed = follow(
+                scenario, ordered := history.take(order), times, learned.rows, surrogates, remembered
+            )
+            followed = {
+                n: with_steepness(scenario, ordered, s, early_rows, remembered) for n, s in followed.items()
+            }
             early, surrogates = (
                 {name: replace(each, held_out=each.held_out.take(rows)) for name, each in followed.items()}
                 for rows in (early_rows, np.argsort(order))
             )
-            fit, calibration = _practice_and_calibration(scenario, learned, early, store)
+            fit, calibration, _ = calibrated(early)
             calibration = with_edges_followed(scenario, history, order, surrogates, calibration)
             seen[order[learned.rows :]] = False
     practice = Practice(scenario, history, fit, seen)
     return FittedPlant(scenario, history, surrogates, practice, calibration)
 
 
-def _practice_and_calibration(
-    scenario: Scenario, history: History, surrogates: dict[str, Surrogate], store: Store | None
-) -> tuple[PracticeFit, Calibration]:
+class _Calibrated(NamedTuple):
+    """What the store keeps beside the models."""
+
+    practice: PracticeFit
+    calibration: Calibration
+    remembered: Remembered
+
+
+def _key(scenario: Scenario, history: History, surrogates: dict[str, Surrogate]) -> str:
     models = [(name, surrogate.key, repr(surrogate.measurement)) for name, surrogate in surrogates.items()]
     subject = [METHOD, history.digest, scenario.context, list(scenario.setpoints), models]
-    key = hashlib.sha256(json.dumps(subject).encode()).hexdigest()
-    if store and (stored := store.load_as(key, _restored)):
-        return stored
-    # SciPy is slow to import, and stored models skip it.
-    from setpoint.uncertainty.fitting import calibrate
-
-    fit, calibration = PracticeFit.of(scenario, history), calibrate(scenario, history, surrogates)
-    if store:
-        parts = {"calibration": asdict(calibration), "practice": asdict(fit.operators)}
-        store.save(key, parts | {"context_influence": fit.influence, "usual_gap": fit.usual_gap})
-    return fit, calibration
+    return hashlib.sha256(json.dumps(subject).encode()).hexdigest()
 
 
-def _restored(stored: dict[str, Any]) -> tuple[PracticeFit, Calibration]:
+def _content(calibrated: _Calibrated) -> dict[str, Any]:
+    fit, calibration, remembered = calibrated
+    return {
+        "calibration": asdict(calibration),
+        "practice": asdict(fit.operators),
+        "context_influence": fit.influence,
+        "usual_gap": fit.usual_gap,
+        "remembered": remembered.values,
+    }
+
+
+def _restored(stored: dict[str, Any]) -> _Calibrated:
     def with_designs(part: dict[str, Any], *keys: str) -> dict[str, Any]:
         return part | {key: DesignMatrix(**part[key]) for key in keys}
 
     operators = OperatorModel(**with_designs(stored["practice"], "context", "setpoints"))
     calibration = Calibration(**with_designs(stored["calibration"], "design"))
-    return PracticeFit(operators, stored["context_influence"], stored["usual_gap"]), calibration
+    fit = PracticeFit(operators, stored["context_influence"], stored["usual_gap"])
+    return _Calibrated(fit, calibration, Remembered(stored["remembered"]))

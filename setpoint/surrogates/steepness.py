@@ -7,6 +7,8 @@ import numpy as np
 from setpoint.arrays import Floats
 from setpoint.surrogates.predictors import Predictor
 
+_CHUNK = 512  # Rows at a time, since each is copied for every move.
+
 
 @dataclass(frozen=True)
 class Steepness:
@@ -19,8 +21,14 @@ class Steepness:
         nudges = np.diag([self.nudges.get(name, 0.0) for name in inputs])
         nudges = nudges[nudges.any(axis=1)]
         moves = np.vstack([np.zeros(len(inputs)), nudges, -nudges])
-        means = predictor.predict((x + moves[:, None]).reshape(-1, len(inputs)))[0].reshape(len(moves), -1)
+        means = np.empty((len(moves), len(x)))
+        for start in range(0, len(x), _CHUNK):
+            moved = (x[start : start + _CHUNK] + moves[:, None]).reshape(-1, len(inputs))
+            means[:, start : start + _CHUNK] = predictor.predict(moved)[0].reshape(len(moves), -1)
         return np.asarray(np.nan_to_num((means[1:] - means[0]) ** 2).sum(axis=0) / (2 * len(self.nudges)))
 
     def __call__(self, predictor: Predictor, inputs: tuple[str, ...], x: Floats) -> Floats:
-        return self.flat * (1 + self.weight * self.squared_change(predictor, inputs, x))
+        return self.factor(self.squared_change(predictor, inputs, x))
+
+    def factor(self, squared_changes: Floats) -> Floats:
+        return self.flat * (1 + self.weight * squared_changes)

@@ -1,6 +1,7 @@
 """Whether an outcome's errors grow where its model is steep, as they do on the face of a cliff."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from setpoint.data.design import centre_and_scale
 from setpoint.scenarios import Scenario
 from setpoint.surrogates import Surrogate
 from setpoint.surrogates.estimators.smooth.student import fit_student
+from setpoint.surrogates.remembered import Remembered
 from setpoint.surrogates.steepness import Steepness
 from setpoint.surrogates.surrogate import stack
 from setpoint.uncertainty.drift.sensors import SIZES
@@ -21,8 +23,10 @@ FREEDOM = 5.0
 EVIDENCE = 8.0  # In nats. Without a cliff it would cost each order time, and gain nothing.
 
 
-def with_steepness(scenario: Scenario, history: History, surrogate: Surrogate, learned: Ints) -> Surrogate:
-    """Judged on the `learned` rows, so that later ones change nothing."""
+def with_steepness(
+    scenario: Scenario, history: History, surrogate: Surrogate, learned: Ints, remembered: Remembered
+) -> Surrogate:
+    """Judged on the `learned` rows, which come first, so that later ones change nothing."""
     held_out, measurement = surrogate.held_out, surrogate.measurement
     names = [n for n in surrogate.inputs if n in scenario.setpoints and n not in history.categories]
     if not names or measurement.scatter:
@@ -38,7 +42,9 @@ def with_steepness(scenario: Scenario, history: History, surrogate: Surrogate, l
         {name: NUDGE * centre_and_scale(history.columns[name][learned])[1] for name in names}
     )
     x = stack(history.columns, surrogate.inputs)
-    changes = steepness.squared_change(surrogate.predictor, surrogate.inputs, x[rows])
+    changes_at = partial(steepness.squared_change, surrogate.predictor, surrogate.inputs)
+    recalled = partial(remembered, f"changes of {surrogate.outcome}", changes_at)
+    changes = recalled(x[rows])
     if not (typical := np.average(changes, weights=counts)) or not squares[rows].any():
         return surrogate
     factors = 1 + WEIGHTS[:, None] * changes / typical
@@ -50,7 +56,8 @@ def with_steepness(scenario: Scenario, history: History, surrogate: Surrogate, l
         return surrogate
     weight = float(WEIGHTS[misfit.argmin()])
     steepness = replace(steepness, weight=weight / typical, flat=1 / (1 + weight))
-    inflation = held_out.inflation * steepness(surrogate.predictor, surrogate.inputs, x)
+    everywhere = np.append(recalled(x[learned]), changes_at(x[len(learned) :]))
+    inflation = held_out.inflation * steepness.factor(everywhere)
     if drift := surrogate.drift:
         # From now on the cliff may also have moved, by any amount too small to be found.
         unseen = len(names) * (SIZES[0] / NUDGE) ** 2 / 3 / (drift.size**2 * drift.calm)

@@ -108,6 +108,22 @@ def test_new_rows_need_no_training_and_an_emptied_store_gives_the_same_answer(tm
     assert load(data, tmp_path).run().answers == fresh != before
 
 
+def test_what_is_remembered_of_a_cliff_and_its_child_changes_no_answer(tmp_path):
+    data = line(DRIFTS["steady"], 900)
+    data["strength"] += -0.5 * (data["heat"] - 800) - 40 / (1 + np.exp((data["heat"] - 780) / 2))
+    data["strength"] += 8 * np.exp(-((data["heat"] - 780) ** 2) / 20) * np.cos(np.arange(900) ** 2)
+    data["hardness"] = data["strength"] / 3 + np.random.default_rng(1).normal(size=900)
+    outcomes = {"strength": {"model": "gp"}, "hardness": {"model": "linear", "inputs": ["strength"]}}
+    load(data[:-10], tmp_path, outcomes=outcomes).train()
+    files = set(tmp_path.glob("*.npz"))
+    kept, fresh = (load(data, store, outcomes=outcomes) for store in (tmp_path, False))
+    assert kept.run().answers == fresh.run().answers
+    assert all(path.name.startswith("rows-") for path in set(tmp_path.glob("*.npz")) - files)
+    assert fresh.fitted.surrogates["strength"].steepness
+    for name in outcomes:
+        np.testing.assert_equal(*(vars(each.fitted.surrogates[name].held_out) for each in (kept, fresh)))
+
+
 def test_the_files_order_does_not_matter():
     data = line(DRIFTS["ramp"])
     assert heat_of(load(data.sample(frac=1, random_state=0))) == pytest.approx(heat_of(load(data)), abs=0.05)

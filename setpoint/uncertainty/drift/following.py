@@ -7,13 +7,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from setpoint.arrays import Floats, Ints
+from setpoint.arrays import Columns, Floats, Ints
 from setpoint.data import History
 from setpoint.data.design import DesignMatrix, centre_and_scale, with_intercept
 from setpoint.scenarios import Scenario
 from setpoint.surrogates import Surrogate
 from setpoint.surrogates.drift import LONGEST_GAP, Drift, input_terms
 from setpoint.surrogates.folds import FOLDS
+from setpoint.surrogates.remembered import Remembered
 from setpoint.surrogates.scoring import scores
 from setpoint.surrogates.surrogate import HeldOut, stack
 from setpoint.surrogates.training import with_predictions
@@ -28,7 +29,12 @@ COMING_ROWS = 5  # An order with no time is taken to be made this many rows afte
 
 
 def follow(
-    scenario: Scenario, history: History, times: Floats, learned: int, surrogates: Mapping[str, Surrogate]
+    scenario: Scenario,
+    history: History,
+    times: Floats,
+    learned: int,
+    surrogates: Mapping[str, Surrogate],
+    remembered: Remembered,
 ) -> dict[str, Surrogate]:
     """`history` is in time order, and the surrogates know its first `learned` rows.
 
@@ -40,15 +46,17 @@ def follow(
         upstream = {each: followed[each] for each in followed if each in scenario.graph.behind([name])}
         columns = with_predictions(scenario, history, {n: _filled(s) for n, s in upstream.items()})
         latent, spread = np.full((2, history.rows), np.nan)
-        surrogate, later = surrogates[name], slice(0 if upstream else learned, None)
-        latent[later], spread[later] = _predicted(scenario, surrogate, columns, later)
-        moved = 0.0
+        surrogate, later = surrogates[name], _rows(columns, slice(learned, None))
+        latent[learned:], spread[learned:] = surrogate.predict(later)
+        latent[learned:] += _baseline(scenario, surrogate, later)
+        moved = np.zeros(learned)
         if upstream:  # Its errors out of fold rest on its parents as they were before they were followed.
             before = {n: _filled(surrogates[n], history.rows) for n in upstream}
-            frozen = _predicted(
-                scenario, surrogate, with_predictions(scenario, history, before), slice(learned)
+            after, frozen = (
+                _recalled(scenario, surrogate, _rows(each, slice(learned)), remembered)
+                for each in (columns, with_predictions(scenario, history, before))
             )
-            moved = np.nan_to_num(latent[:learned] - frozen[0])
+            moved = np.nan_to_num(after - frozen)
         latent[:learned], spread[:learned] = surrogate.held_out.latent + moved, surrogate.held_out.spread
         results = _results(history, times, learned, surrogate, latent)
         drift, correction, inflation = _drift(
@@ -85,14 +93,20 @@ def _filled(surrogate: Surrogate, rows: int = 0) -> Floats:
     return np.pad(mean, (0, max(rows - len(mean), 0)), constant_values=np.nan)
 
 
-def _predicted(
-    scenario: Scenario, surrogate: Surrogate, columns: dict[str, Floats], rows: slice
-) -> tuple[Floats, Floats]:
-    part = {name: column[rows] for name, column in columns.items()}
-    mean, spread = surrogate.predict(part)
-    for name, value in (surrogate.constants.values if surrogate.constants else {}).items():
-        part[name] = np.full(len(mean), value)
-    return mean + baseline_values(scenario, surrogate.outcome, part), spread
+def _rows(columns: Columns, rows: slice) -> dict[str, Floats]:
+    return {name: column[rows] for name, column in columns.items()}
+
+
+def _baseline(scenario: Scenario, surrogate: Surrogate, columns: Columns) -> Floats:
+    rows, constants = len(columns[surrogate.outcome]), surrogate.constants
+    values = {name: np.full(rows, value) for name, value in (constants.values if constants else {}).items()}
+    return baseline_values(scenario, surrogate.outcome, {**columns, **values})
+
+
+def _recalled(scenario: Scenario, surrogate: Surrogate, columns: Columns, remembered: Remembered) -> Floats:
+    x = stack(columns, surrogate.inputs)
+    mean = remembered(f"mean of {surrogate.outcome}", lambda x: surrogate.predictor.predict(x)[0], x)
+    return mean + _baseline(scenario, surrogate, columns)
 
 
 class _Results(NamedTuple):

@@ -78,15 +78,15 @@ def run_filters(
     rates = _bank(slopes.shape[1] - grades, grades)
     means, covariances = np.zeros(rates.shape), np.zeros((*rates.shape, rates.shape[1]))
     noises, each = np.ones(len(rates)), np.empty((len(rates), 3, len(errors)))
-    terms: dict[bytes, list[Floats]] = {}
+    terms: dict[bytes, tuple[Floats, Floats, Floats]] = {}
     for f, own in enumerate(rates):
         # A part with no rate stays at 0, so most filters have only one or two.
         parts = np.union1d([LEVEL], np.flatnonzero(own))
         if (kind := parts.tobytes()) not in terms:
-            terms[kind] = [table.take(parts, axis=1) for table in (now, later, growth)]
+            terms[kind] = now.take(parts, 1), later.take(parts, 1), growth.take(parts, 1)
         first = own[parts] * np.where(parts == WANDER, 1, 300) + 10.0 * (parts == LEVEL)
         state = np.vstack([np.diag(first), np.zeros(len(parts))])
-        places = (int(np.argmax(parts == part)) for part in (TREND, WANDER))
+        places = int(np.argmax(parts == TREND)), int(np.argmax(parts == WANDER))
         scratch = np.empty_like(state), np.empty(len(parts))
         noises[f] = _filter(*rows_given, *terms[kind], gains, own[parts], *places, state, *scratch, each[f])
         covariances[f][np.ix_(parts, parts)], means[f, parts] = state[:-1], state[-1]
@@ -151,7 +151,7 @@ def _filter(
 ) -> float:  # fmt: skip
     """One filter, over the parts of the state that it lets move. Returns its last noise.
 
-    `state` is the covariance, and then a row for the mean. `trend` and `wander` are those parts' places, or 0.
+    `state` is the covariance, over a row for the mean. `trend` and `wander` are those parts' places, or 0.
     `out` gets each row's forecast from before its block, that one's variance, and then its level.
     """
     size, noise, noise_before = len(rates), 1.0, 1.0
