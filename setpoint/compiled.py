@@ -13,9 +13,11 @@ from typing import Any, TypeVar, cast
 import numba
 import numpy as np
 from numba.core.caching import FunctionCache, IndexDataCacheFile
+from numba.core.runtime import rtsys
 from numba.core.serialize import dumps
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+_REORDERED = {"reassoc", "contract", "nsz", "arcp"}
 
 
 def compiled(function: Function) -> Function:
@@ -25,14 +27,28 @@ def compiled(function: Function) -> Function:
 
 def vectorised(function: Function) -> Function:
     """As `compiled`, but sums may be reordered to use SIMD. NaN and infinity keep their meaning."""
-    return _compile(function, fastmath={"reassoc", "contract", "nsz", "arcp"})
+    return _compile(function, fastmath=_REORDERED)
 
 
-def _compile(function: Function, fastmath: bool | set[str]) -> Function:
-    kernel = numba.njit(nogil=True, error_model="numpy", fastmath=fastmath, no_cfunc_wrapper=True)(function)
+def lean(function: Function) -> Function:
+    """As `vectorised`, for a kernel that makes no arrays. It counts no references, so it compiles sooner."""
+    return _compile(function, fastmath=_REORDERED, _nrt=False)
+
+
+def inner(function: Function) -> Function:
+    """As `lean`, for a part of a kernel that Python never calls."""
+    return cast(Function, _kernel(function, fastmath=_REORDERED, _nrt=False, no_cpython_wrapper=True))
+
+
+def _kernel(function: Function, **options: object) -> Any:
+    return numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)(function)
+
+
+def _compile(function: Function, **options: object) -> Function:
+    kernel = _kernel(function, **options)
     # With no folder to write to, or no source to check against, each process compiles for itself.
     with suppress(RuntimeError, OSError):
-        cache = FunctionCache(function)
+        cache = _QuickCache(function)
         sources = [Path(__file__).read_bytes(), *_sources(sys.modules[function.__module__], set())]
         stamp = hashlib.sha256(b"\0".join(sources)).digest()
         cache._cache_file = _CheckedFiles(cache.cache_path, cache._impl.filename_base, stamp)
@@ -63,6 +79,14 @@ def _sources(module: ModuleType, seen: set[ModuleType]) -> Iterator[bytes]:
 
 def _root(module: ModuleType) -> str:
     return module.__name__.partition(".")[0]
+
+
+class _QuickCache(FunctionCache):  # type: ignore[misc]
+    """Stored code needs only numba's runtime. Its own cache sets up the compiler too, importing SciPy."""
+
+    def load_overload(self, sig: object, target_context: object) -> object:
+        rtsys.initialize(target_context)
+        return self._load_overload(sig, target_context)
 
 
 class _CheckedFiles(IndexDataCacheFile):  # type: ignore[misc]

@@ -21,7 +21,7 @@ from pandas.testing import assert_frame_equal
 import setpoint
 from setpoint.optim.algorithms.random import random
 from setpoint.optim.space.polytope import compile_search
-from setpoint.optim.space.wolfe import nearest_points
+from setpoint.optim.space.wolfe import _search
 from setpoint.surrogates.estimators.auto.blend import Auto
 from setpoint.workers import Workers
 from tests import kiln
@@ -149,7 +149,7 @@ def test_this_process_does_its_other_work_only_while_others_have_the_tasks():
 def test_the_search_that_is_compiled_ahead_is_the_one_that_orders_use():
     compile_search()
     assert kiln.answer(HISTORY).status == "ok"
-    assert len(nearest_points.signatures) == 1
+    assert len(_search.signatures) == 1
 
 
 def test_what_is_shared_goes_to_each_worker_once(cluster, tmp_path):

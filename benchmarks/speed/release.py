@@ -1,6 +1,8 @@
 """The same commands by this checkout and by an earlier release, in turn, on one core."""
 
+import compileall
 import os
+import shutil
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
@@ -10,15 +12,17 @@ CHECKOUT = Path(__file__).parents[2]
 
 
 class Version:
-    """A source tree, run in a folder of its own. Its kernels are compiled afresh, as after an install."""
+    """A source tree in a folder of its own, as after an install: with bytecode, but no compiled kernels."""
 
     def __init__(self, source: Path, work: Path) -> None:
         if not (source / "setpoint" / "__main__.py").exists():
             raise SystemExit(f"{source} holds no setpoint package. Give the top folder of a release.")
         self.work = work
-        work.mkdir()
+        package = work / "installed" / "setpoint"
+        shutil.copytree(source / "setpoint", package, ignore=shutil.ignore_patterns("__pycache__"))
+        compileall.compile_dir(package, quiet=1)
         threads = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1")
-        paths = {"PYTHONPATH": str(source.resolve()), "NUMBA_CACHE_DIR": str(work / "kernels")}
+        paths = {"PYTHONPATH": str(package.parent), "NUMBA_CACHE_DIR": str(work / "kernels")}
         self._environment = os.environ | threads | paths
 
     def cpu_seconds(self, *arguments: object) -> float:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -10,6 +10,7 @@ import numpy as np
 from setpoint.arrays import Bools, Floats
 from setpoint.optim.batch import Batch
 from setpoint.optim.space.piece import Piece
+from setpoint.optim.space.wolfe import FIRST_ATOM, Face
 
 # What a descent minimises, in column 0, and what it holds at or below zero, in the others.
 Goal = Callable[[Batch], Floats]
@@ -39,6 +40,7 @@ class QuadraticModel:
     multipliers: Floats
     unit: float  # The cost that counts as 1 beside the constraints.
     learnt: bool = False
+    face: Face = FIRST_ATOM  # Of the hull: where the last step ended, and the search for the next sets out.
     converged: bool = False  # Whether a descent found `point` to be an optimum, within the limits.
 
     @classmethod
@@ -50,7 +52,15 @@ class QuadraticModel:
     def at(self, point: Floats, values: Floats, gradient: Floats) -> "QuadraticModel":
         """Elsewhere, with the Hessian already learnt."""
         return QuadraticModel(
-            self.piece, point, values, gradient, self.hessian, self.multipliers, self.unit, self.learnt
+            self.piece,
+            point,
+            values,
+            gradient,
+            self.hessian,
+            self.multipliers,
+            self.unit,
+            self.learnt,
+            self.face,
         )
 
     def converged_at(self, point: Floats) -> "QuadraticModel":
@@ -90,7 +100,10 @@ class QuadraticModel:
         ways /= (ways @ move)[:, None]
         half = (missed - along[:, None] / 2 * ways)[:, :, None] * ways[:, None]
         hessian = hessian + half + half.transpose(0, 2, 1)
-        return replace(self, hessian=hessian, learnt=True) if np.isfinite(hessian).all() else self
+        model = self.at(self.point, self.values, self.gradient)
+        if math.isfinite(hessian.sum()):
+            model.hessian, model.learnt = hessian, True
+        return model
 
     @property
     def weights(self) -> Floats:
@@ -98,17 +111,17 @@ class QuadraticModel:
         return np.concatenate([[1 / self.unit], self.multipliers])
 
     @cached_property
-    def root(self) -> Floats:
-        """Orthogonal rows that square to the Lagrangian's Hessian, made positive."""
+    def _shape(self) -> tuple[Floats, Floats]:
+        """Orthogonal rows that square to the Lagrangian's Hessian made positive, and its eigenvalues."""
         size = len(self.point)
         if not self.learnt:
-            return np.diag(np.full(size, FIRST_CURVATURE**0.5))
+            return FIRST_CURVATURE**0.5 * np.eye(size), np.full(size, FIRST_CURVATURE)
         hessian, axes = np.linalg.eigh(
             (self.weights @ self.hessian.reshape(-1, size * size)).reshape(size, size)
         )
-        floor = LEAST_CURVATURE + 1e-9 * np.abs(hessian).max()
-        root: Floats = (axes * np.sqrt(np.maximum(np.maximum(hessian, -0.1 * hessian), floor))).T
-        return root
+        floor = LEAST_CURVATURE + 1e-9 * max(-hessian[0], hessian[-1])
+        curvatures = np.maximum(np.maximum(hessian, -0.1 * hessian), floor)
+        return (axes * np.sqrt(curvatures)).T, curvatures
 
     def moves(self, points: Floats) -> Floats:
         moves: Floats = (points - self.point) / self.piece.polytope.scale
@@ -126,7 +139,7 @@ class QuadraticModel:
 
     def bending(self, moves: Floats) -> Floats:
         """What the Hessian add to each column over each move."""
-        added: Floats = np.einsum("cpi,pi->pc", moves @ self.hessian, moves) / 2
+        added: Floats = (self.hessian @ moves.T * moves.T).sum(axis=1).T / 2
         return added
 
     def merit(self, values: Floats, penalty: float) -> Floats:
@@ -135,17 +148,21 @@ class QuadraticModel:
         return merit
 
     def expected_merit(self, moves: Floats, penalty: float) -> Floats:
-        bend: Floats = ((moves @ self.root.T) ** 2).sum(axis=-1) / 2
+        bend: Floats = ((moves @ self._shape[0].T) ** 2).sum(axis=-1) / 2
         return self.merit(self.values + moves @ self.gradient.T, penalty) + bend
 
     def best_within(self, low: Floats, high: Floats, margins: Floats) -> tuple[Floats, Floats, Floats]:
-        """For each row of bounds, or of margins on the limits: as `Polytope.descend`."""
-        root, grid = self.root, self.piece.grid
-        aim = root @ self.gradient[0] / np.einsum("ij,ij->i", root, root) / -self.unit
+        """For each row of bounds, or of margins on the limits: the optimum, the limits' multipliers, and by
+        how far it misses the polytope."""
+        (root, curvatures), grid = self._shape, self.piece.grid
+        aim = root @ self.gradient[0] / (-self.unit * curvatures)
         # A stepped variable that is held on a step may lie half a step from the hull.
         slack = 0.4999 * grid.steps * ((low == high).all(axis=0) & ~grid.in_sums)
         room = -self.values[1:] - margins
-        return self.piece.polytope.descend(self.point, low, high, slack, root, aim, self.gradient[1:], room)
+        ends, multipliers, misses, self.face = self.piece.polytope.descend(
+            self.point, low, high, slack, root, aim, self.gradient[1:], room, self.face
+        )
+        return ends, multipliers, misses
 
 
 def nudged(piece: Piece, point: Floats, moving: Bools) -> Floats:

@@ -10,7 +10,7 @@ from functools import cache
 import numpy as np
 
 from setpoint.arrays import Bools, Floats
-from setpoint.compiled import compiled
+from setpoint.compiled import compiled, inner
 
 FARTHEST, TABLE_STEP = 16.0, 0.01
 HARMLESS_SCORE = 5.5  # A limit this many standard deviations away fails less than once in 50 million.
@@ -59,7 +59,7 @@ def pass_chances(scores: Floats, rates: Floats, exact: Bools, dimensions: int) -
     return joint, missed
 
 
-@compiled
+@inner
 def _chance_beyond(radius: float, table: Floats) -> float:
     if not radius < FARTHEST:
         return 0.0

@@ -16,6 +16,11 @@ RETREATS = (0.0, 0.05, 0.2, 0.5, 0.8)
 TOLERANCE = 1e-6
 
 
+def as_keys(points: Floats) -> list[bytes]:
+    keys: list[bytes] = np.ascontiguousarray(points).view(f"V{8 * points.shape[1]}").ravel().tolist()
+    return keys
+
+
 class Piece:
     def __init__(
         self,
@@ -45,7 +50,6 @@ class Piece:
         noise = 1e-12 * np.maximum(np.abs(lower), np.abs(upper))
         self._loose = lower - noise, upper + noise
 
-        self._known_good: set[bytes] = set()
         self._has_cardinality = cardinality.apply
         self._rounding_can_fail = bool(grid.in_sums.any()) or region.derive is not None
         plan = cardinality.plan
@@ -74,11 +78,19 @@ class Piece:
         point = find_point(self.polytope, self.lower, self.upper, self.grid, self.sums, self.cardinality)
         return point if point is not None and self.holds(point[None], TOLERANCE)[0] else None
 
+    @cached_property
+    def _known_good(self) -> set[bytes]:
+        """At first, the rows that are whole points and fit the other rules: they lie in their own hull."""
+        rows, size = self.region.rows, len(self.lower)
+        if rows.shape[1] != size or self.region.variables.tolist() != list(range(size)):
+            return set()
+        return set(as_keys(rows[self.fits(rows, NOISE)]))
+
     def repair(self, points: Floats) -> Floats:
         """A good point near each of `points`. The piece must have an anchor."""
         if self.grid.has_steps and (good := (self.grid.nearest(points) == points).all(axis=1)).any():
             # A good point on the steps may lie just outside the hull, and must not be moved for it.
-            unknown = good & [point.tobytes() not in self._known_good for point in points]
+            unknown = good & [key not in self._known_good for key in as_keys(points)]
             if unknown.any():
                 good[unknown] = self.holds(points[unknown], NOISE)
             repaired = points.copy()
@@ -124,7 +136,7 @@ class Piece:
     def separate(self, points: Floats) -> tuple[Bools, Floats, Floats]:
         """As `Polytope.separate`, for points that fit the other rules. `repair` need not check them again."""
         inside, normals, levels = self.polytope.separate(points, self.slack)
-        self._known_good.update(point.tobytes() for point in points[inside])
+        self._known_good.update(as_keys(points[inside]))
         return inside, normals, levels
 
     def relaxed(self, point: Floats, low: Floats, high: Floats) -> Floats:

@@ -1,13 +1,13 @@
 """The convex part of a space: one hull, cut by bounds and sums, on scaled columns."""
 
-from functools import cache
-from typing import NamedTuple
+import math
+from functools import cache, cached_property
 
 import numpy as np
 
 from setpoint.arrays import Bools, Floats, Ints
 from setpoint.optim.space.hull import Region
-from setpoint.optim.space.wolfe import nearest_points
+from setpoint.optim.space.wolfe import Face, Nearest, nearest_points
 
 # A point that is pulled one range beyond a bound ends 1 / STIFFNESS**2 of a range beyond it.
 STIFFNESS = 1e5
@@ -17,13 +17,6 @@ LIMIT_STIFFNESS = 1e3
 NOISE = 1e-8
 COMPUTED_ZERO = 1e-12  # What rounding may leave of a formula that is 0 in every row.
 FORMULA_ROUNDS = 12
-
-
-class _Nearest(NamedTuple):
-    values: Floats
-    forces: Floats
-    members: Ints
-    shares: Floats
 
 
 class Polytope:
@@ -129,16 +122,22 @@ class Polytope:
 
     def blend(self, point: Floats) -> tuple[Ints, Floats]:
         """The rows, and their weights, that blend to the hull's nearest point."""
-        nearest = self._nearest(self._targets(point[None]), *self._around(point[None], 0.0), self._pull)
-        order = np.argsort(-nearest.shares, kind="stable")[: np.count_nonzero(nearest.shares > NOISE)]
-        return nearest.members[order], nearest.shares[order] / nearest.shares[order].sum()
+        ends = self._around(point[None], 0.0)
+        members, shares = self._nearest(self._targets(point[None]), *ends, self._pull).face
+        order = np.argsort(-shares, kind="stable")[: np.count_nonzero(shares > NOISE)]
+        return members[order], shares[order] / shares[order].sum()
 
     def swing(self, slopes: Floats) -> float:
         """About how much a linear function changes across the polytope, with slopes per unit of `scale`."""
         sums = self._linear[self._sums]
         if len(sums):
-            slopes = slopes - slopes @ np.linalg.pinv(sums) @ sums
-        return float(np.ptp(slopes[self._hulled] @ self._blends) + np.linalg.norm(slopes[self._unhulled]))
+            slopes = slopes - slopes @ self._across_sums @ sums
+        levels = slopes[self._hulled] @ self._blends
+        return float(levels.max() - levels.min()) + math.hypot(*slopes[self._unhulled].tolist())
+
+    @cached_property
+    def _across_sums(self) -> Floats:
+        return np.linalg.pinv(self._linear[self._sums])
 
     def descend(
         self,
@@ -150,12 +149,12 @@ class Polytope:
         aim: Floats,
         slopes: Floats,
         room: Floats,
-    ) -> tuple[Floats, Floats, Floats]:
+        start: Face,
+    ) -> Nearest:
         """Minimise |root @ move - aim|² / 2 with slopes @ move <= room, for each row of bounds or of room.
 
         Moves start at `point`, in units of `scale`. A variable with `slack` is fixed by its bounds, and the
-        hull need only come that near to it. Returns the ends, the limits' multipliers, and by how far each
-        end misses the polytope.
+        hull need only come that near to it. The values are the ends, and the forces the limits' multipliers.
         """
         size, own, first_limit = self._size, len(self._linear), len(self._linear) + len(root)
         extra = np.concatenate([root, slopes])
@@ -173,17 +172,18 @@ class Polytope:
         if self._derive is not None:
             frame[1:, :, self._derived] = self._offsets(point[None])
         above[:, first_limit:] = origins[:, len(root) :] + room
-        nearest = _solve(atoms, free, pull, stiffness, targets, below, above)
-        ends = self._centre + nearest.values[:, :size] * self.scale
-        misses = _misses(nearest.values[:, :own], below[:, :own], above[:, :own])
-        return np.minimum(np.maximum(ends, low), high), nearest.forces[:, first_limit:], misses
+        values, forces, misses, face = nearest_points(
+            atoms, free, pull, stiffness, targets, below, above, start
+        )
+        ends = self._centre + values[:, :size] * self.scale
+        return Nearest(np.minimum(np.maximum(ends, low), high), forces[:, first_limit:], misses, face)
 
     def _reach(self, points: Floats, ends: tuple[Floats, Floats]) -> tuple[Floats, Floats]:
         targets = self._targets(points)
-        values = self._nearest(targets, *ends, self._pull).values
+        values, _, misses, _ = self._nearest(targets, *ends, self._pull)
         moves = (values - targets)[:, : self._size]
         moves[np.abs(moves) < 1e-11] = 0.0  # A point that is already inside stays exactly as it is.
-        return points + moves * self.scale, _misses(values, *ends)
+        return points + moves * self.scale, misses
 
     def _around(self, points: Floats, slack: Floats | float) -> tuple[Floats, Floats]:
         """Intervals that hold each variable within `slack` of a point."""
@@ -249,8 +249,8 @@ class Polytope:
         below[:, self._derived] = above[:, self._derived] = self._offsets(points)
         return below, above
 
-    def _nearest(self, targets: Floats, low: Floats, high: Floats, pull: Floats) -> _Nearest:
-        return _solve(self._atoms, self._free, pull, self._stiffness, targets, low, high)
+    def _nearest(self, targets: Floats, low: Floats, high: Floats, pull: Floats) -> Nearest:
+        return nearest_points(self._atoms, self._free, pull, self._stiffness, targets, low, high)
 
 
 @cache
@@ -261,35 +261,10 @@ def _frame(own: int, pulled: int, limits: int) -> tuple[Floats, Floats, Floats]:
     return np.repeat([0.0, 1.0, 0.0], counts), np.repeat([STIFFNESS, *[LIMIT_STIFFNESS] * 2], counts), blank
 
 
-def _solve(atoms: Floats, *others: Floats) -> _Nearest:
-    free, pull, stiffness, targets, low, high = map(np.ascontiguousarray, others)
-    values, forces = np.empty(targets.shape), np.zeros(targets.shape)
-    members, shares = np.empty(len(atoms) + 2, np.int64), np.empty(len(atoms) + 2)
-    held = nearest_points(
-        np.ascontiguousarray(atoms),
-        free,
-        pull,
-        stiffness,
-        targets,
-        low,
-        high,
-        values,
-        forces,
-        members,
-        shares,
-    )
-    return _Nearest(values, forces, members[:held], shares[:held])
-
-
 def compile_search() -> None:
     """Project one point. After an install, that compiles the kernel which orders wait longest for."""
     point, one = np.zeros((1, 1)), np.ones(1)
-    _solve(point, np.zeros((0, 1)), one, one, point, point - 1, point + 1)
-
-
-def _misses(values: Floats, low: Floats, high: Floats) -> Floats:
-    misses: Floats = np.maximum(low - values, values - high).max(axis=1)
-    return misses
+    nearest_points(point, np.zeros((0, 1)), one, one, point, point - 1, point + 1)
 
 
 def _usable(ranges: Floats, centres: Floats, zero: float = 0.0) -> Floats:

@@ -22,9 +22,7 @@ class Sum(Predictor, stored="Sum parts weights offset"):
     def predict(self, x: Floats) -> Moments:
         mean, variance = np.full(len(x), self.offset), np.zeros(len(x))
         for part, weight in zip(self.parts, self.weights.tolist(), strict=True):
-            part_mean, part_variance = part.predict(x)
-            mean += weight * part_mean
-            variance += weight * weight * part_variance
+            _add(mean, variance, *part.predict(x), weight)
         return mean, variance
 
     def bind(self, values: Floats, free: Bools) -> Predictor:
@@ -59,6 +57,13 @@ class Blend(Sum, stored="Blend parts weights offset"):
 
 def constant(value: float) -> Predictor:
     return Sum((), np.empty(0), float(value))
+
+
+@compiled
+def _add(mean: Floats, variance: Floats, part_mean: Floats, part_variance: Floats, weight: float) -> None:
+    for row in range(len(mean)):
+        mean[row] += weight * part_mean[row]
+        variance[row] += weight * weight * part_variance[row]
 
 
 @compiled

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from setpoint.arrays import Bools, Floats
-from setpoint.compiled import vectorised
+from setpoint.compiled import lean
 from setpoint.surrogates.predictors.base import Moments, Predictor, require, require_array
 from setpoint.surrogates.predictors.layers import CURVES, forward
 
@@ -49,7 +49,7 @@ def fold_constants(weights: Floats, bias: Floats, values: Floats, free: Bools) -
     return weights.compress(free, axis=1), bias + (weights[:, ~free] * values[~free]).sum(axis=1)
 
 
-@vectorised
+@lean
 def _fill_plane(x: Floats, weights: Floats, bias: Floats, out: Floats) -> None:
     """For a single output, turning rows into lanes would cost more than the arithmetic."""
     for row in range(len(x)):

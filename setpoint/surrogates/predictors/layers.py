@@ -7,9 +7,9 @@ point sees the same operations in the same order, whatever its batch.
 import numpy as np
 
 from setpoint.arrays import Floats
-from setpoint.compiled import vectorised
+from setpoint.compiled import inner, lean
+from setpoint.simd import LANES, UNITS, fill_squares, fill_tile
 from setpoint.surrogates.predictors.base import Moments
-from setpoint.surrogates.predictors.simd import LANES, UNITS, fill_squares, fill_tile
 
 CURVES = {"identity": 0, "relu": 1, "tanh": 2, "gaussian": 3, "cauchy": 4}
 IDENTITY = CURVES["identity"]
@@ -24,24 +24,25 @@ def forward(
     then `x`, then its squared length. `far_variance` is added as far as the last hidden units are all 0.
     """
     mean, variance = np.empty(len(x)), np.empty(len(x))
-    _forward(x, weights, biases, CURVES[curve], far_variance, mean, variance)
+    layers, features = len(biases), np.empty((sum(map(len, biases)) + x.shape[1] + 1, LANES))
+    if layers == 1:  # Each length of the tuples is compiled anew, and most have two.
+        weights, biases = weights * 2, biases * 2
+    _forward(x, weights, biases, layers, CURVES[curve], far_variance, features, mean, variance)
     return mean, variance
 
 
-@vectorised
+@lean
 def _forward(
-    x: Floats, weights: tuple[Floats, ...], biases: tuple[Floats, ...], curve: int, far_variance: float,
-    mean: Floats, variance: Floats,
+    x: Floats, weights: tuple[Floats, ...], biases: tuple[Floats, ...], layers: int, curve: int,
+    far_variance: float, features: Floats, mean: Floats, variance: Floats,
 ) -> None:  # fmt: skip
-    width, units, last = x.shape[1], 0, len(biases) - 1
-    for layer in range(last + 1):
-        units += len(biases[layer])
-    features = np.empty((units + width + 1, LANES))
+    width, units, last = x.shape[1], len(features) - x.shape[1] - 1, layers - 1
     for start in range(0, len(x), LANES):
+        count = LANES if start + LANES < len(x) else len(x) - start
         for lane in range(LANES):
             length = 0.0
             for column in range(width):
-                cell = features[units + column, lane] = x[min(start + lane, len(x) - 1), column]
+                cell = features[units + column, lane] = x[start + (lane if lane < count else 0), column]
                 length += cell * cell
             features[units + width, lane] = length
         end = hidden = units
@@ -49,20 +50,20 @@ def _forward(
             hidden, end = end, end - len(biases[layer])
             bend = curve if layer < last else IDENTITY
             fill_layer(weights[layer], biases[layer], features[hidden:], bend, features[end:hidden])
-        for lane in range(min(LANES, len(x) - start)):
+        for lane in range(count):
             mean[start + lane] = features[0, lane]
         fill_squares(features, 1, hidden)
-        for lane in range(min(LANES, len(x) - start)):
+        for lane in range(count):
             variance[start + lane] = features[0, lane]
         if far_variance:
             fill_squares(features, hidden, hidden + len(biases[last - 1]))
-            for lane in range(min(LANES, len(x) - start)):
+            for lane in range(count):
                 variance[start + lane] += far_variance * (
                     0.0 if features[0, lane] > 1.0 else 1.0 - features[0, lane]
                 )
 
 
-@vectorised
+@inner
 def _decay(t: float) -> float:
     """exp(-t) to eleven digits, in a predictor that SIMD can run: a short series, squared eight times."""
     u = (40.0 if t > 40.0 else t) * (-1 / 256)
@@ -73,7 +74,7 @@ def _decay(t: float) -> float:
     return power
 
 
-@vectorised
+@lean
 def fill_layer(weights: Floats, bias: Floats, inputs: Floats, curve: int, out: Floats) -> None:
     """curve(weights @ inputs + bias). The number of lanes must be a multiple of LANES."""
     for block in range(out.shape[1] // LANES):

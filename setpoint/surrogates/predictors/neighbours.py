@@ -6,9 +6,9 @@ import numpy as np
 
 from setpoint.arrays import Bools, Floats
 from setpoint.compiled import compiled
+from setpoint.simd import LANES
 from setpoint.surrogates.predictors.base import Moments, Predictor, in_chunks, require, require_array
 from setpoint.surrogates.predictors.layers import IDENTITY, fill_layer
-from setpoint.surrogates.predictors.simd import LANES
 
 
 @dataclass(frozen=True, eq=False)

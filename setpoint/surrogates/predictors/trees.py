@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from setpoint.arrays import Bools, Floats, Ints
 from setpoint.compiled import compiled
+from setpoint.simd import SWEEP_LANES, sweep_splits
 from setpoint.surrogates.predictors.base import (
     Moments,
     Predictor,
@@ -18,7 +19,6 @@ from setpoint.surrogates.predictors.base import (
     require_array,
     require_number,
 )
-from setpoint.surrogates.predictors.simd import SWEEP_LANES, sweep_splits
 
 Indices = NDArray[np.uint32]
 Singles = NDArray[np.float32]

@@ -31,12 +31,15 @@ def all_points(evaluator: Evaluator, most: int) -> Floats:
 
 @cache
 def _drawn_moves(size: int) -> tuple[Floats, ...]:
-    """Short moves of a few variables, long ones of all, a jitter and some luck: dear to draw each time."""
+    """Short moves of a few variables, long ones of all, a jitter and some luck: dear to draw each time.
+
+    A move is a column, since NumPy is several times slower along rows as short as a point.
+    """
     rng, shape = np.random.default_rng(0), (DRAWN, size)
     chance, draw = rng.uniform(min(1.5 / size, 0.5), min(5 / size, 1), (DRAWN, 1)), rng.uniform(-1, 1, shape)
     few = np.sign(draw) * ((np.abs(draw) < chance) + 1.0 * (np.abs(draw) < chance / 5))
     far = rng.uniform(-1, 1, shape) * np.exp(rng.uniform(0, 2.5, (DRAWN, 1)))
-    return few, far, rng.uniform(-0.6, 0.6, shape), rng.random((DRAWN, 2))
+    return few.T.copy(), far.T.copy(), rng.uniform(-0.6, 0.6, shape).T.copy(), rng.random(2 * DRAWN)
 
 
 class Lattice:
@@ -62,21 +65,20 @@ class Lattice:
             return
         strides = np.diag(piece.grid.steps)[axes]
         whole, luck = self._moves(model, strides)
-        points = np.minimum(np.maximum(model.point + whole @ strides, low), high)
+        points = np.minimum(np.maximum(model.point + (strides.T @ whole).T, low), high)
         points = piece.grid.balanced(points, low, high)
         moves = model.moves(points)
         # The Hessians are only roughly known, so each move takes its own chance on them.
         kept = self._may_be_inside(points)
         if best.violation[0] == 0:
-            bend = np.einsum("pi,pi->p", moves @ model.hessian[0], moves) / 2
+            bend = (model.hessian[0] @ moves.T * moves.T).sum(axis=0) / 2
             gains = best.cost - (model.values[0] + moves @ model.gradient[0] + 1.5 * luck * bend)
             kept &= gains > 0
         rows = kept.nonzero()[0]
-        points, moves, luck = points.take(rows, axis=0), moves.take(rows, axis=0), luck[rows, None]
-        expected = model.values + moves @ model.gradient.T + 1.5 * luck * model.bending(moves)
-        doubt = 0.05 * (1 - luck) * (np.abs(moves) @ np.abs(model.gradient.T))
-        over = np.maximum(expected - doubt, 0)[:, 1:]
-        violation = np.sqrt(np.einsum("pc,pc->p", over, over))
+        points, across, luck = points[rows], moves.T.take(rows, axis=1), luck[rows]
+        expected = model.values[:, None] + model.gradient @ across + 1.5 * luck * model.bending(across.T).T
+        doubt = 0.05 * (1 - luck) * (np.abs(model.gradient) @ np.abs(across))
+        violation = np.sqrt(np.square(np.maximum(expected - doubt, 0)[1:]).sum(axis=0))
         gains = gains[rows] * (violation == 0) if best.violation[0] == 0 else best.violation - violation
         hopeful = points[gains > 0][np.argsort(-gains[gains > 0], kind="stable")]
         chosen = self._first_inside(hopeful[piece.fits(hopeful, 1e-9)])
@@ -89,7 +91,8 @@ class Lattice:
         Each comes with its luck, from 0 to 1.
         """
         start = int(self.rng.integers(DRAWN - MOVES // 2))
-        few, far, jitter, luck = (drawn[start : start + MOVES // 2] for drawn in _drawn_moves(len(strides)))
+        *drawn, luck = _drawn_moves(len(strides))
+        few, far, jitter = (each[:, start : start + MOVES // 2] for each in drawn)
         gradient = model.gradient @ (strides / self.piece.polytope.scale).T
         binding = model.values > -2 * np.abs(gradient).max(axis=1)
         binding[0] = True
@@ -97,8 +100,8 @@ class Lattice:
         normals /= np.maximum(np.hypot.reduce(normals, axis=1, keepdims=True), 1e-300)
         _, strengths, across = np.linalg.svd(normals, full_matrices=False)
         across, singles = across[strengths > 0.2 * strengths[0]], np.eye(len(strides))
-        moves = np.concatenate([singles, -singles, few, far @ (singles - across.T @ across) + jitter])
-        return moves, np.resize(luck, len(moves))
+        moves = np.concatenate([singles, -singles, few, (singles - across.T @ across) @ far + jitter], axis=1)
+        return moves, luck.take(np.arange(moves.shape[1]) % MOVES + 2 * start)
 
     def _may_be_inside(self, points: Floats) -> Bools:
         return np.asarray((self._normals @ points.T >= self._levels[:, None]).all(axis=0))
@@ -109,9 +112,9 @@ class Lattice:
         for _ in range(HULL_ROUNDS):
             rows: list[int] = []
             taken = 0
-            for taken, point in enumerate(points, 1):
-                if point.tobytes() not in self._seen:
-                    self._seen.add(point.tobytes())
+            for taken, key in enumerate(map(np.ndarray.tobytes, points), 1):
+                if key not in self._seen:
+                    self._seen.add(key)
                     rows.append(taken - 1)
                     if len(rows) + len(chosen) == self._scored:
                         break

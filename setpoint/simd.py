@@ -1,9 +1,11 @@
-"""Three inner loops, written in SIMD vectors so that their running values stay in registers.
+"""Inner loops, written in SIMD vectors so that their running values stay in registers.
 
 Plain numba loops keep those in memory, and are half as fast. BLAS would do for the first, but its rounding
 depends on where a row falls in its batch. All arrays are in C order, and no index is checked.
 """
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from llvmlite import ir  # type: ignore[import-untyped]
@@ -13,6 +15,7 @@ from numba.extending import intrinsic
 
 UNITS, LANES = 5, 8
 SWEEP_LANES = 32
+ROW_LANES = 4  # The rows that `dot` and `add_multiple` take are a multiple of this long.
 
 
 def _fill_tile(_: Any, weights: Any, bias: Any, inputs: Any, out: Any, unit: Any, lane: Any) -> Any:
@@ -89,6 +92,38 @@ def _sweep_splits(
     return None
 
 
+def _dot(_: Any, rows: Any, first: Any, second: Any) -> Any:
+    """rows[first] @ rows[second]. On rows this short, a loop that numba vectorises is mostly overhead."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        code = _Code(context, builder, ROW_LANES)
+        rows, first, second = code.unpack(signature, arguments)
+        total = cgutils.alloca_once_value(builder, code.spread(ir.DoubleType()(0)))
+        with code.along(rows) as column:
+            term = builder.fmul(code.load_lanes(rows, first, column), code.load_lanes(rows, second, column))
+            builder.store(builder.fadd(builder.load(total), term), total)
+        a, b, c, d = (builder.extract_element(builder.load(total), first.type(i)) for i in range(ROW_LANES))
+        return builder.fadd(builder.fadd(a, c), builder.fadd(b, d))
+
+    return (types.float64(rows, types.intp, types.intp), emit) if rows.layout == "C" else None
+
+
+def _add_multiple(_: Any, rows: Any, target: Any, factor: Any, source: Any) -> Any:
+    """rows[target] += factor * rows[source]."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        code = _Code(context, builder, ROW_LANES)
+        rows, target, factor, source = code.unpack(signature, arguments)
+        with code.along(rows) as column:
+            term = builder.fmul(
+                code.spread(factor), code.load_lanes(rows, source, column), flags=["contract"]
+            )
+            total = builder.fadd(code.load_lanes(rows, target, column), term, flags=["contract"])
+            code.store_lanes(total, rows, target, column)
+
+    return (types.void(rows, types.intp, types.float64, types.intp), emit) if rows.layout == "C" else None
+
+
 class _Code:
     """Emits the reads and writes of arrays, by single items and by `lanes` adjacent ones."""
 
@@ -102,6 +137,13 @@ class _Code:
             else value
             for kind, value in zip(signature.args, arguments, strict=True)
         ]
+
+    @contextmanager
+    def along(self, rows: Any) -> Iterator[Any]:
+        """A loop over a matrix's columns, `lanes` at a time."""
+        width = self.builder.extract_value(rows.shape, 1)
+        with cgutils.for_range_slice(self.builder, width.type(0), width, width.type(self.lanes)) as loop:
+            yield loop[0]
 
     def item(self, array: Any, *index: Any) -> Any:
         return self.builder.load(self._address(array, index))
@@ -133,3 +175,5 @@ class _Code:
 fill_tile = intrinsic(_fill_tile)
 fill_squares = intrinsic(_fill_squares)
 sweep_splits = intrinsic(_sweep_splits)
+dot = intrinsic(_dot)
+add_multiple = intrinsic(_add_multiple)
