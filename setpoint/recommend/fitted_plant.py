@@ -8,6 +8,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from setpoint.data import History
+from setpoint.region.experiments.falls import Cliff
 from setpoint.region.novelty import Novelty
 from setpoint.region.practice import Practice
 from setpoint.region.settings import LoggedSettings
@@ -27,6 +28,7 @@ class FittedPlant:
     surrogates: dict[str, Surrogate]
     practice: Practice
     calibration: Calibration
+    cliffs: Sequence[Cliff] = ()
 
     @property
     def settings(self) -> LoggedSettings:
@@ -50,7 +52,7 @@ class FittedPlant:
         return {name: float(np.nanstd(self.history.columns[name])) for name in self.surrogates}
 
     def caution(self, model: PlantModel) -> Caution:
-        return Caution(self.novelty.moves(model), self.scenario.unlogged, self.blind_spots)
+        return Caution(self.novelty.moves(model), self.scenario.unlogged, [*self.blind_spots, *self.cliffs])
 
     @cached_property
     def warnings(self) -> dict[str, list[str]]:
@@ -61,6 +63,7 @@ class FittedPlant:
                 *(surrogate.constants.warnings if surrogate.constants else ()),
                 *missing_by_setting(self.practice, name),
                 *(spot.reason for spot in self.blind_spots if spot.outcome == name and surrogate.skilled),
+                *(cliff.reason for cliff in self.cliffs if cliff.outcome == name),
                 *[in_streaks(name)] * (surrogate.streaks > 1),
             ]
             for name, surrogate in self.surrogates.items()

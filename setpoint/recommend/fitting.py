@@ -17,6 +17,7 @@ from setpoint.data.design import DesignMatrix
 from setpoint.data.history.clock import CLOCK, check_latest, in_time_order
 from setpoint.optim.space.polytope import compile_search
 from setpoint.recommend.fitted_plant import FittedPlant
+from setpoint.region.experiments.falls import Cliff, find_cliffs, without_falls
 from setpoint.region.practice import Practice, PracticeFit
 from setpoint.scenarios import Scenario
 from setpoint.surrogates import Store, Surrogate, fit_surrogates, stored_surrogates
@@ -37,17 +38,19 @@ def fit_plant(
     scenario: Scenario, history: History, store: Store | None, workers: Workers, models: Mapping[str, object]
 ) -> FittedPlant:
     """Trains whatever the store lacks."""
-    learned = _learned_rows(scenario, history)
+    cliffs = find_cliffs(scenario, history)
+    learned = _learned_rows(scenario, without_falls(history, cliffs))
     workers = replace(workers, meanwhile=compile_search)
     surrogates = fit_surrogates(scenario, learned, store=store, workers=workers, custom=models)
-    return _assembled(scenario, history, learned, surrogates, None if models else store)
+    return _assembled(scenario, history, cliffs, learned, surrogates, None if models else store)
 
 
 def stored_plant(scenario: Scenario, history: History, store: Store) -> FittedPlant | None:
     """The same plant, if the store has all its models."""
-    learned = _learned_rows(scenario, history)
+    cliffs = find_cliffs(scenario, history)
+    learned = _learned_rows(scenario, without_falls(history, cliffs))
     surrogates = stored_surrogates(scenario, learned, store)
-    return None if surrogates is None else _assembled(scenario, history, learned, surrogates, store)
+    return None if surrogates is None else _assembled(scenario, history, cliffs, learned, surrogates, store)
 
 
 def _learned_rows(scenario: Scenario, history: History) -> History:
@@ -75,6 +78,7 @@ def _through_experiments(experiments: Bools) -> int:
 def _assembled(
     scenario: Scenario,
     history: History,
+    cliffs: list[Cliff],
     learned: History,
     surrogates: dict[str, Surrogate],
     store: Store | None,
@@ -108,8 +112,9 @@ def _assembled(
             }
         else:
             order, times = in_time_order(history.time)
+            ground = without_falls(history, cliffs)
             followed = follow(
-                scenario, ordered := history.take(order), times, learned.rows, surrogates, remembered
+                scenario, ordered := ground.take(order), times, learned.rows, surrogates, remembered
             )
             followed = {
                 n: with_steepness(scenario, ordered, s, early_rows, remembered) for n, s in followed.items()
@@ -119,10 +124,10 @@ def _assembled(
                 for rows in (early_rows, np.argsort(order))
             )
             fit, calibration, _ = calibrated(early)
-            calibration = with_edges_followed(scenario, history, order, surrogates, calibration)
+            calibration = with_edges_followed(scenario, ground, order, surrogates, calibration)
             seen[order[learned.rows :]] = False
     practice = Practice(scenario, history, fit, seen)
-    return FittedPlant(scenario, history, surrogates, practice, calibration)
+    return FittedPlant(scenario, history, surrogates, practice, calibration, cliffs)
 
 
 class _Calibrated(NamedTuple):

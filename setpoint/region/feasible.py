@@ -60,7 +60,7 @@ def feasible_region(practice: Practice, order: Order, model: PlantModel) -> Feas
     hull = None
     if choice.kind != "box" and settings.columns:
         hull = Region(
-            history.matrix(settings.columns + pinned, rows),
+            practice.drawn_back(order.context, rows, pinned),
             np.flatnonzero(settings.is_logged),
             partial(_derive, model.only(settings.derived), settings.derived) if settings.derived else None,
             np.array([order.context[name] for name in pinned]),

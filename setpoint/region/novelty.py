@@ -13,7 +13,7 @@ import numpy as np
 from setpoint.arrays import Bools, Floats, Ints, stack_rows
 from setpoint.data.additive_fit import ridge
 from setpoint.data.design import DesignMatrix
-from setpoint.region.experiments import Coverage, misfit
+from setpoint.region.experiments.coverage import Coverage, misfit
 from setpoint.region.practice import Practice
 from setpoint.surrogates import Surrogate
 from setpoint.surrogates.plant_model import PlantModel, PlantState

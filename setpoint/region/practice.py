@@ -11,7 +11,8 @@ from setpoint.data import History
 from setpoint.data.additive_fit import OperatorModel, context_influence, operated_rows
 from setpoint.optim import Space
 from setpoint.region.blends import find_blends
-from setpoint.region.experiments import vouching_experiments
+from setpoint.region.experiments.falls import missed_experiments
+from setpoint.region.experiments.frontier import Frontier
 from setpoint.region.isolation import isolated
 from setpoint.region.neighbours import NeighbourIndex
 from setpoint.region.recency import practice_trend
@@ -24,6 +25,7 @@ FOLLOWS = 0.12
 # few.
 ALIKE, FEWEST_ALIKE = 0.5, 20
 TELLING = 10  # So many experiments show as much as any number of operators' rows that went as far.
+VOUCHED = 0.9  # The chance of passing the nearest cliff that the experiments allow.
 SUM_SLACK = 0.02  # Usual practice this near to a total is taken to keep it.
 
 
@@ -69,11 +71,37 @@ class Practice:
     ) -> None:
         self.scenario, self.history, self.fit = scenario, history, fit
         self.operated = operated_rows(history)
-        self.tried = vouching_experiments(scenario, history, fit.operators) & learned
+        self.missed = missed_experiments(scenario, history)
+        self.tried = history.experiments & ~self.missed & learned
         self.settings = LoggedSettings(scenario, history)
         self.neighbours = NeighbourIndex(scenario, history, fit.influence)
         self.trend = practice_trend(history, fit.operators)
         self.blends = find_blends(scenario, history)
+
+    @cached_property
+    def frontier(self) -> Frontier:
+        names = [*self.neighbours.categorical, *self.settings.categorical]
+        kinds = np.nan_to_num(self.history.matrix(names, np.arange(self.history.rows)), nan=-1)
+        return Frontier(self.history, self.fit.operators, kinds, self.tried, self.missed)
+
+    def shares_vouched(
+        self, context: Mapping[str, float], rows: Ints, confidence: float, *, carried: bool
+    ) -> Floats:
+        """How much of its way from usual practice each of these experiments vouches for, in this context."""
+        return self.frontier.shares(context, rows, self._shifts(context, rows) if carried else {}, confidence)
+
+    def drawn_back(self, context: Mapping[str, float], rows: Ints, pinned: list[str]) -> Floats:
+        """A hull's corners. Each experiment is drawn towards the operators' rows, until it is vouched for."""
+        corners, operated = self.history.matrix(self.settings.columns + pinned, rows), self.operated[rows]
+        if not (tried := self.tried[rows] & ~operated).any():
+            return corners
+        combination, shares = self.settings.combinations(rows)[1], np.ones(len(rows))
+        shares[tried] = self.shares_vouched(context, rows[tried], VOUCHED, carried=bool(pinned))
+        for each in np.unique(combination[tried]):
+            own = combination == each
+            usual = corners[own & operated if (own & operated).any() else own].mean(axis=0)
+            corners[own] -= (1 - shares[own, None]) * (corners[own] - usual)
+        return corners
 
     def _shifts(self, context: Mapping[str, float], rows: Ints) -> dict[str, Floats]:
         """What these rows' operators would add to each numeric setting, now and in this context."""

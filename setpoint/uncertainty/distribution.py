@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -31,6 +31,15 @@ class Moves(NamedTuple):
     settings: Floats  # How many have their effect learned from history; fewer if they move together.
 
 
+class Ceiling(Protocol):
+    """A cap on an outcome's chance of passing: its normal score is at most minus the `depth`."""
+
+    @property
+    def outcome(self) -> str: ...
+
+    def depth(self, state: PlantState) -> Floats: ...
+
+
 class BlindSpot(NamedTuple):
     """A range of one column in which history says nothing of an outcome. No pass is claimed there."""
 
@@ -56,7 +65,7 @@ class Caution:
 
     moves: Callable[[PlantState, Sequence[str]], Moves]
     unlogged: float  # The share of the operators' own variance that may answer an unlogged cause.
-    blind_spots: Sequence[BlindSpot] = ()
+    blind_spots: Sequence[Ceiling] = ()
     model_variance: bool = True  # False takes the models as exact.
 
 

@@ -15,7 +15,7 @@ from setpoint.uncertainty.intervals import intervals
 DRAWN = 120
 LEAST_MOVE = 1.5  # In steps: two shares that each move by a whole one.
 # Of the range of the candidates' costs: giving up this much is as bad as learning e times less.
-REGRET = 0.2
+REGRET, PROBES_REGRET = 0.1, 0.03
 
 
 class Candidates(NamedTuple):
@@ -49,7 +49,8 @@ def candidates(problem: TrialProblem, asked: float) -> Candidates:
         costs = -problem.probabilities(points).joint if len(points) else np.empty(0)
     if not len(points):
         return Candidates(points, costs)
-    promise = np.exp((costs.min() - costs) / (REGRET * np.ptp(costs) or 1.0))
+    regret = PROBES_REGRET if problem.stride.probe else REGRET
+    promise = np.exp((costs.min() - costs) / (regret * np.ptp(costs) or 1.0))
     return Candidates(as_shown(problem, points, problem.reference), promise)
 
 
@@ -66,7 +67,7 @@ def _around(problem: TrialProblem, bases: Floats, rng: np.random.Generator) -> F
     space = problem.space
     directions = rng.standard_normal(bases.shape) * (space.lower < space.upper)
     directions /= np.linalg.norm(directions, axis=1, keepdims=True).clip(1e-12)
-    lengths = problem.stride.reach * rng.uniform(0.2, 1.2, (len(bases), 1))
+    lengths = problem.stride.reach * rng.uniform(0, 1.2, (len(bases), 1))
     return space.repair(bases + directions * lengths * problem.footholds.unit)[0]
 
 

@@ -13,7 +13,7 @@ import numpy as np
 from setpoint.uncertainty.verdicts import Verdicts
 
 # Steps are shares of the setpoints' ranges.
-FIRST_STEP, SHORTEST_STEP, LONGEST_STEP = 0.1, 0.02, 0.3
+FIRST_STEP, SHORTEST_STEP, LONGEST_STEP = 0.1, 0.02, 0.5
 SHORT = 0.4  # Of a step: how far the trials go that are not probes, though never beyond a first step.
 ROUND = 25  # Misses that are owed are made up over so many trials.
 GROWTH = 1.5  # Of the step, over a round that misses just as often as was claimed.
@@ -71,7 +71,7 @@ class Pace:
         )
         probes = min(max(allowed - spent, 0), trials)
         risk = max(rate - max(owed, 0.0) / ROUND, LEAST_RISK * rate)
-        ladder = np.linspace(1, SHORT, probes, endpoint=False).tolist()
+        ladder = np.sqrt(np.linspace(1, 0, probes, endpoint=False)).tolist()
         ahead = [Stride(True, self.step * share, self.step, max(1 - risk, asked)) for share in ladder]
         return ahead + [Stride(False, min(self.step * SHORT, FIRST_STEP), self.step, 1 - risk / 2)] * (
             trials - probes

@@ -15,7 +15,7 @@ from setpoint.region.unmeasured import blind_spots
 from setpoint.surrogates.plant_model import PlantState
 from setpoint.uncertainty.distribution import Caution, Moves
 
-CARRIED = 0.5  # The share of the way from an experiment's context to this one that counts as untried.
+LIKELY = 0.6  # The chance that a foothold passes the nearest cliff that the experiments allow.
 STEP_BIAS = 0.6  # In an outcome's scatter: how wrong a model may be, a whole step beyond what has been run.
 UNLOGGED = 0.5  # A step into the unknown keeps this allowance, even where history was an experiment.
 
@@ -24,7 +24,6 @@ class Footholds(NamedTuple):
     """The settings that a trial may step from: the advice, usual practice, and experiments carried here."""
 
     points: Floats
-    doubts: Floats  # How far each is from having been run in this context.
     unit: Floats
     usual: Floats  # No foothold itself, where the advice makes another choice.
 
@@ -32,15 +31,15 @@ class Footholds(NamedTuple):
         """A row for each point, and a column for each foothold."""
         here, there = ((each - self.points[0]) / self.unit for each in (points, self.points))
         squares = np.sum(here**2, axis=1)[:, None] + np.sum(there**2, axis=1) - 2 * here @ there.T
-        return np.asarray(np.sqrt(squares.clip(0)) + self.doubts)
+        return np.asarray(np.sqrt(squares.clip(0)))
 
     def step(self, points: Floats) -> Floats:
         return np.asarray(self.distances(points).min(axis=1))
 
     @property
     def proven(self) -> float:
-        """How far from usual practice this order has a footing."""
-        return float(np.max(np.linalg.norm((self.points - self.usual) / self.unit, axis=1) - self.doubts))
+        """How far from usual practice the experiments give this order a footing."""
+        return float(self.distances(self.usual[None])[0, 1:].max(initial=0))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -70,9 +69,9 @@ def open_space(problem: OrderProblem, low: Floats, high: Floats) -> Space:
 
 
 def trial_problem(problem: OrderProblem, advice: Floats, ranges: Ranges, stride: Stride) -> TrialProblem:
-    plant, footholds = problem.plant, _footholds(problem, advice, ranges)
+    plant, footholds = problem.plant, _footholds(problem, advice, ranges, stride.probe)
     # Long steps were earned elsewhere if this grade or gauge is new to the trials.
-    stride = stride.at_most(max(FIRST_STEP, 2 * footholds.proven))
+    stride = stride.at_most(max(FIRST_STEP, 3 * footholds.proven))
     space = open_space(problem, np.minimum(ranges.low, advice), np.maximum(ranges.high, advice))
     # A confidence that is stated binds even where a miss has a price.
     trying = replace(
@@ -98,13 +97,12 @@ def trial_problem(problem: OrderProblem, advice: Floats, ranges: Ranges, stride:
 
 def filling_in(problem: TrialProblem) -> TrialProblem:
     """It saves no more than the footholds do, in all or by any one setpoint: that is where cliffs lie."""
-    (points, doubts, unit, _), space = problem.footholds, problem.space
-    costs = problem.costs(points[doubts <= problem.stride.reach])[0]
+    (points, unit, _), space = problem.footholds, problem.space
+    costs = problem.costs(points)[0]
     moves = np.diag(FIRST_STEP * unit)
     lowered, raised = (problem.costs(space.repair(points[0] + way * moves)[0])[0] for way in (-1, 1))
-    margins = np.outer(doubts, unit)
-    lower = np.where(lowered < raised, np.min(points + margins, axis=0), -np.inf)
-    upper = np.where(lowered > raised, np.max(points - margins, axis=0), np.inf)
+    lower = np.where(lowered < raised, points.min(axis=0), -np.inf)
+    upper = np.where(lowered > raised, points.max(axis=0), np.inf)
     behind = space.replace(lower=np.fmax(space.lower, lower), upper=np.fmin(space.upper, upper))
     return replace(
         problem,
@@ -113,19 +111,24 @@ def filling_in(problem: TrialProblem) -> TrialProblem:
     )
 
 
-def _footholds(problem: OrderProblem, advice: Floats, ranges: Ranges) -> Footholds:
+def _footholds(problem: OrderProblem, advice: Floats, ranges: Ranges, probe: bool) -> Footholds:
     practice, order, settings = problem.plant.practice, problem.order, problem.plant.settings
     usable = settings.complete.copy()
     for name in problem.chance.outcomes:
         usable &= np.isfinite(practice.history.columns[name])
-    rows = practice.tried_like(order.context, usable)
-    points = np.vstack([advice, problem.usual.point, practice.carried(order.context, rows)])
-    carried = np.nan_to_num(points[2:] - settings.points(rows)) / ranges.unit
-    doubts = np.append([0.0, 0.0], CARRIED * np.linalg.norm(carried, axis=1))
     # What was run with another choice says nothing of this one.
-    alike = ((points == advice) | (settings.choices == 0) | ~settings.is_logged).all(axis=1)
-    points = np.where(ranges.movable, points, advice)
-    return Footholds(points[alike], doubts[alike], ranges.unit, points[1])
+    chosen = settings.is_logged & (settings.choices > 0)
+    usable &= (practice.history.matrix(settings.categorical, np.arange(len(usable))) == advice[chosen]).all(
+        axis=1
+    )
+    passed = practice.tried_like(order.context, usable)
+    usual, shares = problem.usual.point, practice.shares_vouched(order.context, passed, LIKELY, carried=True)
+    shares = np.sqrt(shares) if probe else shares
+    vouched = usual + shares[:, None] * (practice.carried(order.context, passed) - usual)
+    points = np.vstack([advice, *[usual] * bool((usual == advice)[chosen].all()), vouched])
+    return Footholds(
+        np.where(ranges.movable, points, advice), ranges.unit, np.where(ranges.movable, usual, advice)
+    )
 
 
 def _caution(problem: OrderProblem, footholds: Footholds, step: float) -> Caution:
@@ -146,9 +149,9 @@ def _caution(problem: OrderProblem, footholds: Footholds, step: float) -> Cautio
     # A model with no skill is blind beyond history's range, which is just where a trial has to go.
     spots = [
         spot
-        for spot in usual.blind_spots
+        for spot in plant.blind_spots
         if plant.surrogates[spot.outcome].skilled or spot.column not in names
     ]
     for name in plant.unskilled(problem.order.limits):
         spots += blind_spots(plant.practice, name, True)
-    return replace(usual, moves=moves, unlogged=unlogged, blind_spots=spots)
+    return replace(usual, moves=moves, unlogged=unlogged, blind_spots=[*spots, *plant.cliffs])

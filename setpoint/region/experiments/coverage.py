@@ -1,43 +1,16 @@
-"""Which experiments vouch for their settings, and how well they cover others."""
+"""How well the experiments cover some settings."""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from setpoint.arrays import Bools, Floats
-from setpoint.data import History
-from setpoint.data.additive_fit import OperatorModel
-from setpoint.scenarios import Scenario
 from setpoint.surrogates import Surrogate
-from setpoint.uncertainty.verdicts import Verdicts
 
-BESIDE_A_MISS = 5  # So many of the passes that lie nearest to a miss may have been luck.
 # Few experiments leave a model's shape in doubt too: their variance counts as so many squared moves.
 SHAPE_DOUBT = 2.5
 LEAST_BIAS = 0.25  # In the scatter. The correction of the log is linear, and the cause need not be.
 MISFIT_SHARE = 1 / 3  # Of the experiments' excess error: the caution multiplies it by about the inverse.
-
-
-def vouching_experiments(scenario: Scenario, history: History, operators: OperatorModel) -> Bools:
-    """Those that neither missed their limits nor lie beside one that did.
-
-    A few rows over a cliff are too few for a model to place it, and they are the cheapest corner of a hull.
-    """
-    verdicts, answers = Verdicts(scenario, history), {each.row: each for each in history.advice}
-    rows, vouching = np.flatnonzero(history.experiments), history.experiments.copy()
-    missed = np.array([verdicts.missed(row, answers.get(row)) for row in rows.tolist()], dtype=bool)
-    vouching[rows[missed]] = False
-    if missed.any() and vouching.any() and operators.numeric:
-        from scipy.spatial import KDTree  # Slow to import.
-
-        expected = operators.expected(history.columns, history.rows)[rows][
-            :, list(operators.numeric.values())
-        ]
-        departures = history.matrix(list(operators.numeric), rows) - expected
-        departures = np.nan_to_num(departures / np.nan_to_num(departures).std(axis=0).clip(1e-12))
-        nearest = KDTree(departures[~missed]).query(departures[missed], min(BESIDE_A_MISS, vouching.sum()))[1]
-        vouching[rows[~missed][nearest]] = False
-    return vouching
 
 
 def misfit(surrogate: Surrogate, experiments: Bools) -> float:

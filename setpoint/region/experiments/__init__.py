@@ -1,0 +1,1 @@
+"""What trials and followed advice show: where they vouch for settings, and where a cliff lies."""

@@ -1,0 +1,109 @@
+"""Experiments that missed, and those among them that fell over a cliff.
+
+A smooth model spreads a few falls into a long ramp, and grows unsure of the safe ground before it. So a plane
+between the falls and the other rows stands for the cliff, and the model learns only the ground on this side.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from setpoint.arrays import Bools, Floats
+from setpoint.data import History
+from setpoint.data.additive_fit import operated_rows, ridge
+from setpoint.data.design import MOST_LEVELS, DesignMatrix
+from setpoint.scenarios import Scenario
+from setpoint.surrogates.plant_model import PlantState
+from setpoint.uncertainty.verdicts import Verdicts
+from setpoint.wording import counted
+
+FAR = 3.0  # A fall lies beyond all the other results by so many of their standard deviations.
+# The priors on the log odds of a fall: for the experiments' usual departure, and a deviation of the context.
+SHARPNESS, LEANING = 10.0, 3.0
+LOG_ODDS_PER_SCORE = 1.8
+MOST_ROWS = 2000  # Of the operators', and again of the experiments.
+
+
+def missed_experiments(scenario: Scenario, history: History) -> Bools:
+    verdicts, answers = Verdicts(scenario, history), {each.row: each for each in history.advice}
+    rows, missed = np.flatnonzero(history.experiments), history.experiments.copy()
+    missed[rows] = [verdicts.missed(row, answers.get(row)) for row in rows.tolist()]
+    return missed
+
+
+@dataclass(frozen=True)
+class Cliff:
+    """The log odds of a fall are a plane in the outcome's inputs. They cap the chance of passing."""
+
+    outcome: str
+    design: DesignMatrix
+    slopes: Floats
+    level: float
+    falls: Bools  # The rows of history that lie beyond it.
+
+    @property
+    def reason(self) -> str:
+        return (
+            f"{self.outcome} went over a cliff in {counted(int(self.falls.sum()), 'trial')}. "
+            "Its predictions hold only on this side of the cliff, and no pass is claimed beyond it."
+        )
+
+    def depth(self, state: PlantState) -> Floats:
+        """As a normal score, and above 0 beyond the cliff."""
+        log_odds = self.design.matrix(state.values, state.size) @ self.slopes + self.level
+        return np.asarray(log_odds / LOG_ODDS_PER_SCORE)
+
+
+def find_cliffs(scenario: Scenario, history: History) -> list[Cliff]:
+    missed = missed_experiments(scenario, history)
+    found = (_cliff(scenario, history, name, missed) for name in scenario.outcomes if missed.any())
+    return [cliff for cliff in found if cliff]
+
+
+def without_falls(history: History, cliffs: list[Cliff]) -> History:
+    blanked = {each.outcome: np.where(each.falls, np.nan, history.columns[each.outcome]) for each in cliffs}
+    return replace(history, columns=history.columns | blanked) if cliffs else history
+
+
+def _cliff(scenario: Scenario, history: History, outcome: str, missed: Bools) -> Cliff | None:
+    results, behind = history.columns[outcome], scenario.graph.behind([outcome])
+    design = DesignMatrix.of(
+        history, [n for n in scenario.graph.roots(history.columns) if n in behind], MOST_LEVELS
+    )
+    measured, operated = np.isfinite(results), operated_rows(history) & ~history.experiments
+    rows = np.concatenate([np.flatnonzero(measured & each)[-MOST_ROWS:] for each in (operated, ~operated)])
+    results, missed, operated = results[rows], missed[rows], operated[rows]
+    # Pass or fail has no ground to fall from.
+    if len(np.unique(results[~missed])) < 3 or not operated.any():
+        return None
+    inputs = design.matrix({name: history.columns[name][rows] for name in design.names}, len(rows))
+    errors = _left_over(inputs, results[:, None], ~missed)[0][:, 0]
+    spread = max(errors[each].std() for each in (~missed, ~missed & ~operated) if each.any())
+    wild = (errors < errors[~missed].min() - FAR * spread) | (errors > errors[~missed].max() + FAR * spread)
+    if not wild.any():
+        return None
+    slopes, level = _plane(
+        inputs, np.isin(np.arange(inputs.shape[1]), design.slots(scenario.context)), operated, wild
+    )
+    # A wild result among sound ones is scatter, and the models must know of it.
+    falls = np.isin(np.arange(history.rows), rows[wild & (inputs @ slopes + level > -1)])
+    return Cliff(outcome, design, slopes, level, falls) if falls.any() else None
+
+
+def _left_over(inputs: Floats, targets: Floats, among: Bools) -> tuple[Floats, Floats]:
+    """What a plane through some of the rows leaves of all of them, and its slopes."""
+    inputs, targets = inputs - inputs[among].mean(axis=0), targets - targets[among].mean(axis=0)
+    slopes = ridge(inputs[among], targets[among])
+    return targets - inputs @ slopes, slopes
+
+
+def _plane(inputs: Floats, context: Bools, operated: Bools, wild: Bools) -> tuple[Floats, float]:
+    """A logistic regression, whose prior has the cliff follow usual practice through the context."""
+    from sklearn.linear_model import LogisticRegression  # Slow to import.
+
+    departures, habits = _left_over(inputs[:, context], inputs[:, ~context], operated)
+    weights = SHARPNESS / np.sqrt(np.mean(departures[~operated] ** 2, axis=0)).clip(0.01)
+    terms = np.diag(np.full(len(context), LEANING))
+    terms[np.ix_(~context, ~context)], terms[np.ix_(context, ~context)] = np.diag(weights), -habits * weights
+    fit = LogisticRegression(solver="newton-cholesky").fit(inputs @ terms, wild)
+    return terms @ fit.coef_[0], float(fit.intercept_[0])
