@@ -26,8 +26,11 @@ def ahead_terms(ahead: Floats | float) -> tuple[Floats | float, ...]:
 
 def input_terms(inputs: Floats, centre: Floats, scale: Floats, grades: Sequence[tuple[str, float]]) -> Floats:
     """The setpoints in standard deviations, and then whether each row is of each grade."""
-    settings, codes = inputs[:, : len(centre)], inputs[:, len(centre) :]
-    return np.hstack([np.nan_to_num((settings - centre) / scale), codes == [code for _, code in grades]])
+    terms, count = np.empty(inputs.shape), len(centre)
+    terms[:, :count] = (inputs[:, :count] - centre) / scale
+    terms[:, count:] = inputs[:, count:] == [code for _, code in grades]
+    terms[~np.isfinite(terms)] = 0.0
+    return terms
 
 
 @dataclass(frozen=True)
@@ -62,10 +65,11 @@ class Drift:
     ) -> tuple[Floats, Floats, Floats]:
         """The model's mean and spread at these times, and the factor on the variance of its errors."""
         mean, spread = model(np.zeros(len(self.setpoints)))
-        ahead = ((np.where(np.isnan(times), self.now, times) - self.latest) / self.gap).clip(0, LONGEST_GAP)
+        since = np.where(np.isnan(times), self.now, times) - self.latest
+        ahead = np.minimum(np.maximum(since / self.gap, 0), LONGEST_GAP)
         terms = np.ones((len(mean), len(self.mean)))
         terms[:, FIXED:] = input_terms(inputs, self.centre, self.scale, self.grades)
-        growth = np.reshape(ahead, (-1, 1)) * terms**2
+        growth = ahead[..., None] * terms**2
         terms[:, TREND], terms[:, WANDER], growth[:, TREND], growth[:, WANDER] = ahead_terms(ahead)
         # Beyond a block, a step that has just passed says little of the next. But slow rates look alike
         # within one, so the lasting rates count double.

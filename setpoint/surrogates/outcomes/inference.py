@@ -32,8 +32,8 @@ def measurement_of(scenario: Scenario, history: History, name: str, may_log: boo
     sides = np.zeros(present.sum()) if censoring is None else censoring[present]
     results = column[present]
     # One heat's result is one result, on however many rows it stands.
-    distinct = np.unique(np.column_stack([results, history.groups[present]])[sides == 0], axis=0)
-    exact, counts = np.unique(distinct[:, 0], return_counts=True)
+    distinct = np.unique((results + 1j * history.groups[present])[sides == 0])  # Quicker than sorting pairs.
+    exact, counts = np.unique(distinct.real, return_counts=True)
     low, high = float(results.min()), float(results.max())
     detected = (
         low if (sides[results == low] < 0).any() else -math.inf,
