@@ -14,8 +14,6 @@ from setpoint.uncertainty.intervals import intervals
 
 DRAWN = 120
 LEAST_MOVE = 1.5  # In steps: two shares that each move by a whole one.
-# Of the range of the candidates' costs: giving up this much is as bad as learning e times less.
-REGRET, PROBES_REGRET = 0.1, 0.03
 
 
 class Candidates(NamedTuple):
@@ -49,8 +47,7 @@ def candidates(problem: TrialProblem, asked: float) -> Candidates:
         costs = -problem.probabilities(points).joint if len(points) else np.empty(0)
     if not len(points):
         return Candidates(points, costs)
-    regret = PROBES_REGRET if problem.stride.probe else REGRET
-    promise = np.exp((costs.min() - costs) / (regret * np.ptp(costs) or 1.0))
+    promise = np.exp((costs.min() - costs) / (problem.stride.regret * np.ptp(costs) or 1.0))
     return Candidates(as_shown(problem, points, problem.reference), promise)
 
 

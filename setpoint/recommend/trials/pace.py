@@ -14,11 +14,13 @@ from setpoint.uncertainty.verdicts import Verdicts
 
 # Steps are shares of the setpoints' ranges.
 FIRST_STEP, SHORTEST_STEP, LONGEST_STEP = 0.1, 0.02, 0.5
-SHORT = 0.4  # Of a step: how far the trials go that are not probes, though never beyond a first step.
+LADDER = 0.75  # The probes' lengths run from a whole step down to little, and under 1 most are long.
+SHORT = 0.4  # Of a step: how far the trials go that are not probes.
 ROUND = 25  # Misses that are owed are made up over so many trials.
 GROWTH = 1.5  # Of the step, over a round that misses just as often as was claimed.
-SHRINK = 0.35  # What each further miss takes off the step's logarithm, and each one fewer adds.
+SHRINK = 0.25  # What each further miss takes off the step's logarithm, and each one fewer adds.
 LEAST_RISK = 0.1  # Of the risk that was asked for.
+EAGER = 0.03  # The regret of a trial that is after the saving.
 
 
 class Stride(NamedTuple):
@@ -26,6 +28,8 @@ class Stride(NamedTuple):
     reach: float
     step: float  # The longest reach of any.
     confidence: float
+    # Of the range of its candidates' costs: giving up this much is as bad as learning e times less.
+    regret: float = EAGER
 
     def at_most(self, step: float) -> "Stride":
         share = min(step / self.step, 1.0)
@@ -71,8 +75,9 @@ class Pace:
         )
         probes = min(max(allowed - spent, 0), trials)
         risk = max(rate - max(owed, 0.0) / ROUND, LEAST_RISK * rate)
-        ladder = np.sqrt(np.linspace(1, 0, probes, endpoint=False)).tolist()
+        ladder = (np.linspace(1, 0, probes, endpoint=False) ** LADDER).tolist()
         ahead = [Stride(True, self.step * share, self.step, max(1 - risk, asked)) for share in ladder]
-        return ahead + [Stride(False, min(self.step * SHORT, FIRST_STEP), self.step, 1 - risk / 2)] * (
-            trials - probes
-        )
+        # Some confirm the best footholds. Others find what a dearer setting buys, which no saving leads to.
+        regrets = max(ROUND / (ROUND + self.results), EAGER), EAGER
+        behind = Stride(False, self.step * SHORT, self.step, 1 - risk / 2)
+        return ahead + [behind._replace(regret=regrets[at % 2]) for at in range(trials - probes)]

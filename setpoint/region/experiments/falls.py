@@ -17,11 +17,13 @@ from setpoint.surrogates.plant_model import PlantState
 from setpoint.uncertainty.verdicts import Verdicts
 from setpoint.wording import counted
 
-FAR = 3.0  # A fall lies beyond all the other results by so many of their standard deviations.
+FAR = 3.0  # In standard deviations. It takes a result so far beyond all the passes to show a cliff.
 # The priors on the log odds of a fall: for the experiments' usual departure, and a deviation of the context.
 SHARPNESS, LEANING = 10.0, 3.0
+FALLING = 0.25  # A wild result where falls are any rarer is scatter, and the models must know of it.
 LOG_ODDS_PER_SCORE = 1.8
-MOST_ROWS = 2000  # Of the operators', and again of the experiments.
+DRAWS, MOVES = 32, 60
+MOST_ROWS = 1000  # Of the operators', and again of the experiments.
 
 
 def missed_experiments(scenario: Scenario, history: History) -> Bools:
@@ -37,8 +39,7 @@ class Cliff:
 
     outcome: str
     design: DesignMatrix
-    slopes: Floats
-    level: float
+    planes: Floats  # Drawn from the posterior, a column each: the slopes, and last the level.
     falls: Bools  # The rows of history that lie beyond it.
 
     @property
@@ -50,8 +51,8 @@ class Cliff:
 
     def depth(self, state: PlantState) -> Floats:
         """As a normal score, and above 0 beyond the cliff."""
-        log_odds = self.design.matrix(state.values, state.size) @ self.slopes + self.level
-        return np.asarray(log_odds / LOG_ODDS_PER_SCORE)
+        chance = _chance(self.design.matrix(state.values, state.size), self.planes)
+        return np.asarray(np.log(chance / (1 - chance)) / LOG_ODDS_PER_SCORE)
 
 
 def find_cliffs(scenario: Scenario, history: History) -> list[Cliff]:
@@ -79,15 +80,15 @@ def _cliff(scenario: Scenario, history: History, outcome: str, missed: Bools) ->
     inputs = design.matrix({name: history.columns[name][rows] for name in design.names}, len(rows))
     errors = _left_over(inputs, results[:, None], ~missed)[0][:, 0]
     spread = max(errors[each].std() for each in (~missed, ~missed & ~operated) if each.any())
-    wild = (errors < errors[~missed].min() - FAR * spread) | (errors > errors[~missed].max() + FAR * spread)
-    if not wild.any():
+    low, high = errors[~missed].min() - FAR * spread, errors[~missed].max() + FAR * spread
+    if ((low <= errors) & (errors <= high)).all():
         return None
-    slopes, level = _plane(
+    wild = missed & (np.abs(errors) > FAR * spread)  # Now those on the cliff's face count too.
+    planes = _planes(
         inputs, np.isin(np.arange(inputs.shape[1]), design.slots(scenario.context)), operated, wild
     )
-    # A wild result among sound ones is scatter, and the models must know of it.
-    falls = np.isin(np.arange(history.rows), rows[wild & (inputs @ slopes + level > -1)])
-    return Cliff(outcome, design, slopes, level, falls) if falls.any() else None
+    falls = np.isin(np.arange(history.rows), rows[wild & (_chance(inputs, planes) > FALLING)])
+    return Cliff(outcome, design, planes, falls) if falls.any() else None
 
 
 def _left_over(inputs: Floats, targets: Floats, among: Bools) -> tuple[Floats, Floats]:
@@ -97,8 +98,13 @@ def _left_over(inputs: Floats, targets: Floats, among: Bools) -> tuple[Floats, F
     return targets - inputs @ slopes, slopes
 
 
-def _plane(inputs: Floats, context: Bools, operated: Bools, wild: Bools) -> tuple[Floats, float]:
-    """A logistic regression, whose prior has the cliff follow usual practice through the context."""
+def _chance(inputs: Floats, planes: Floats) -> Floats:
+    log_odds = (inputs @ planes[:-1] + planes[-1]).clip(-30, 30)
+    return np.asarray(np.mean(1 / (1 + np.exp(-log_odds)), axis=1))
+
+
+def _planes(inputs: Floats, context: Bools, operated: Bools, wild: Bools) -> Floats:
+    """A Bayesian logistic regression, whose prior has the cliff follow usual practice through the context."""
     from sklearn.linear_model import LogisticRegression  # Slow to import.
 
     departures, habits = _left_over(inputs[:, context], inputs[:, ~context], operated)
@@ -106,4 +112,25 @@ def _plane(inputs: Floats, context: Bools, operated: Bools, wild: Bools) -> tupl
     terms = np.diag(np.full(len(context), LEANING))
     terms[np.ix_(~context, ~context)], terms[np.ix_(context, ~context)] = np.diag(weights), -habits * weights
     fit = LogisticRegression(solver="newton-cholesky").fit(inputs @ terms, wild)
-    return terms @ fit.coef_[0], float(fit.intercept_[0])
+    table = np.column_stack([inputs @ terms, np.ones(len(inputs))])
+    draws = _posterior(table, wild, np.append(fit.coef_, fit.intercept_))
+    return np.vstack([terms @ draws[:-1], draws[-1]])
+
+
+def _posterior(table: Floats, wild: Bools, likeliest: Floats) -> Floats:
+    """By Metropolis moves. A few falls leave the plane's tilt open, and its posterior far from normal."""
+    rng, size = np.random.default_rng(0), len(likeliest)
+    prior, signed = np.append(np.ones(size - 1), 1e-4), table * np.where(wild, -1, 1)[:, None]
+    curvature = table.T / (2 + 2 * np.cosh((table @ likeliest).clip(-30, 30))) @ table + np.diag(prior)
+    stride = np.linalg.cholesky(np.linalg.inv(curvature)) * 2 / np.sqrt(size)
+
+    def misfit(draws: Floats) -> Floats:
+        return np.asarray(np.logaddexp(0, signed @ draws).sum(axis=0) + prior @ draws**2 / 2)
+
+    draws = np.tile(likeliest[:, None], DRAWS)
+    misfits = misfit(draws)
+    for _ in range(MOVES):
+        offered = misfit(moved := draws + stride @ rng.standard_normal(draws.shape))
+        taken = offered - misfits < rng.exponential(size=DRAWS)
+        draws[:, taken], misfits[taken] = moved[:, taken], offered[taken]
+    return draws
