@@ -76,6 +76,15 @@ class Spraying(SmallPlant):
         return {"scale_index": 8 + 0.015 * (x["slab_c"] - 1200) + left + noise[0]}
 
 
+class Leaning(Spraying):
+    """The cliff moves with the slab's temperature five times as far as operators allow for."""
+
+    def respond(self, x, noise, cause):
+        impact = (x["pressure_bar"] - 0.5 * (x["slab_c"] - 1200)) / 205 * (1.2 / x["table_speed"]) ** 0.6
+        left = 25 * logistic((0.75 - impact + 0.005 * noise[1]) / 0.01)
+        return {"scale_index": 8 + 0.015 * (x["slab_c"] - 1200) + left + noise[0]}
+
+
 class Degassing(SmallPlant):
     """Operators hold the vacuum longer on humid days, which nobody logs, so the log shows no effect of it."""
 
@@ -159,4 +168,4 @@ class Blending(SmallPlant):
         return {"csr": 72 - weak - 0.6 * (x["moisture"] - 9) + 0.8 * noise[0], "ash": ash + 0.12 * noise[1]}
 
 
-DEVELOPMENT = {kind.__name__.lower(): kind for kind in (Recrystallising, Spraying, Degassing, Blending)}
+DEVELOPMENT = {kind.__name__.lower(): kind for kind in (Recrystallising, Spraying, Leaning, Degassing, Blending)}

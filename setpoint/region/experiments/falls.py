@@ -4,6 +4,7 @@ A smooth model spreads a few falls into a long ramp, and grows unsure of the saf
 between the falls and the other rows stands for the cliff, and the model learns only the ground on this side.
 """
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -21,6 +22,7 @@ FAR = 3.0  # In standard deviations. It takes a result so far beyond all the pas
 # The priors on the log odds of a fall: for the experiments' usual departure, and a deviation of the context.
 SHARPNESS, LEANING = 10.0, 3.0
 FALLING = 0.25  # A wild result where falls are any rarer is scatter, and the models must know of it.
+RESERVE = 4.0  # On the odds of a fall, since the scatter on this side takes its own share of the risk.
 LOG_ODDS_PER_SCORE = 1.8
 DRAWS, MOVES = 32, 60
 MOST_ROWS = 1000  # Of the operators', and again of the experiments.
@@ -45,14 +47,19 @@ class Cliff:
     @property
     def reason(self) -> str:
         return (
-            f"{self.outcome} went over a cliff in {counted(int(self.falls.sum()), 'trial')}. "
+            f"{self.outcome} went over a cliff in {counted(int(self.falls.sum()), 'order')}. "
             "Its predictions hold only on this side of the cliff, and no pass is claimed beyond it."
         )
 
+    def chance(self, values: Mapping[str, Floats | float], size: int) -> Floats:
+        """Of a fall."""
+        given = {name: values.get(name, np.nan) for name in self.design.names}
+        return _chance(self.design.matrix(given, size), self.planes)
+
     def depth(self, state: PlantState) -> Floats:
         """As a normal score, and above 0 beyond the cliff."""
-        chance = _chance(self.design.matrix(state.values, state.size), self.planes)
-        return np.asarray(np.log(chance / (1 - chance)) / LOG_ODDS_PER_SCORE)
+        chance = self.chance(state.values, state.size)
+        return np.asarray(np.log(RESERVE * chance / (1 - chance)) / LOG_ODDS_PER_SCORE)
 
 
 def find_cliffs(scenario: Scenario, history: History) -> list[Cliff]:
