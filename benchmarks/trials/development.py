@@ -168,4 +168,6 @@ class Blending(SmallPlant):
         return {"csr": 72 - weak - 0.6 * (x["moisture"] - 9) + 0.8 * noise[0], "ash": ash + 0.12 * noise[1]}
 
 
-DEVELOPMENT = {kind.__name__.lower(): kind for kind in (Recrystallising, Spraying, Leaning, Degassing, Blending)}
+DEVELOPMENT = {
+    kind.__name__.lower(): kind for kind in (Recrystallising, Spraying, Leaning, Degassing, Blending)
+}

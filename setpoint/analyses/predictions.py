@@ -122,6 +122,9 @@ def predict(plant: FittedPlant, rows: Rows, earlier_notes: tuple[str, ...]) -> P
                 (rows.columns[spot.column] > spot.low) & (rows.columns[spot.column] < spot.high)
             ):
                 reasons[row] = reasons[row] or spot.reason
+    for cliff in plant.cliffs:
+        for row in np.flatnonzero(cliff.chance(rows.columns, len(reasons)) > 0.5):
+            reasons[row] = reasons[row] or cliff.reason
     traces, untraced = _traces(plant, rows, model, ranges, table)
     for trace in traces:
         reasons[trace.row] = f"{reasons[trace.row]} {_in_words(plant, trace)}".strip()
