@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from copy import copy
+from dataclasses import dataclass, replace
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -101,6 +102,11 @@ class Distributions:
             )  # fmt: skip
         narrow = np.minimum(np.minimum(wide, plain), ordinary)
         return Predictive(self, state, np.sqrt(narrow), np.sqrt(plain), np.sqrt(wide))
+
+    def with_moves(self, moves: Callable[[PlantState, Sequence[str]], Moves]) -> "Distributions":
+        other = copy(self)
+        other._caution = self._caution and replace(self._caution, moves=moves)
+        return other
 
 
 @compiled

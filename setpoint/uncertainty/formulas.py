@@ -33,6 +33,8 @@ class FormulaSides:
                 self.probed.append(index)
             elif side.name not in self.outcomes:
                 self.scanned.append((index, first))
+        behind = {name for index in self.probed for name in model.sources[sides[index].name]}
+        self._behind_probed = [index for index, name in enumerate(self.outcomes) if name in behind]
         # Plain outcomes are probed only where failures mostly lie, which also follows kinks such as abs.
         plain = all(measurement.plain for measurement in distributions.measurements)
         self._radii = np.array([np.sqrt(len(self.outcomes) + 3)]) if plain else RADII
@@ -66,7 +68,13 @@ class FormulaSides:
             [0.0 if m.log or m.pass_fail else m.resolution**2 / 12] for m in self.distributions.measurements
         ]
         wide = np.sqrt(predictive.wide**2 + rounding)
-        results = predictive.results(np.column_stack([np.zeros(dimensions), along]), wide)
+        along = np.column_stack([np.zeros(dimensions), along])
+        results = {
+            self.outcomes[each]: self.distributions.measurements[each].result(
+                predictive.quantiles(each, along[each], wide)
+            )
+            for each in self._behind_probed
+        }
         narrowing = (predictive.narrow / predictive.wide).min(axis=0)
         worst = self._worst_margins(predictive.state, results, margins)
         for index, probed in zip(self.probed, worst, strict=True):
@@ -97,10 +105,10 @@ class FormulaSides:
     def _worst_margins(self, state: PlantState, results: dict[str, Floats], margins: Floats) -> Floats:
         """A result that the lab can't show counts as whatever is worst, so it can't make up for another."""
         options = []
-        for name, measurement in zip(self.outcomes, self.distributions.measurements, strict=True):
-            least, most = measurement.extremes(results[name])
+        for name, result in results.items():
+            least, most = self.model.measurements[name].extremes(result)
             options.append([least, most] if (least < most).any() else [least])
-        choices = (dict(zip(self.outcomes, each, strict=True)) for each in product(*options))
+        choices = (dict(zip(results, each, strict=True)) for each in product(*options))
         return np.asarray(
             np.min([self._margins_given(state, each, margins, self.probed) for each in choices], axis=0)
         )

@@ -162,3 +162,30 @@ def test_eased_limits_are_priced_side_by_side(steps):
 
 def test_coarse_steps_are_not_priced_as_if_they_were_fine():
     assert eased_balls(0.5, np.array([1.02]))[0] == [None]
+
+
+def test_a_restated_sum_does_not_stall_the_pricing_of_a_dear_limit():
+    costs = np.array([1.0, 2.0, 4.0])
+
+    def least(share):
+        def evaluate(points):
+            excess = points.sum(axis=1) - 1
+            return points @ costs[:, None], np.column_stack(
+                [0.01 * (share - points[:, 2]), excess - 1e-6, -excess - 1e-6]
+            )
+
+        return evaluate
+
+    problem = Problem(Space(np.zeros(3), np.ones(3), equalities=(np.ones(3), np.ones(1))), least(0.5))
+    gains = gains_between_steps(problem, solve(problem, seed=0), [problem.space], lambda _: least(0.4))
+    assert gains == pytest.approx([0.1 * (4 - 1)], rel=0.02)
+
+
+def test_finds_one_of_the_deepest_among_many_basins():
+    def evaluate(points):
+        away = points - [1.3, -2.1, 0.4, 2.8, -0.7, 1.9]
+        return (away**2 + 12 * np.sin(2.5 * away) ** 2).sum(axis=1, keepdims=True), points[:, :0]
+
+    problem = Problem(Space(np.full(6, -6), np.full(6, 6)), evaluate)
+    # A neighbouring basin costs 1.56, so at most one variable is in the wrong one.
+    assert np.median([solve(problem, seed=seed).objectives[0] for seed in range(7)]) < 2 * 1.56

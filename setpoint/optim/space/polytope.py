@@ -129,15 +129,15 @@ class Polytope:
 
     def swing(self, slopes: Floats) -> float:
         """About how much a linear function changes across the polytope, with slopes per unit of `scale`."""
-        sums = self._linear[self._sums]
-        if len(sums):
-            slopes = slopes - slopes @ self._across_sums @ sums
+        slopes = slopes @ self._along_sums
         levels = slopes[self._hulled] @ self._blends
         return float(levels.max() - levels.min()) + math.hypot(*slopes[self._unhulled].tolist())
 
     @cached_property
-    def _across_sums(self) -> Floats:
-        return np.linalg.pinv(self._linear[self._sums])
+    def _along_sums(self) -> Floats:
+        """Takes out of a slope what only a move that breaks the sums would feel."""
+        sums, whole = self._linear[self._sums], np.eye(self._size)
+        return whole - np.linalg.pinv(sums) @ sums if len(sums) else whole
 
     def descend(
         self,
@@ -157,6 +157,10 @@ class Polytope:
         hull need only come that near to it. The values are the ends, and the forces the limits' multipliers.
         """
         size, own, first_limit = self._size, len(self._linear), len(self._linear) + len(root)
+        if own > self._sums.start:
+            # A limit that only restates a sum can't give way, so any margin on it would raise a vast force.
+            restated = np.abs(slopes @ self._along_sums).max(axis=1) < 1e-5 * np.abs(slopes).max(axis=1)
+            room = np.where(restated, np.inf, room)
         extra = np.concatenate([root, slopes])
         origins = (point - np.where(slack > 0, low, self._centre)) / self.scale @ extra.T
         extra *= slack == 0

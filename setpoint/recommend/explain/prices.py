@@ -1,6 +1,7 @@
 """What each binding limit costs in the objective, and what the allowance for unlogged causes does."""
 
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import replace
 
 import numpy as np
@@ -62,11 +63,13 @@ def _savings(problem: OrderProblem, optimum: Solution, eased: list[OrderProblem]
 def _side_by_side(problem: OrderProblem, each: list[OrderProblem], bold: bool, count: int) -> OrderProblem:
     """It scores `count` points of each problem in turn. If `bold`, no unlogged cause biases the last."""
     slacks = np.array([one.slack + np.zeros(len(problem.chance.sides)) for one in each])
-    stacked = replace(problem, slack=slacks.repeat(count, axis=0))
+    chance = copy(problem.chance)
 
     def moves(state: PlantState, outcomes: Sequence[str]) -> Moves:
         own = problem.caution.moves(state, outcomes)
         own.unexplained[:, -count:] = 0.0
         return own
 
-    return stacked.with_caution(replace(problem.caution, moves=moves)) if bold else stacked
+    if bold:
+        chance.distributions = chance.distributions.with_moves(moves)
+    return replace(problem, slack=slacks.repeat(count, axis=0), chance=chance)

@@ -1,6 +1,7 @@
 """What easing a solved problem would gain: descents from its optimum, side by side in shared batches."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 
 import numpy as np
 
@@ -14,9 +15,9 @@ from setpoint.optim.space.space import Space
 
 ITERATIONS = 8
 PRECISION = 0.1  # The last step is left to the model once it promises under this share of the gain.
-# Both are shares of the cost's swing across the region.
+# These are shares of the cost's swing across the region.
 FINE_STEPS = 0.05
-TOLERANCE = 1e-4
+TOLERANCE, DOUBT = 1e-4, 1e-3
 
 Evaluate = Callable[[Floats], tuple[Floats, Floats]]
 
@@ -29,42 +30,62 @@ def gains_between_steps(
     Each has one of the `spaces`, which may differ in their bounds. `side_by_side(count)` scores `count`
     points of each in turn.
     """
-    sign, model = -1.0 if problem.maximize[0] else 1.0, solution.optimum
-    if model is None or not _stands_for(model, problem, solution.point, sign * solution.objectives[0]):
+    if problem.rough:  # A slope that was measured across a jump would price a limit at anything.
         return [None] * len(spaces)
-    piece, chosen = model.piece, problem.space.choices > 0
-    bounds = [held(space.lower, space.upper, model.point, chosen) for space in spaces]
+    point, chosen = solution.point, problem.space.choices > 0
+    sign, piece = -1.0 if problem.maximize[0] else 1.0, problem.space.piece_at(point)
+    ends = (space.piece_at(point).bounds_at(point[None]) for space in (problem.space, *spaces))
+    own, *bounds = (held(low[0], high[0], point, chosen) for low, high in ends)
     moving = np.any([low < high for low, high in bounds], axis=0)
-    evaluate = side_by_side(1 + int(moving.sum()))
 
-    def measure(points: list[Floats]) -> list[Measured]:
+    def measure(evaluate: Evaluate, points: list[Floats]) -> list[Measured]:
         checkpoint()
-        probes = np.array([nudged(piece, point, moving) for point in points])
-        objectives, constraints = evaluate(probes.reshape(-1, len(moving)))
+        probes = np.array([nudged(piece, each, moving) for each in points])
+        objectives, constraints = evaluate(probes.reshape(-1, len(point)))
         values = np.concatenate([sign * objectives, constraints], axis=1).reshape(*probes.shape[:2], -1)
-        return [slopes(piece, own, each, moving) for own, each in zip(probes, values, strict=True)]
+        return [slopes(piece, *each, moving) for each in zip(probes, values, strict=True)]
 
     with np.errstate(all="ignore"):
-        descents = [
-            descent(model.at(model.point, *measured), low, high, ITERATIONS, TOLERANCE, precision=PRECISION)
-            for measured, (low, high) in zip(measure([model.point] * len(spaces)), bounds, strict=True)
+        model = solution.optimum
+        # With other additions or choices, the deepest descent need not be the one behind the best point.
+        if model is None or piece.cardinality.apply or (model.point != point)[chosen].any():
+            start = piece.relaxed(point, *own)
+            model = QuadraticModel.first(piece, start, *measure(problem.evaluate, [start])[0])
+            if model.rounding <= FINE_STEPS:
+                (model,) = _descend(partial(measure, problem.evaluate), [model], [own], 0.0)
+        gap = abs(sign * solution.objectives[0] - model.least_cost) / model.unit
+        if not (model.converged and gap - DOUBT <= model.rounding <= FINE_STEPS):
+            return [None] * len(spaces)
+        measure_all = partial(measure, side_by_side(1 + int(moving.sum())))
+        starts = [model.at(model.point, *each) for each in measure_all([model.point] * len(spaces))]
+        return [_gain(model, eased) for eased in _descend(measure_all, starts, bounds, PRECISION)]
+
+
+def _descend(
+    measure: Callable[[list[Floats]], list[Measured]],
+    models: list[QuadraticModel],
+    bounds: list[tuple[Floats, Floats]],
+    precision: float,
+) -> list[QuadraticModel]:
+    descents = [
+        descent(model, low, high, ITERATIONS, TOLERANCE, precision=precision)
+        for model, (low, high) in zip(models, bounds, strict=True)
+    ]
+    asked = [advance(steps, None) for steps in descents]
+    while len(ended := [each for each in asked if isinstance(each, QuadraticModel)]) < len(asked):
+        points = [each.point if isinstance(each, QuadraticModel) else each for each in asked]
+        asked = [
+            each if isinstance(each, QuadraticModel) else advance(steps, measured)
+            for each, steps, measured in zip(asked, descents, measure(points), strict=True)
         ]
-        asked = [advance(steps, None) for steps in descents]
-        while len(ended := [each for each in asked if isinstance(each, QuadraticModel)]) < len(asked):
-            points = [each.point if isinstance(each, QuadraticModel) else each for each in asked]
-            asked = [
-                each if isinstance(each, QuadraticModel) else advance(steps, measured)
-                for each, steps, measured in zip(asked, descents, measure(points), strict=True)
-            ]
-    gains = [model.least_cost - each.least_cost if each.converged else None for each in ended]
-    return [gain if gain is None or gain > TOLERANCE * model.unit else 0.0 for gain in gains]
+    return ended
 
 
-def _stands_for(model: QuadraticModel, problem: Problem, point: Floats, cost: float) -> bool:
-    """Whether nothing but fine steps parts the model's optimum from the best point."""
-    space = problem.space
-    return bool(
-        not (problem.rough or space.cardinality.apply)
-        and (model.point == point)[space.choices > 0].all()
-        and abs(cost - model.least_cost) / model.unit - 10 * TOLERANCE <= model.rounding <= FINE_STEPS
-    )
+def _gain(model: QuadraticModel, eased: QuadraticModel) -> float | None:
+    """None if the descent did not settle, lost ground, or leaves much of the gain to its multipliers."""
+    gain, unmeasured = model.least_cost - eased.least_cost, abs(eased.least_cost - eased.values[0])
+    if not (
+        eased.converged and unmeasured <= PRECISION * gain + DOUBT * model.unit and gain > -DOUBT * model.unit
+    ):
+        return None
+    return gain if gain > TOLERANCE * model.unit else 0.0

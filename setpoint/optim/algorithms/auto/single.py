@@ -80,7 +80,7 @@ def _widen(local: LocalSearch, promised: float) -> None:
     """Look for a better basin or better choices than the first descent's, whose slope `promised` so much."""
     evaluator = local.evaluator
     best, survey = evaluator.best, _survey(evaluator, local.rng)
-    if promised > RIPPLE * survey.cost_range():
+    if ripples := promised > RIPPLE * survey.cost_range():
         adapt(
             evaluator,
             local.rng,
@@ -89,18 +89,29 @@ def _widen(local: LocalSearch, promised: float) -> None:
             _population(evaluator),
             evaluator.spent + 1000,
         )
-        _comb(evaluator, survey.join(evaluator.best), local.rng)
-        return
-    if evaluator.best.gains_on(best, 0.0):
-        local.improve(evaluator.best, again=True)
-    choices, far = _diverse(evaluator, survey, FAR_POINTS)
-    for start in [*choices, *_behind_hills(evaluator, far, survey.cost_range())[:2]]:
-        local.improve(start)
-    if local.basins > 2:
+    else:
+        if evaluator.best.gains_on(best, 0.0):
+            local.improve(evaluator.best, again=True)
+        choices, far = _diverse(evaluator, survey, FAR_POINTS)
+        for start in [*choices, *_behind_hills(evaluator, far, survey.cost_range())[:2]]:
+            local.improve(start)
+    crossed = (ripples or local.basins > 1) and _cross_ridges(evaluator, local.rng, survey.cost_range())
+    if ripples or crossed or local.basins > 2:
         _comb(evaluator, survey.join(evaluator.best), local.rng)
     elif local.basins > 1 or evaluator.best.violation[0] or evaluator.space.cardinality.apply:
         # The descents have not settled the matter, so a short pass tells whether they missed anything.
         _pass(local, survey, _population(evaluator), FIRST_PASS[::2])
+
+
+def _cross_ridges(evaluator: Evaluator, rng: np.random.Generator, cost_range: float) -> bool:
+    """Scan for as long as that gains, and say whether it did. A pass needs many more points to cross one."""
+    first, best = evaluator.best, None
+    while best is None or evaluator.best.gains_on(best, LEAST_GAIN * cost_range):
+        best = evaluator.best
+        scan(evaluator, rng)
+    if evaluator.best is not first:
+        LocalSearch(evaluator, rng, brief=True).improve(evaluator.best, again=True)
+    return best is not first
 
 
 def _comb(evaluator: Evaluator, known: Batch, rng: np.random.Generator) -> None:
