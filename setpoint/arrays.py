@@ -1,5 +1,6 @@
 """Names for the arrays that pass between the layers."""
 
+import math
 from collections.abc import Mapping, Sequence
 
 import numpy as np
@@ -22,4 +23,4 @@ def stack_rows(columns: Columns, names: Sequence[str], rows: Ints) -> Floats:
 
 
 def finite(value: float) -> float | None:
-    return float(value) + 0.0 if np.isfinite(value) else None
+    return float(value) + 0.0 if math.isfinite(value) else None

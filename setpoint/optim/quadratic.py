@@ -63,10 +63,13 @@ class QuadraticModel:
             self.face,
         )
 
+    def gradient_at(self, point: Floats) -> Floats:
+        gradient: Floats = self.gradient + self.hessian @ self.moves(point)
+        return gradient
+
     def converged_at(self, point: Floats) -> "QuadraticModel":
         """As it expects to be at an optimum that is too near to be worth measuring."""
-        move = self.moves(point)
-        model = self.at(point, self.expected(move), self.gradient + self.hessian @ move)
+        model = self.at(point, self.expected(self.moves(point)), self.gradient_at(point))
         model.converged = True
         return model
 

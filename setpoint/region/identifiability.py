@@ -4,7 +4,7 @@ History is not an experiment. Along a direction in which the operators barely mo
 context, a flat model is no licence to save: they may have been correcting for something that is not logged.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -63,8 +63,8 @@ def identifiability_of(
     )
 
     outcomes = calibration.outcomes
-    limited = np.isin(outcomes, [*graph.behind(order.limits)])
-    judged = limited if limited.any() else np.isin(outcomes, [*graph.behind(scenario.objectives)])
+    limited = _among(outcomes, graph.behind(order.limits))
+    judged = limited if limited.any() else _among(outcomes, graph.behind(scenario.objectives))
     feeds = _setpoints_behind(scenario, [[name] for name in outcomes])
     baselines = [None if scenario.fitted_terms(name) else graph.formulas[name] for name in outcomes]
     known = _setpoints_behind(scenario, [baseline.names if baseline else () for baseline in baselines])
@@ -80,7 +80,7 @@ def identifiability_of(
     unclear = (alone * judged).max(axis=1, initial=0) < CLEAR_EFFECT
     held = learned & ((freedom <= FOLLOWS * usual.spread) | ((freedom < THIN * scale) & unclear & untried))
     # A limit whose model has no skill is known to hold only as the plant has been run.
-    held |= logged & feeds[:, np.isin(outcomes, unskilled)].any(axis=1) & untried
+    held |= logged & feeds[:, _among(outcomes, unskilled)].any(axis=1) & untried
 
     free = np.flatnonzero(learned & ~held)
     combinations = np.zeros((0, size))
@@ -120,6 +120,10 @@ def _tried_departures(practice: Practice, order: Order, usual: UsualPractice) ->
         return np.zeros((0, len(usual.point)))
     departures = np.nan_to_num(practice.carried(order.context, rows) - usual.point)
     return np.asarray(departures * (practice.settings.choices == 0) / np.sqrt(TELLING))
+
+
+def _among(names: Sequence[str], others: Container[str]) -> Bools:
+    return np.array([name in others for name in names], dtype=bool)
 
 
 def _setpoints_behind(scenario: Scenario, groups: Sequence[Iterable[str]]) -> Bools:

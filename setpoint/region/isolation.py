@@ -22,7 +22,7 @@ def isolated(settings: Floats) -> Bools:
     places = scaled @ (axes / np.sqrt(variances.clip(0) + 0.003))
     witnesses = places[:: -(-rows // MOST_WITNESSES)]
     gaps = np.concatenate([_gaps(chunk, witnesses) for chunk in np.array_split(places, rows // 4096 + 1)])
-    lower, upper = np.quantile(gaps, [0.25, 0.75])
+    lower, upper = np.interp([0.25 * (rows - 1), 0.75 * (rows - 1)], np.arange(rows), np.sort(gaps))
     lonely: Bools = gaps > max(upper + 3 * (upper - lower), LEAST_GAP)
     return lonely
 

@@ -1,5 +1,6 @@
 """Which rows of history are like an order, and whether any is like it at all."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -63,7 +64,7 @@ class NeighbourIndex:
         return np.ascontiguousarray(np.nan_to_num((values - self._centre) * self._factor))
 
     def _key(self, context: Mapping[str, float]) -> tuple[float, ...]:
-        return tuple(np.nan_to_num([context[name] for name in self.categorical], nan=-1))
+        return tuple(-1.0 if math.isnan(context[name]) else context[name] for name in self.categorical)
 
     def _squared_distances(self, context: Mapping[str, float]) -> tuple[Ints, Floats]:
         if self._key(context) not in self._cells:

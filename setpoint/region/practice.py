@@ -211,6 +211,8 @@ def filled_in(plan: Floats, usual: Floats, space: Space) -> Floats:
     blank = np.isnan(plan)
     stepped = np.where(blank, space.grid.nearest(usual[None])[0], plan)
     weights, totals = space.equalities
+    if not len(totals):
+        return stepped
     kept = np.isclose(weights @ np.nan_to_num(usual), totals, rtol=SUM_SLACK)
     weights, totals = weights[kept], totals[kept]
     if np.allclose(weights @ np.nan_to_num(stepped), totals):

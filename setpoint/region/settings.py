@@ -1,5 +1,6 @@
 """What history holds of the settings, under the setpoints' names."""
 
+import math
 from collections.abc import Mapping
 
 import numpy as np
@@ -61,8 +62,8 @@ class LoggedSettings:
             n: self._numbers[n][int(v)]
             if 0 <= v < len(self._numbers.get(n, ()))
             else self._history.shown(n, v)
-            for n, v in zip(self.names, point, strict=True)
-            if np.isfinite(v)
+            for n, v in zip(self.names, point.tolist(), strict=True)
+            if math.isfinite(v)
         }
 
     def unnamed(self, values: Mapping[str, Value]) -> Floats:

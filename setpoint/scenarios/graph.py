@@ -38,6 +38,7 @@ class DependencyGraph:
     ) -> None:
         self._given, self._setpoints = (*context, *setpoints), frozenset(setpoints)
         self._expressions, self._outcomes = expressions, outcomes
+        self._behind: dict[str, set[str]] = {}
         # What each outcome's model learns from.
         self.inputs = {name: self._inputs(outcome, named[name]) for name, outcome in outcomes.items()}
         formulas = {**{name: outcome.baseline for name, outcome in outcomes.items()}, **expressions}
@@ -53,7 +54,12 @@ class DependencyGraph:
 
     def behind(self, names: Iterable[str]) -> set[str]:
         """These names and all that they follow from."""
-        return _reached(names, lambda name: self.needs.get(name, ()))
+        found: set[str] = set()
+        for name in names:
+            if name not in self._behind:
+                self._behind[name] = _reached([name], lambda each: self.needs.get(each, ()))
+            found |= self._behind[name]
+        return found
 
     def terms_of(self, names: Iterable[str]) -> set[str]:
         """These names and all that their formulas use, without looking behind outcomes."""

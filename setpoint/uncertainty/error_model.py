@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -82,11 +83,16 @@ class Calibration:
 
     def mixing(self, outcomes: Sequence[str]) -> Floats:
         """Turns independent normal scores into these outcomes' correlated ones."""
-        chosen = [self.outcomes.index(name) for name in outcomes]
-        variances, axes = np.linalg.eigh(self.correlation[np.ix_(chosen, chosen)])
-        mixing: Floats = (axes * np.sqrt(variances.clip(1e-9))) @ axes.T
-        mixing /= np.linalg.norm(mixing, axis=0)
-        return mixing
+        chosen, rows = [self.outcomes.index(name) for name in outcomes], self.correlation.tolist()
+        return _mixing(tuple(tuple(rows[row][column] for column in chosen) for row in chosen)).copy()
+
+
+@lru_cache
+def _mixing(correlation: tuple[tuple[float, ...], ...]) -> Floats:
+    variances, axes = np.linalg.eigh(np.reshape(correlation, (len(correlation),) * 2))
+    mixing: Floats = (axes * np.sqrt(variances.clip(1e-9))) @ axes.T
+    mixing /= np.linalg.norm(mixing, axis=0)
+    return mixing
 
 
 class Variances(NamedTuple):

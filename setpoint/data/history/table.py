@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -91,7 +92,7 @@ class History:
 
     def shown(self, name: str, value: float) -> Value:
         """A value as people read it: a category by its label, a blank as None."""
-        if not np.isfinite(value):
+        if not math.isfinite(value):
             return None
         labels = self.categories.get(name) or (self.pass_fail.get(name) if value in (0, 1) else None)
         return labels[int(value)] if labels else float(value) + 0.0

@@ -1,5 +1,7 @@
 """The real rows behind a recommendation."""
 
+import math
+
 import numpy as np
 
 from setpoint.arrays import Floats
@@ -58,6 +60,6 @@ def _missed(problem: OrderProblem, row: int) -> list[str]:
                 history.censoring[name][row] if name in history.censoring else 0,
             )
             # A result of >50 is just over 50.
-            if np.isfinite(value) and not meets(value + 1e-6 * abs(value) * side, limit):
+            if math.isfinite(value) and not meets(value + 1e-6 * abs(value) * side, limit):
                 missed.append(name)
     return missed

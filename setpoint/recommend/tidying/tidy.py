@@ -43,8 +43,8 @@ def tidy(problem: OrderProblem, found: Found) -> Found:
             )
     planned = np.isfinite(problem.space.plan)
     # A partial plan is kept only if the rest stays at usual practice too.
-    same = np.allclose(point, np.where(planned, reference, unchanged), 1e-12, 0)
-    kept_plan = bool(planned.any() and np.isfinite(problem.reference).all() and same)
+    known = planned.any() and np.isfinite(problem.reference).all()
+    kept_plan = bool(known and np.allclose(point, np.where(planned, reference, unchanged), 1e-12, 0))
     return found._replace(point=as_shown(problem, point[None], unchanged)[0], plan_kept=kept_plan)
 
 
@@ -79,7 +79,7 @@ def _fewest_changes(
         free[free] = problem.space.contains(trials[free])
         dearest_first = np.flatnonzero(free)[np.argsort(-costs[free, 0], kind="stable")]
         points[rows[dearest_first]] = trials[dearest_first]
-        live = np.isin(np.arange(len(points)), rows[free])
+        live = np.bincount(rows[free], minlength=len(points)) > 0
     return points
 
 

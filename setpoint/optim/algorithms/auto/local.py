@@ -95,7 +95,7 @@ class LocalSearch:
         for _ in range(5 * self._patience if patience else 0):
             best = trail.best
             if not failures:
-                model = self._moved(trail, model, best.points[0])
+                model = self._at_best(trail, model)
                 if not np.isfinite(model.values).all():
                     return
                 if piece.cardinality.apply:
@@ -134,6 +134,13 @@ class LocalSearch:
             if (model.piece.grid.stepped & (lows[row] < highs[row])).any():
                 self._lattice(model.piece).polish(trail, reached)
             trail.flush()
+
+    def _at_best(self, trail: Trail, model: QuadraticModel) -> QuadraticModel:
+        """Close by on a smooth landscape, the slopes need no measuring."""
+        point = trail.best.points[0]
+        if self.evaluator.problem.rough or trail.best.violation[0] or not model.lies_near([point]):
+            return self._moved(trail, model, point)
+        return model.at(point, first_objective(trail.best)[0], model.gradient_at(point))
 
     def _moved(self, trail: Trail, model: QuadraticModel, point: Floats) -> QuadraticModel:
         """Fresh values and gradients, with the Hessian already learnt."""
