@@ -146,7 +146,9 @@ class ChanceConstraints:
         self._rates[0, self._direct] = self._signs[self._direct, None] * self._directions[self._behind]
         for extra, (index, outcome) in enumerate(self._formulas.scanned, count):
             self._rates[0, [index, extra]] = self._directions[outcome] * [[1], [-1]]
-        self._exact = np.array([column not in self._formulas.probed for column in range(self._rates.shape[1])])
+        self._exact = np.array(
+            [column not in self._formulas.probed for column in range(self._rates.shape[1])]
+        )
         self._thresholds = self._thresholds_at(self._values)
 
     def _thresholds_at(self, ends: Floats) -> Floats:

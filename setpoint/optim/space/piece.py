@@ -139,8 +139,12 @@ class Piece:
         self._known_good.update(as_keys(points[inside]))
         return inside, normals, levels
 
-    def relaxed(self, point: Floats, low: Floats, high: Floats) -> Floats:
-        """The nearest point of the polytope within the bounds, heedless of steps and cardinality rules."""
+    def relaxed(self, point: Floats, low: Floats, high: Floats, *, off_steps: bool = False) -> Floats:
+        """The nearest point of the polytope within the bounds, heedless of steps and cardinality rules.
+
+        Trees often split right on a step, where no slope can be measured. `off_steps` moves a little inwards.
+        """
+        point = point + 1e-3 * off_steps * (self.polytope.middle - point)
         return np.clip(self.polytope.project(point[None], low[None], high[None])[0], low, high).ravel()
 
     def bounds_at(self, points: Floats) -> tuple[Floats, Floats]:

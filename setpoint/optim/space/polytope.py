@@ -129,12 +129,12 @@ class Polytope:
 
     def swing(self, slopes: Floats) -> float:
         """About how much a linear function changes across the polytope, with slopes per unit of `scale`."""
-        slopes = slopes @ self._along_sums
+        slopes = slopes @ self.along_sums
         levels = slopes[self._hulled] @ self._blends
         return float(levels.max() - levels.min()) + math.hypot(*slopes[self._unhulled].tolist())
 
     @cached_property
-    def _along_sums(self) -> Floats:
+    def along_sums(self) -> Floats:
         """Takes out of a slope what only a move that breaks the sums would feel."""
         sums, whole = self._linear[self._sums], np.eye(self._size)
         return whole - np.linalg.pinv(sums) @ sums if len(sums) else whole
@@ -159,7 +159,7 @@ class Polytope:
         size, own, first_limit = self._size, len(self._linear), len(self._linear) + len(root)
         if own > self._sums.start:
             # A limit that only restates a sum can't give way, so any margin on it would raise a vast force.
-            restated = np.abs(slopes @ self._along_sums).max(axis=1) < 1e-5 * np.abs(slopes).max(axis=1)
+            restated = np.abs(slopes @ self.along_sums).max(axis=1) < 1e-5 * np.abs(slopes).max(axis=1)
             room = np.where(restated, np.inf, room)
         extra = np.concatenate([root, slopes])
         origins = (point - np.where(slack > 0, low, self._centre)) / self.scale @ extra.T

@@ -1,6 +1,7 @@
 """What easing a solved problem would gain: descents from its optimum, side by side in shared batches."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -30,8 +31,6 @@ def gains_between_steps(
     Each has one of the `spaces`, which may differ in their bounds. `side_by_side(count)` scores `count`
     points of each in turn.
     """
-    if problem.rough:  # A slope that was measured across a jump would price a limit at anything.
-        return [None] * len(spaces)
     point, chosen = solution.point, problem.space.choices > 0
     sign, piece = -1.0 if problem.maximize[0] else 1.0, problem.space.piece_at(point)
     ends = (space.piece_at(point).bounds_at(point[None]) for space in (problem.space, *spaces))
@@ -47,18 +46,22 @@ def gains_between_steps(
 
     with np.errstate(all="ignore"):
         model = solution.optimum
-        # With other additions or choices, the deepest descent need not be the one behind the best point.
-        if model is None or piece.cardinality.apply or (model.point != point)[chosen].any():
-            start = piece.relaxed(point, *own)
+        # On terraces, or with other additions, the deepest descent need not be the one behind the best point.
+        if model is None or problem.rough or piece.cardinality.apply or (model.point != point)[chosen].any():
+            start = piece.relaxed(point, *own, off_steps=problem.rough)
             model = QuadraticModel.first(piece, start, *measure(problem.evaluate, [start])[0])
-            if model.rounding <= FINE_STEPS:
+            if _coarseness(model) <= FINE_STEPS:
                 (model,) = _descend(partial(measure, problem.evaluate), [model], [own], 0.0)
         gap = abs(sign * solution.objectives[0] - model.least_cost) / model.unit
-        if not (model.converged and gap - DOUBT <= model.rounding <= FINE_STEPS):
+        if not (model.converged and gap - DOUBT <= _coarseness(model) <= FINE_STEPS):
             return [None] * len(spaces)
+        if problem.rough:  # A jump that was taken for curvature would stop every descent short.
+            model = replace(model, hessian=0 * model.hessian, learnt=False)
         measure_all = partial(measure, side_by_side(1 + int(moving.sum())))
         starts = [model.at(model.point, *each) for each in measure_all([model.point] * len(spaces))]
-        return [_gain(model, eased) for eased in _descend(measure_all, starts, bounds, PRECISION)]
+        gains = [_gain(model, eased) for eased in _descend(measure_all, starts, bounds, PRECISION)]
+    # On terraces, a descent that gains nothing may only have met an edge.
+    return [gain or None for gain in gains] if problem.rough else gains
 
 
 def _descend(
@@ -79,6 +82,11 @@ def _descend(
             for each, steps, measured in zip(asked, descents, measure(points), strict=True)
         ]
     return ended
+
+
+def _coarseness(model: QuadraticModel) -> float:
+    """As its `rounding`, but for steps that keep the sums."""
+    return replace(model, gradient=model.gradient @ model.piece.polytope.along_sums).rounding
 
 
 def _gain(model: QuadraticModel, eased: QuadraticModel) -> float | None:

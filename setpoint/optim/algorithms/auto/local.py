@@ -56,7 +56,7 @@ class LocalSearch:
         point = trail.best.points[0]
         piece = self.evaluator.space.piece_at(point)
         low, high = held(piece.lower, piece.upper, point, ~self._moving)
-        point = piece.relaxed(point, low, high)
+        point = piece.relaxed(point, low, high, off_steps=self.evaluator.problem.rough)
         first = QuadraticModel.first(
             piece, point, *trail.measure(first_objective, piece, point, self._moving)
         )
