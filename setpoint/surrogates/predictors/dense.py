@@ -46,7 +46,7 @@ class Dense(Predictor, stored="Dense weights biases curve"):
 
 def fold_constants(weights: Floats, bias: Floats, values: Floats, free: Bools) -> tuple[Floats, Floats]:
     """A layer over its free inputs alone, the others moved into the bias."""
-    return weights.compress(free, axis=1), bias + (weights[:, ~free] * values[~free]).sum(axis=1)
+    return weights.compress(free, axis=1), bias + weights @ np.where(free, 0.0, values)
 
 
 @lean

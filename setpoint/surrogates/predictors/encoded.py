@@ -1,7 +1,7 @@
 """A predictor behind the step that turns plant columns into its features."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -33,7 +33,7 @@ class Encoded(Predictor, stored="Encoded source rules form"):
         unchanged = rules.tobytes() == AS_IS.tobytes() * len(rules)
         if unchanged and np.array_equal(source, np.arange(free.sum())):
             return predictor
-        return replace(self, source=source, rules=rules, predictor=predictor)
+        return Encoded(source, rules, predictor)
 
     def check(self, width: int) -> None:
         require_array(self.source, np.int64, None)

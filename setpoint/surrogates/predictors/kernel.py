@@ -1,6 +1,6 @@
 """A kernel expansion with a linear trend: support vector regression and Gaussian processes."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -43,16 +43,14 @@ class Kernel(Predictor, stored="Kernel distance distance_bias weights bias curve
         return forward(x, weights, biases, self.curve, self.far_variance)
 
     def bind(self, values: Floats, free: Bools) -> Predictor:
-        held = values[~free]
-        distance, distance_bias = fold_constants(
-            self.distance, self.distance_bias, np.append(values, 0.0), np.append(free, True)
-        )
-        distance_bias += self.distance[:, -1] * (held * held).sum()
-        centres = np.ones(len(self.distance), dtype=bool)
-        weights, bias = fold_constants(
-            self.weights, self.bias, np.append(centres, values), np.append(centres, free)
-        )
-        return replace(self, distance=distance, distance_bias=distance_bias, weights=weights, bias=bias)
+        held = np.where(free, 0.0, values)
+        # The held columns add to the squared length too, which the last column of `distance` weighs.
+        distance = self.distance.compress(np.concatenate([free, [True]]), axis=1)
+        distance_bias = self.distance_bias + self.distance @ np.concatenate([held, [held @ held]])
+        count = len(self.distance)
+        trend, bias = fold_constants(self.weights[:, count:], self.bias, values, free)
+        weights = np.concatenate([self.weights[:, :count], trend], axis=1)
+        return Kernel(distance, distance_bias, weights, bias, self.curve, self.far_variance)
 
     def check(self, width: int) -> None:
         require_array(self.distance, np.float64, None, width + 1)

@@ -14,6 +14,7 @@ FIRST_RADIUS = 0.4
 RESTORING = 1e3
 # A margin, on limits scaled to about 1, that no rounding can take away.
 SURE = 1e-4
+NEARLY_THERE = 1e-3  # Of the cost's swing across the region.
 
 Descent = Generator[Floats, Measured, QuadraticModel]
 
@@ -29,11 +30,13 @@ def descend(
     tolerance: float,
     known: Sequence[Floats] = (),
 ) -> QuadraticModel:
-    """Improve the model's point within the bounds, and score real points near it at each step.
+    """Improve the model's point within the bounds, and score real points near it.
 
     It ends early near a `known` optimum. The last real points may be left waiting on the trail.
     """
-    steps = descent(model, low, high, iterations, tolerance, known=known, propose=trail.propose)
+    # Far from the optimum, a real point is of use only if a budget or a jump may end the descent there.
+    eager = trail.evaluator.exhaustive or trail.evaluator.problem.rough
+    steps = descent(model, low, high, iterations, tolerance, known=known, propose=trail.propose, eager=eager)
     asked = advance(steps, None)
     while not isinstance(asked, QuadraticModel):
         asked = advance(steps, trail.measure(goal, model.piece, asked, low < high))
@@ -59,6 +62,7 @@ def descent(
     precision: float = 0.0,
     known: Sequence[Floats] = (),
     propose: Callable[[Floats], None] | None = None,
+    eager: bool = False,
 ) -> Descent:
     """It leaves the measuring to its caller, so that several descents can share their batches.
 
@@ -68,7 +72,7 @@ def descent(
     strides = piece.grid.steps / scale * moving
     radius, penalty = FIRST_RADIUS, 1.0
     errors = np.zeros(len(model.multipliers))  # By how much each limit was last misjudged, per move squared.
-    for _ in range(iterations if moving.any() and np.isfinite(model.values).all() else 0):
+    for left in reversed(range(iterations if moving.any() and np.isfinite(model.values).all() else 0)):
         reach = radius * scale
         near = np.maximum(low, model.point - reach)[None], np.minimum(high, model.point + reach)[None]
         shaped, model, end = _step(model, *near)
@@ -80,18 +84,19 @@ def descent(
         enough = max(tolerance, precision * (start - model.values[0]) / model.unit)
         done = abs(promised) < enough * (penalty if restoring else 1) or length < 1e-8
 
-        if propose or (model.learnt and not done):
+        offer = propose if eager or done or restoring or left < 2 or abs(promised) < NEARLY_THERE else None
+        if offer or (model.learnt and not done):
             # Correct the step for the limits' Hessian. Real points keep further back, to be sure to pass.
             margins = np.zeros((1, len(errors)))
-            if propose:
+            if offer:
                 doubt = errors * (move @ move)
                 rounding = np.hypot.reduce(model.gradient[1:] * strides, axis=1) / 3
                 margins = np.array([margins[0], doubt / 2, 3 * doubt + rounding + SURE])
             if not restoring:
                 margins += _give(model) + model.bending(move[None])[:, 1:]
             ends, multipliers, _ = shaped.best_within(*near, margins)
-            if propose:
-                propose(ends[1:] if len(errors) else ends[:1])
+            if offer:
+                offer(ends[1:] if len(errors) else ends[:1])
             corrected = model.moves(ends[0])
             if multipliers[0] @ multipliers[0] < RESTORING**2 and np.abs(corrected - move).max() < length:
                 end, move = ends[0], corrected
