@@ -4,6 +4,7 @@ Needs `onnxruntime` and `skl2onnx`. The models are fitted to the simulated plate
 one thread. "Bound" has one order's context folded in, as in a search; the peers get the same rows in full.
 """
 
+import argparse
 import time
 import warnings
 from collections.abc import Callable, Iterator
@@ -89,8 +90,11 @@ def race(predictor: Predictor, peer: Predict, x: np.ndarray, free: np.ndarray, s
 
 
 def main() -> None:
-    mill = plant("plate")
-    history, orders = mill.history(FOREST_ROWS, 0), mill.orders(1, 0)
+    parser = argparse.ArgumentParser(prog="python -m benchmarks.prediction_speed", description=__doc__)
+    parser.add_argument("--rows", type=int, default=FOREST_ROWS, help="that the deep forest is fitted to")
+    parser.add_argument("--batches", type=int, nargs="+", default=BATCHES, help="rows predicted at once")
+    options, mill = parser.parse_args(), plant("plate")
+    history, orders = mill.history(options.rows, 0), mill.orders(1, 0)
     context, setpoints = (
         list(orders.select_dtypes("number").columns.drop("heat", errors="ignore")),
         list(mill.usual(orders)),
@@ -102,7 +106,7 @@ def main() -> None:
     titles = "".join(f"{title + ' µs':>12}{'peer µs':>12}{'ratio':>9}" for title in ("whole", "bound"))
     print(f"{'model':24}{'peer':14}{'rows':>7}{titles}")
     for name, predictor, peer_name, peer in contests(x, y):
-        for size in BATCHES:
+        for size in options.batches:
             print(f"{name:24}{peer_name:14}{size:7,}{race(predictor, peer, x, free, size)}", flush=True)
 
 

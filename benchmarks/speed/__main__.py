@@ -18,11 +18,12 @@ PARTS = ("orders", "start", "compare", "scale")
 COMPARED_ORDERS, FOREST_BOOK, BOOK = 5, 200, 1000
 
 
-def orders(work: Path, rows: int) -> None:
+def orders(work: Path, rows: int, book: int) -> None:
     """An order against the usual tools: on their terms, then with all defaults on one core and on two."""
-    scenario = mills.with_forests(work / f"forests-{rows}", rows, (1, COMPARED_ORDERS, FOREST_BOOK))
+    compared, forest_book = min(COMPARED_ORDERS, book), min(FOREST_BOOK, book)
+    scenario = mills.with_forests(work / f"forests-{rows}", rows, (1, compared, forest_book))
     plant = setpoint.load(scenario)
-    tools, run = UsualTools(plant), plant.run(scenario.with_name(f"{COMPARED_ORDERS}.csv"), explain=False)
+    tools, run = UsualTools(plant), plant.run(scenario.with_name(f"{compared}.csv"), explain=False)
     answered = [index for index, answer in enumerate(run.answers) if answer.status == "ok"]
     theirs, seconds = np.array(
         [tools.solve(formulate(plant.fitted, run.orders[index], 0)) for index in answered]
@@ -32,19 +33,19 @@ def orders(work: Path, rows: int) -> None:
     print("  their least gas", theirs.round(1), "ours", run.table["gas"][answered].to_numpy().round(1))
 
     def report(label: str, path: Path, count: int, *options: object) -> float:
-        book = path.with_name(f"{count}.csv")
-        seconds = commands.setpoint("run", path, "--orders", book, "--out", work / "out", *options).seconds
+        table = path.with_name(f"{count}.csv")
+        seconds = commands.setpoint("run", path, "--orders", table, "--out", work / "out", *options).seconds
         searched = pd.read_csv(work / "out" / "setpoints.csv")["status"].isin(["ok", "unreachable"]).sum()
         print(f"{label}: {1000 * seconds / searched:.1f} ms an order, {usual * searched / seconds:.0f}x")
         return seconds
 
     report(
-        f"The same, book of {FOREST_BOOK}, start included", scenario, FOREST_BOOK, "--no-explain", "--jobs", 1
+        f"The same, book of {forest_book}, start included", scenario, forest_book, "--no-explain", "--jobs", 1
     )
-    scenario = mills.with_defaults(work / "defaults", (1, BOOK))
+    scenario = mills.with_defaults(work / "defaults", (1, book))
     setpoint.run(scenario, scenario.with_name("1.csv"))
     one, two = (
-        report(f"All defaults, book of {BOOK}, {n} job(s)", scenario, BOOK, "--jobs", n) for n in (1, 2)
+        report(f"All defaults, book of {book}, {n} job(s)", scenario, book, "--jobs", n) for n in (1, 2)
     )
     print(f"Two workers on the book: {one / two:.2f}x")
 
@@ -95,10 +96,14 @@ def main() -> None:
     parser.add_argument(
         "--release", type=Path, help="an unpacked release to time beside, in place of the parts"
     )
-    parser.add_argument("--book", type=int, default=BOOK, help="with --release: the orders in the book")
+    parser.add_argument("--book", type=int, default=BOOK, help="the orders in a book")
     parser.add_argument("--training-rows", type=int, nargs="*", default=(300, 20_000), help="with --release")
     options = parser.parse_args()
-    parts = dict(zip(PARTS, (partial(orders, rows=options.rows), start, compare, scale), strict=True))
+    parts = dict(
+        zip(
+            PARTS, (partial(orders, rows=options.rows, book=options.book), start, compare, scale), strict=True
+        )
+    )
     with TemporaryDirectory() as temporary:
         if options.release:
             beside_release(options.release, Path(temporary), options.book, options.training_rows)
