@@ -73,7 +73,7 @@ def attempt(
     solution = solve(
         problem.for_optimizer, spec.optimizer, spec.options, seed=problem.seed + seed, evaluations=evaluations
     )
-    return Attempt(solution, time.perf_counter() - started)
+    return Attempt(replace(solution, optimum=None), time.perf_counter() - started)
 
 
 def score(problem: OrderProblem, attempts: dict[str, list[Attempt]], evaluations: int) -> OrderBenchmark:

@@ -35,7 +35,7 @@ class Found(NamedTuple):
     passes: bool
     evaluations: int
     plan_kept: bool = False
-    optimum: Solution | None = None  # The search's own, before tidying.
+    optimum: Solution | None = None  # The search's own, before tidying. It holds the hull: don't keep it.
 
 
 def find_settings(problem: OrderProblem, search: Search) -> Found:

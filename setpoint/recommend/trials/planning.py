@@ -175,7 +175,7 @@ def _first_answer(shared: _Shared, task: _Task) -> tuple[Answer | _Offer | Setpo
         if task.role == "trial":
             if len(shared.kept) < MOST_KEPT:
                 shared.kept[repr(task)] = problem, trial
-            return _Offer(found, candidates(trial, asked)), seen
+            return _Offer(found._replace(optimum=None), candidates(trial, asked)), seen
         if task.role == "control" and (control := _control(problem, asked)):
             return control, seen
         return describe(problem, found, shared.search.explain), seen
