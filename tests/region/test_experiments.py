@@ -89,7 +89,7 @@ def roomy(rows):
 
 def tried_at(line, heats, sizes, fallen=()):
     """Moves a book's answers to these settings, and runs them."""
-    book, table = line.answer(orders=line.orders(len(heats)).assign(size=sizes))
+    table = line.answer(orders=line.orders(len(heats)).assign(size=sizes))[1]
     table = table.assign(heat=heats, additive=10.0)
     (folder := line.folder / "shifts" / "1").mkdir(parents=True)
     table[["id", "status", "role", *NAMES]].to_csv(folder / "setpoints.csv", index=False)
