@@ -89,7 +89,7 @@ def trial_problem(problem: OrderProblem, advice: Floats, ranges: Ranges, stride:
     )
     trial = TrialProblem(**parts, footholds=footholds, stride=stride)
     judged = trial.within(space.pinned(advice, ~ranges.movable)).with_caution(
-        _caution(problem, footholds, stride.step)
+        _caution(problem, footholds, stride)
     )
     assert isinstance(judged, TrialProblem)
     return judged
@@ -123,7 +123,7 @@ def _footholds(problem: OrderProblem, advice: Floats, ranges: Ranges, probe: boo
     )
     passed = practice.tried_like(order.context, usable)
     usual, shares = problem.usual.point, practice.shares_vouched(order.context, passed, LIKELY, carried=True)
-    shares = np.sqrt(shares) if probe else shares
+    shares = np.sqrt(shares) if probe else shares  # A probe may miss, so it is drawn back half as far.
     vouched = usual + shares[:, None] * (practice.carried(order.context, passed) - usual)
     points = np.vstack([advice, *[usual] * bool((usual == advice)[chosen].all()), vouched])
     return Footholds(
@@ -131,7 +131,7 @@ def _footholds(problem: OrderProblem, advice: Floats, ranges: Ranges, probe: boo
     )
 
 
-def _caution(problem: OrderProblem, footholds: Footholds, step: float) -> Caution:
+def _caution(problem: OrderProblem, footholds: Footholds, stride: Stride) -> Caution:
     """That of a foothold, and more for the step from it. In the operators' narrow terms, no step is safe."""
     plant, usual, names = problem.plant, problem.caution, problem.plant.settings.names
     outcomes, unlogged = list(plant.surrogates), max(usual.unlogged, UNLOGGED)
@@ -139,7 +139,7 @@ def _caution(problem: OrderProblem, footholds: Footholds, step: float) -> Cautio
 
     def moves(state: PlantState, wanted: Sequence[str]) -> Moves:
         own, rows = usual.moves(state, wanted), [outcomes.index(name) for name in wanted]
-        biases = STEP_BIAS * footholds.distances(state.matrix(names)) / step
+        biases = STEP_BIAS * footholds.distances(state.matrix(names)) / stride.step
         squares = there.unexplained[rows, None] ** 2 * bool(usual.unlogged) + biases**2
         return own._replace(
             squared=np.minimum(own.squared, np.maximum(there.squared[rows, :1], 1.0)),
@@ -154,4 +154,6 @@ def _caution(problem: OrderProblem, footholds: Footholds, step: float) -> Cautio
     ]
     for name in plant.unskilled(problem.order.limits):
         spots += blind_spots(plant.practice, name, True)
-    return replace(usual, moves=moves, unlogged=unlogged, blind_spots=[*spots, *plant.cliffs])
+    # Only results at a cliff's edge can place it.
+    cliffs = [replace(each, reserve=1.0) if stride.probe else each for each in plant.cliffs]
+    return replace(usual, moves=moves, unlogged=unlogged, blind_spots=[*spots, *cliffs])

@@ -1,11 +1,12 @@
 """Experiments that missed, and those among them that fell over a cliff.
 
-A smooth model spreads a few falls into a long ramp, and grows unsure of the safe ground before it. So a plane
-between the falls and the other rows stands for the cliff, and the model learns only the ground on this side.
+A smooth model spreads a few falls into a long ramp, and grows unsure of the safe ground before it. So a
+boundary between the falls and the other rows stands for the cliff, and the model learns only this side of it.
 """
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -19,8 +20,9 @@ from setpoint.uncertainty.verdicts import Verdicts
 from setpoint.wording import counted
 
 FAR = 3.0  # In standard deviations. It takes a result so far beyond all the passes to show a cliff.
-# The priors on the log odds of a fall: for the experiments' usual departure, and a deviation of the context.
-SHARPNESS, LEANING = 10.0, 3.0
+# The priors on the log odds of a fall: for the experiments' usual departure, for its square, and for a
+# standard deviation of the context.
+SHARPNESS, BENDING, LEANING = 10.0, 1.0, 4.0
 FALLING = 0.25  # A wild result where falls are any rarer is scatter, and the models must know of it.
 RESERVE = 4.0  # On the odds of a fall, since the scatter on this side takes its own share of the risk.
 LOG_ODDS_PER_SCORE = 1.8
@@ -35,14 +37,36 @@ def missed_experiments(scenario: Scenario, history: History) -> Bools:
     return missed
 
 
+class _Terms(NamedTuple):
+    """The context, the departures from usual practice and their squares, each scaled by its prior."""
+
+    context: Bools  # Which of the inputs are.
+    centre: Floats  # Of the operators' rows.
+    habits: Floats  # How their settings follow the context.
+    scale: Floats  # The experiments' usual departure.
+
+    @classmethod
+    def of(cls, inputs: Floats, context: Bools, operated: Bools) -> "_Terms":
+        departures, habits = _left_over(inputs[:, context], inputs[:, ~context], operated)
+        scale = np.sqrt(np.mean(departures[~operated] ** 2, axis=0)).clip(0.01)
+        return cls(context, inputs[operated].mean(axis=0), habits, scale)
+
+    def __call__(self, inputs: Floats) -> Floats:
+        context, settings = ((inputs - self.centre)[:, each] for each in (self.context, ~self.context))
+        departures = (settings - context @ self.habits) / self.scale
+        return np.hstack([LEANING * context, SHARPNESS * departures, BENDING * departures**2])
+
+
 @dataclass(frozen=True)
 class Cliff:
-    """The log odds of a fall are a plane in the outcome's inputs. They cap the chance of passing."""
+    """A Bayesian logistic regression of which results fall. It caps the chance of passing."""
 
     outcome: str
     design: DesignMatrix
-    planes: Floats  # Drawn from the posterior, a column each: the slopes, and last the level.
+    terms: _Terms
+    weights: Floats  # Drawn from the posterior, a column each: for the terms, and last the level.
     falls: Bools  # The rows of history that lie beyond it.
+    reserve: float = RESERVE
 
     @property
     def reason(self) -> str:
@@ -54,12 +78,12 @@ class Cliff:
     def chance(self, values: Mapping[str, Floats | float], size: int) -> Floats:
         """Of a fall."""
         given = {name: values.get(name, np.nan) for name in self.design.names}
-        return _chance(self.design.matrix(given, size), self.planes)
+        return _chance(self.terms(self.design.matrix(given, size)), self.weights)
 
     def depth(self, state: PlantState) -> Floats:
         """As a normal score, and above 0 beyond the cliff."""
         chance = self.chance(state.values, state.size)
-        return np.asarray(np.log(RESERVE * chance / (1 - chance)) / LOG_ODDS_PER_SCORE)
+        return np.asarray(np.log(self.reserve * chance / (1 - chance)) / LOG_ODDS_PER_SCORE)
 
 
 def find_cliffs(scenario: Scenario, history: History) -> list[Cliff]:
@@ -91,11 +115,10 @@ def _cliff(scenario: Scenario, history: History, outcome: str, missed: Bools) ->
     if ((low <= errors) & (errors <= high)).all():
         return None
     wild = missed & (np.abs(errors) > FAR * spread)  # Now those on the cliff's face count too.
-    planes = _planes(
-        inputs, np.isin(np.arange(inputs.shape[1]), design.slots(scenario.context)), operated, wild
-    )
-    falls = np.isin(np.arange(history.rows), rows[wild & (_chance(inputs, planes) > FALLING)])
-    return Cliff(outcome, design, planes, falls) if falls.any() else None
+    terms = _Terms.of(inputs, np.isin(np.arange(inputs.shape[1]), design.slots(scenario.context)), operated)
+    weights = _posterior(terms(inputs), wild)
+    falls = np.isin(np.arange(history.rows), rows[wild & (_chance(terms(inputs), weights) > FALLING)])
+    return Cliff(outcome, design, terms, weights, falls) if falls.any() else None
 
 
 def _left_over(inputs: Floats, targets: Floats, among: Bools) -> tuple[Floats, Floats]:
@@ -105,27 +128,17 @@ def _left_over(inputs: Floats, targets: Floats, among: Bools) -> tuple[Floats, F
     return targets - inputs @ slopes, slopes
 
 
-def _chance(inputs: Floats, planes: Floats) -> Floats:
-    log_odds = (inputs @ planes[:-1] + planes[-1]).clip(-30, 30)
+def _chance(terms: Floats, weights: Floats) -> Floats:
+    log_odds = (terms @ weights[:-1] + weights[-1]).clip(-30, 30)
     return np.asarray(np.mean(1 / (1 + np.exp(-log_odds)), axis=1))
 
 
-def _planes(inputs: Floats, context: Bools, operated: Bools, wild: Bools) -> Floats:
-    """A Bayesian logistic regression, whose prior has the cliff follow usual practice through the context."""
+def _posterior(terms: Floats, wild: Bools) -> Floats:
+    """By Metropolis moves. A few falls leave a cliff's tilt open, and its posterior far from normal."""
     from sklearn.linear_model import LogisticRegression  # Slow to import.
 
-    departures, habits = _left_over(inputs[:, context], inputs[:, ~context], operated)
-    weights = SHARPNESS / np.sqrt(np.mean(departures[~operated] ** 2, axis=0)).clip(0.01)
-    terms = np.diag(np.full(len(context), LEANING))
-    terms[np.ix_(~context, ~context)], terms[np.ix_(context, ~context)] = np.diag(weights), -habits * weights
-    fit = LogisticRegression(solver="newton-cholesky").fit(inputs @ terms, wild)
-    table = np.column_stack([inputs @ terms, np.ones(len(inputs))])
-    draws = _posterior(table, wild, np.append(fit.coef_, fit.intercept_))
-    return np.vstack([terms @ draws[:-1], draws[-1]])
-
-
-def _posterior(table: Floats, wild: Bools, likeliest: Floats) -> Floats:
-    """By Metropolis moves. A few falls leave the plane's tilt open, and its posterior far from normal."""
+    fit = LogisticRegression(solver="newton-cholesky").fit(terms, wild)
+    table, likeliest = np.column_stack([terms, np.ones(len(terms))]), np.append(fit.coef_, fit.intercept_)
     rng, size = np.random.default_rng(0), len(likeliest)
     prior, signed = np.append(np.ones(size - 1), 1e-4), table * np.where(wild, -1, 1)[:, None]
     curvature = table.T / (2 + 2 * np.cosh((table @ likeliest).clip(-30, 30))) @ table + np.diag(prior)
