@@ -191,7 +191,9 @@ def _surrogate(
     predictor, free = result.predictor, np.array([name != CLOCK for name in spec.inputs], dtype=bool)
     if not free.all():
         predictor = predictor.bind(np.ones(len(free)), free)
-    judged = [measured[scored], mean[scored]]
+    # The lab writes no result beyond what it can detect, so that is what a model must foresee.
+    written = replace(measurement, bounds=tuple(np.clip(measurement.bounds, *measurement.detected)))
+    judged = [measured[scored], written.mean(latent[scored]).clip(*measurement.detected)]
     if result.correction is not None:  # The true effects fit a confounded log worse than none at all.
         judged[0] = measurement.result(measurement.latent(measured) + result.correction)[scored]
         if np.std(judged[0] - measured[scored]) > CONFOUNDED * metrics["rmse"]:

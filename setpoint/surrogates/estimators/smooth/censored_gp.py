@@ -20,6 +20,7 @@ from setpoint.surrogates.predictors import Predictor
 
 CENTRES = 150
 FIRST_SLOPES = 2.0  # The variance that the slopes may explain, over the scatter's, until the evidence is in.
+NARROWEST = 0.02  # Of a feature's variance: less than this is no evidence of its own.
 STIFF_REACH = 0.05
 NEWTON_STEPS = 30
 PLAIN_STEPS = 4  # The priors' sizes are left alone until the weights have roughly settled.
@@ -61,8 +62,6 @@ def fit_rounded_gp(sample: Sample, low: Floats, high: Floats, rng: np.random.Gen
 
 def _fit(sample: Sample, sides: Floats, learned: LearnedKernel, rng: np.random.Generator) -> CensoredGP:
     values, settings = learned.encoding(sample.x), learned.settings
-    if sides.all():  # A few failures look like outliers to the kernel's search, which then finds no slopes.
-        settings = replace(settings, trend=np.maximum(settings.trend, FIRST_SLOPES / values.shape[1]))
     level, size = float(sample.y.mean()), typical_size(sample.y)
     centres = choose_centres(values, settings, CENTRES, rng)
     table = np.column_stack(
@@ -76,6 +75,8 @@ def _fit(sample: Sample, sides: Floats, learned: LearnedKernel, rng: np.random.G
     counts = (1 + settings.shared) / (1 + settings.shared * sizes[group])
     prior = np.pad(settings.prior_precision(closeness(centres, centres)), (0, 1))
     blocks = [slice(len(centres)), slice(len(centres), -2)]
+    if sides.all():  # A few failures look like outliers to the kernel's search, which then finds no slopes.
+        prior[blocks[1], blocks[1]] = np.linalg.inv(np.diag(settings.trend) + _zellner(values))
     weights, root, growth = _posterior(table, sides, counts, prior, blocks, signs)
 
     scatter, gaps = size / weights[-1], table @ weights
@@ -93,6 +94,16 @@ def _fit(sample: Sample, sides: Floats, learned: LearnedKernel, rng: np.random.G
         for beyond in (_mills(sides * gaps), noise)
     )
     return CensoredGP(encoding.around(kernel), encoding.around(spread_only), scatter, completed, drawn)
+
+
+def _zellner(values: Floats) -> Floats:
+    """A covariance of the slopes that expects as much across the narrow side of practice as along it.
+
+    Operators set a setpoint to cancel what the context does, so the two have large and opposite slopes.
+    """
+    width = values.shape[1]
+    spread = np.atleast_2d(np.cov(values.T, bias=True)) + NARROWEST * np.eye(width)
+    return np.asarray(FIRST_SLOPES / width * np.linalg.inv(spread))
 
 
 def _posterior(
