@@ -31,7 +31,7 @@ from setpoint.uncertainty.error_model import Calibration
 from setpoint.workers import Workers
 
 # Raise this when the same history would give another calibration or practice: stored ones are then refitted.
-METHOD = 11
+METHOD = 14
 
 
 def fit_plant(

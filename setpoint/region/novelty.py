@@ -19,13 +19,14 @@ from setpoint.surrogates import Surrogate
 from setpoint.surrogates.plant_model import PlantModel, PlantState
 from setpoint.uncertainty.distribution import Moves
 from setpoint.uncertainty.error_model import Calibration
-from setpoint.uncertainty.unlogged import possible_biases, shared_odds
+from setpoint.uncertainty.unlogged import ROUTINE, possible_biases, shared_odds
 
 # Of many settings, one is unusual by chance. So each counts only beyond what this share of rows keep within.
 ORDINARY = 0.9
 LEAST_SPREAD = 0.03  # Of each column's own: neither rounding nor a held direction counts as a move.
 POOLED_ROWS = 10  # A category's own rows are weighed against this many like those of all history.
 SLIGHT_SAVING = 0.05  # Of the objective's variance: settings that move it less have no saving to speak of.
+NO_SAVING = 0.01  # Of the objective's deviation: what a setting with no price may seem to save.
 MOST_ROWS = 10_000
 
 
@@ -43,8 +44,9 @@ class _Directions(NamedTuple):
     way in which saving moves the outcome fastest."""
 
     weights: Floats  # From departures to standard deviations, a column a direction.
-    offsets: Floats
-    far_bias: Floats  # The squared bias for each unit of a squared move along each.
+    offsets: Floats  # Where a move starts to count.
+    bias_offsets: Floats  # Where it starts to risk a bias.
+    far_bias: Floats  # The squared bias for each unit of a squared move beyond that.
     near_bias: Floats  # The same, but only as far as one deviation.
 
 
@@ -102,6 +104,8 @@ class Novelty:
             for n in scenario.objectives
         ]
         self._gains = np.reshape(gains, (len(gains), len(scale))).T
+        # A target may lie either way, and so may a cost that history can't give.
+        self._either_way = bool(scenario.target) or any(n not in history.columns for n in scenario.objectives)
         errors = dict(zip(calibration.outcomes, calibration.typical_errors, strict=True))
         self._effects = {
             name: gradient(each.held_out.latent) / errors[name] for name, each in surrogates.items()
@@ -160,10 +164,12 @@ class Novelty:
             context = inputs if known else inputs[rows]
             departures = gaps[rows] - (habit.centre + context @ habit.slopes)
             departures[~np.isfinite(departures)] = 0.0
-            (weights, offsets, far_bias, near_bias), owners = self._all_directions(kind, tuple(outcomes))
+            directions, owners = self._all_directions(kind, tuple(outcomes))
+            along = departures @ directions.weights
             # A norm of the fourth power is near the largest move, and has no kinks to slow a search.
-            squares = np.square(np.maximum(departures @ weights - offsets, 0))
-            biases = far_bias * squares + near_bias * np.minimum(squares, 1.0)
+            squares = np.square(np.maximum(along - directions.offsets, 0))
+            biased = np.square(np.maximum(along - directions.bias_offsets, 0))
+            biases = directions.far_bias * biased + directions.near_bias * np.minimum(biased, 1.0)
             own = np.sqrt(np.vstack([owners @ (squares * squares).T, np.sqrt(owners @ (biases * biases).T)]))
             for index, outcome in enumerate(outcomes):
                 if coverage := self._coverage_for(kind, outcome):
@@ -229,34 +235,35 @@ class Novelty:
 
     def _directions_for(self, kind: tuple[float, ...], outcome: str) -> _Directions:
         if (kind, outcome) not in self._directions:
-            (*_, departures, own), learned, count = (
-                self._habit(kind),
-                self._learned[outcome],
-                len(self._names),
-            )
-            chosen, among_choices = self._choice(kind)
-            covariance = np.pad(own, (0, len(chosen))) + np.pad(among_choices, (count, 0))
-            numeric = np.arange(len(learned)) < count
-            alone = np.eye(len(learned))[:, learned & numeric]
-            savings = [self._gains * (learned & part)[:, None] for part in (numeric, ~numeric) if part.any()]
-            # A saving may be slight beside the cost's other variation, and yet move the outcome far.
-            effect = self._effects[outcome] * learned * numeric
-            eroding = effect * np.sign(effect @ covariance @ self._gains.sum(axis=1))
-            weights = np.hstack([alone, -alone, *savings, eroding[:, None]])
-            variances, whole = (np.sum(each * (covariance @ each), axis=0) for each in (weights, self._gains))
-            singles = 2 * alone.shape[1]
-            variances[singles:-1] = np.maximum(
-                variances[singles:-1], SLIGHT_SAVING * np.tile(whole, len(savings))
-            )
-            weights /= np.sqrt(variances.clip(1e-300))
-            ordinary, offsets = ORDINARY ** (1 / max(singles, 1)), -chosen @ weights[count:]
-            reached = np.quantile(departures @ weights[:count, :singles], ordinary, axis=0)
-            offsets[:singles] = reached.clip(NormalDist().inv_cdf(ordinary)) - 1
-            effects = self._effects[outcome] @ covariance @ weights
-            joint = np.arange(len(effects)) >= singles
-            biases = possible_biases(effects, joint, self._shared[outcome], self._scenario.unlogged)
-            self._directions[kind, outcome] = _Directions(weights[:count], offsets, *biases)
+            self._directions[kind, outcome] = self._new_directions(kind, outcome)
         return self._directions[kind, outcome]
+
+    def _new_directions(self, kind: tuple[float, ...], outcome: str) -> _Directions:
+        habit, learned, count = self._habit(kind), self._learned[outcome], len(self._names)
+        chosen, among_choices = self._choice(kind)
+        covariance = np.pad(habit.covariance, (0, len(chosen))) + np.pad(among_choices, (count, 0))
+        numeric = np.arange(len(learned)) < count
+        alone = np.eye(len(learned))[:, learned & numeric]
+        alone = np.hstack([alone, -alone])
+        savings = [self._gains * (learned & part)[:, None] for part in (numeric, ~numeric) if part.any()]
+        # A saving may be slight beside the cost's other variation, and yet move the outcome far.
+        effect = self._effects[outcome] * learned * numeric
+        sides = [1.0, -1.0] if self._either_way else [np.sign(effect @ covariance @ self._gains.sum(axis=1))]
+        weights, singles = np.hstack([alone, *savings, np.outer(effect, sides)]), alone.shape[1]
+        variances, whole = (np.sum(each * (covariance @ each), axis=0) for each in (weights, self._gains))
+        saving = slice(singles, -len(sides))
+        variances[saving] = np.maximum(variances[saving], SLIGHT_SAVING * np.tile(whole, len(savings)))
+        weights /= np.sqrt(variances.clip(1e-300))
+        ordinary, offsets = ORDINARY ** (1 / max(singles, 1)), -chosen @ weights[count:]
+        reached = np.quantile(habit.departures @ weights[:count, :singles], ordinary, axis=0)
+        offsets[:singles] = reached.clip(NormalDist().inv_cdf(ordinary)) - 1
+        # A search takes a setting to its saving side by design, and to the other only by chance.
+        saves = (alone.T @ self._gains) * np.sqrt(variances[:singles, None]) > NO_SAVING * np.sqrt(whole)
+        bias_offsets = offsets.copy()
+        bias_offsets[:singles][saves.any(axis=1) | self._either_way] = ROUTINE
+        effects = self._effects[outcome] @ covariance @ weights
+        biases = possible_biases(effects, singles // 2, self._shared[outcome], self._scenario.unlogged)
+        return _Directions(weights[:count], offsets, bias_offsets, *biases)
 
     def _choice(self, kind: tuple[float, ...]) -> tuple[Floats, Floats]:
         """How this kind's choices depart from those made in its context, and how those vary."""

@@ -23,7 +23,7 @@ from setpoint.surrogates.outcomes.measurement import Measurement
 from setpoint.surrogates.preprocessing.confounding import can_compare
 
 # Raise this whenever an estimator would fit the same rows differently, so that stored models are refitted.
-REVISION = 6
+REVISION = 7
 FEWEST_ROWS = 8
 
 

@@ -16,8 +16,9 @@ from setpoint.uncertainty.error_model import ERROR_GRID, Calibration, ErrorModel
 # The caution's constants. docs/chance.md gives the reasons, and how they were chosen.
 # The allowance for unlogged causes is bounded by the scatter, which the settings share.
 ALLOWANCE, SHARED_BOUND, LEAST_BOUND = 3.0, 12.0, 2.0
-SELECTION, FARTHEST_CUBE = 0.4, 12.0  # A search is drawn to where a model errs in its favour.
-LEAST_CUSHION = 0.03  # Of the noise.
+SELECTION, FARTHEST = 0.15, 7.0  # A search is drawn to where a model errs in its favour.
+CUSHION = 0.03  # Of the noise.
+FARTHEST_ON_CLIFF = 4.0  # Like FARTHEST, a squared move beyond which caution grows no more.
 OVER_THE_EDGE = 0.18  # Where this share of the errors would be wild, all are taken to be.
 SAFE_SCORE = 6.0  # The normal score that a point at the end of a blind spot may still have.
 
@@ -82,7 +83,7 @@ class Distributions:
         self.tables, self.rmse = calibration.normal_scores[chosen], calibration.rmse[chosen]
         self._noise_share, self._wild = calibration.noise_share[chosen], calibration.wild_variance[chosen]
         # A chance that is right on average is too high for half the plants, so add the noise's own error.
-        self._cushions = np.maximum(np.sqrt(2 / calibration.distinct_rows[chosen]), LEAST_CUSHION)
+        self._cushions = np.sqrt(2 / calibration.distinct_rows[chosen]) + CUSHION
         self._errors = ErrorModel(calibration, model, outcomes)
 
     def __call__(self, state: PlantState) -> "Predictive":
@@ -125,12 +126,14 @@ def _with_caution(
             allowance = min(ALLOWANCE * unexplained[outcome, point] ** 2, bound)
             variance, move = noise + scatter * unlogged_odds * allowance, squared[outcome, point]
             if doubted:
-                variance += model + noise * (cushions[outcome] + LEAST_CUSHION * min(move, 2.0))
-                variance += SELECTION * min(move**1.5, FARTHEST_CUBE) * math.sqrt(noise * model)
+                variance += model + noise * (cushions[outcome] + CUSHION * min(move, 2.0))
+                variance += SELECTION * min(move, FARTHEST) ** 2 * math.sqrt(noise * model)
             # Whatever widens the errors blurs the edge of a cliff as much, each over its own scatter.
             blur = math.sqrt((variance - (scatter - noise) * unlogged_odds * allowance) / noise)
             wild = 1 / (1 + math.exp(-wild_log_odds[outcome, point] / blur))
-            wide[outcome, point] = variance + wild_variance[outcome] * min(wild / OVER_THE_EDGE, 1.0) ** 2
+            # A search seeks out the stretch of a cliff that the model has put too far off.
+            jump = wild_variance[outcome] * min(max(move, 1.0), FARTHEST_ON_CLIFF)
+            wide[outcome, point] = variance + jump * min(wild / OVER_THE_EDGE, 1.0) ** 2
     return wide
 
 

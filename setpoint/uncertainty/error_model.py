@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from setpoint.arrays import Bools, Floats
+from setpoint.arrays import Floats
 from setpoint.compiled import vectorised
 from setpoint.data.design import DesignMatrix
 from setpoint.surrogates.plant_model import PlantModel, PlantState
@@ -16,12 +16,6 @@ from setpoint.surrogates.plant_model import PlantModel, PlantState
 COARSE = 0.5  # A result that stands for a range of over this many errors is treated as that range.
 # Errors, in standard deviations, at which each outcome's distribution is tabulated.
 ERROR_GRID = np.sinh(np.linspace(-4.8, 4.8, 241))
-WILD = 4.0  # In robust standard deviations.
-
-
-def is_wild(errors: Floats, variances: Floats) -> Bools:
-    sizes = np.abs(errors) / np.sqrt(variances)
-    return np.asarray(sizes > WILD * 1.48 * np.median(sizes))
 
 
 def outcome_shapes(columns: int) -> dict[str, tuple[int, ...]]:

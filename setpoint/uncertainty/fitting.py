@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from scipy.special import expit
 
 from setpoint.arrays import Bools, Floats, Ints
@@ -77,7 +78,7 @@ def _features(scenario: Scenario, history: History, outcome: str) -> list[str]:
 def _first_of_each(table: Floats, usable: Bools) -> Ints:
     """Repeated rows are one piece of evidence."""
     rows = np.flatnonzero(usable)
-    return np.sort(rows[np.unique(table[rows], axis=0, return_index=True)[1]])
+    return rows[~pd.DataFrame(table[rows]).duplicated().to_numpy()]
 
 
 def _fit_outcome(
@@ -122,7 +123,8 @@ def _fit_outcome(
             weights = _variance_weights(sources, float(gain @ errors / (errors @ errors + least)))
         weights *= np.mean((errors**2 + least) / (weights @ sources))
         variances = weights @ sources
-    wild = wild_errors(inputs, errors * expected * (not measurement.pass_fail), variances)
+    frozen, noise = latent - held_out.correction[rows], weights[0] * sources[0]
+    wild = wild_errors(inputs, frozen, errors * expected * (not measurement.pass_fail), noise)
     scaled = errors / np.sqrt(variances)
     table = normal_scores(scaled)
 
@@ -149,7 +151,7 @@ def _fit_outcome(
         "precision": precision,
         "spread_weight": weights[1],
         "leverage_weight": weights[2],
-        "noise_share": np.quantile(weights[0] * sources[0] / variances, 0.25),
+        "noise_share": np.quantile(noise / variances, 0.25),
         "normal_scores": table,
     }
     return fit, np.interp(scaled, ERROR_GRID, table)

@@ -2,25 +2,27 @@
 
 import numpy as np
 
-from setpoint.arrays import Bools, Floats
+from setpoint.arrays import Floats
 
 # The squared bias that an unlogged cause may give a move, over the scatter: see docs/chance.md.
-ANY_CAUSE, COMPENSATED = 0.25, 1.1
-OVERREACTING = 0.04  # What is kept however clear the effect: operators may answer by more than is needed.
-SLIGHT_EFFECT, CLEAR_EFFECT = 0.35, 1.05  # Of one deviation's move, in the outcome's scatter.
+ONE_SETTING, ANY_CAUSE, COMPENSATED = 2.7, 0.08, 1.2
+ROUTINE = 0.4  # In deviations: a move of one setting that is too slight to count.
+OVERREACTING = 0.03  # What is kept however clear the effect: operators may answer by more than is needed.
+SLIGHT_EFFECT, CLEAR_EFFECT = 0.75, 0.9  # Of one deviation's move, in the outcome's scatter.
 
 
-def possible_biases(effects: Floats, joint: Bools, shared: float, unlogged: float) -> tuple[Floats, Floats]:
+def possible_biases(effects: Floats, settings: int, shared: float, unlogged: float) -> tuple[Floats, Floats]:
     """For each direction, the squared bias for a unit of squared move: anywhere, and within one deviation.
 
-    `effects` are the logged ones, and `joint` marks the directions that are not of a single setting.
+    `effects` are the logged ones. The first directions are up and then down each of the `settings`.
     """
-    # Compensation leaves a logged effect of up to the scatter, and hides as much again.
+    # Operators who make up for a cause leave a logged effect of up to the scatter, and hide as much again.
     room = 1 / (1 + (effects / CLEAR_EFFECT / max(unlogged / (1 - unlogged), 1.0)) ** 12)
-    odds = np.where(joint, shared, 1.0)
-    far_room = odds * (OVERREACTING + (1 - OVERREACTING) * room)
-    compensated = joint * odds * effects**2 / (SLIGHT_EFFECT**2 / odds + effects**2)
-    return ANY_CAUSE * far_room, COMPENSATED * compensated * room
+    joint = np.arange(len(effects)) >= 2 * settings
+    # With more settings, each is less likely to answer the cause, and has less of the scatter to hide it in.
+    anywhere = np.where(joint, ANY_CAUSE * shared, ONE_SETTING / max(settings, 1) ** 2)
+    compensated = joint * shared * effects**2 / (SLIGHT_EFFECT**2 / shared + effects**2)
+    return anywhere * (OVERREACTING + (1 - OVERREACTING) * room), COMPENSATED * compensated * room
 
 
 def shared_odds(covariance: Floats, directions: Floats) -> float:

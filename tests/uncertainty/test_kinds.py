@@ -198,7 +198,8 @@ def test_a_sum_of_rounded_results_moves_in_steps(limit):
 
     noise = np.random.default_rng(3).normal(size=(2, 100_000))
     true = (rounded(4.8, noise[0]) + rounded(5.3, noise[1]) <= limit).mean()
-    assert two_doses(rounded, rounded, limit)(4.8, 5.3) == pytest.approx(true, abs=0.05)
+    # Without the step it would be about 0.55 for the one limit and 0.89 for the other.
+    assert true - 0.06 < two_doses(rounded, rounded, limit)(4.8, 5.3) < true + 0.02
 
 
 @pytest.mark.parametrize("rows", [30, 150])

@@ -14,7 +14,8 @@ from setpoint.scenarios import Scenario
 from setpoint.surrogates import Surrogate
 from setpoint.surrogates.plant_model import PlantModel, PlantState
 from setpoint.uncertainty.drift.kalman import SWITCH
-from setpoint.uncertainty.error_model import Calibration, ErrorModel, is_wild
+from setpoint.uncertainty.error_model import Calibration, ErrorModel
+from setpoint.uncertainty.wild_errors import is_wild
 
 LATEST_ROWS = 300
 RISES = np.linspace(0, 10, 21)  # In the log odds of a wild error.
@@ -39,8 +40,10 @@ def with_edges_followed(
         rows = order[np.isfinite(errors[order])][-LATEST_ROWS:]
         latent, spreads = {name: held_out.latent[rows]}, {name: np.nan_to_num(held_out.spread[rows])}
         state = PlantState(len(rows), {n: history.columns[n][rows] for n in names}, latent, spreads, {}, {})
-        noise, variance, log_odds = ErrorModel(calibration, model, [name])(state)
-        levels[index] += _rise(log_odds[0], is_wild(errors[rows], noise[0] + variance[0]))
+        noise, _, log_odds = ErrorModel(calibration, model, [name])(state)
+        inputs = calibration.design.matrix(state.values, len(rows))[:, calibration.wild_slopes[index] != 0]
+        frozen = held_out.latent[rows] - held_out.correction[rows]
+        levels[index] += _rise(log_odds[0], is_wild(inputs, frozen, errors[rows], noise[0]))
     return replace(calibration, wild_level=levels)
 
 
