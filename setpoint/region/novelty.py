@@ -113,10 +113,7 @@ class Novelty:
         self._learned = {name: self._learned_columns(name) for name in scenario.outcomes}
         owners = np.array([*self._names, *self._owners])
         self._shared = {name: self._shared_odds(name) for name in surrogates}
-        self._counts = {
-            name: max(len(set(owners[self._learned[name]])), 1.0) / odds
-            for name, odds in self._shared.items()
-        }
+        self._counts = {name: max(len(set(owners[self._learned[name]])), 1) for name in surrogates}
         self._habits: dict[tuple[float, ...], _Habit] = {}
         self._directions: dict[tuple[tuple[float, ...], str], _Directions] = {}
         self._joined: dict[tuple[tuple[float, ...], tuple[str, ...]], tuple[_Directions, Floats]] = {}
@@ -176,7 +173,7 @@ class Novelty:
                     both, learned = own[index :: len(outcomes)], self._learned[outcome][: len(self._names)]
                     np.minimum(both, coverage.moves(departures[:, learned], context), out=both)
             moves[:, rows] = own
-        counts = np.array([self._counts[outcome] for outcome in outcomes])[:, None]
+        counts = np.array([self._counts[outcome] / self._shared[outcome] for outcome in outcomes])[:, None]
         return Moves(moves[: len(outcomes)], moves[len(outcomes) :], counts)
 
     def _all_directions(
@@ -262,7 +259,10 @@ class Novelty:
         bias_offsets = offsets.copy()
         bias_offsets[:singles][saves.any(axis=1) | self._either_way] = ROUTINE
         effects = self._effects[outcome] @ covariance @ weights
-        biases = possible_biases(effects, singles // 2, self._shared[outcome], self._scenario.unlogged)
+        # A cheaper choice among categories is a move of one setting, too.
+        joint = (np.arange(len(effects)) >= singles) & ~weights[count:].any(axis=0)
+        settings, shared = self._counts[outcome], self._shared[outcome]
+        biases = possible_biases(effects, joint, settings, shared, self._scenario.unlogged)
         return _Directions(weights[:count], offsets, bias_offsets, *biases)
 
     def _choice(self, kind: tuple[float, ...]) -> tuple[Floats, Floats]:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from setpoint.arrays import Floats
+from setpoint.arrays import Bools, Floats
 
 # The squared bias that an unlogged cause may give a move, over the scatter: see docs/chance.md.
 ONE_SETTING, ANY_CAUSE, COMPENSATED = 2.7, 0.08, 1.2
@@ -11,16 +11,17 @@ OVERREACTING = 0.03  # What is kept however clear the effect: operators may answ
 SLIGHT_EFFECT, CLEAR_EFFECT = 0.75, 0.9  # Of one deviation's move, in the outcome's scatter.
 
 
-def possible_biases(effects: Floats, settings: int, shared: float, unlogged: float) -> tuple[Floats, Floats]:
+def possible_biases(
+    effects: Floats, joint: Bools, settings: int, shared: float, unlogged: float
+) -> tuple[Floats, Floats]:
     """For each direction, the squared bias for a unit of squared move: anywhere, and within one deviation.
 
-    `effects` are the logged ones. The first directions are up and then down each of the `settings`.
+    `effects` are the logged ones. `joint` marks the directions that are not of one of the `settings`.
     """
     # Operators who make up for a cause leave a logged effect of up to the scatter, and hide as much again.
     room = 1 / (1 + (effects / CLEAR_EFFECT / max(unlogged / (1 - unlogged), 1.0)) ** 12)
-    joint = np.arange(len(effects)) >= 2 * settings
     # With more settings, each is less likely to answer the cause, and has less of the scatter to hide it in.
-    anywhere = np.where(joint, ANY_CAUSE * shared, ONE_SETTING / max(settings, 1) ** 2)
+    anywhere = np.where(joint, ANY_CAUSE * shared, ONE_SETTING / settings**2)
     compensated = joint * shared * effects**2 / (SLIGHT_EFFECT**2 / shared + effects**2)
     return anywhere * (OVERREACTING + (1 - OVERREACTING) * room), COMPENSATED * compensated * room
 

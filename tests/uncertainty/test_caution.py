@@ -6,6 +6,7 @@ import pytest
 from scipy import stats
 
 import setpoint
+from setpoint.uncertainty.wild_errors import is_wild
 from tests import kiln
 
 
@@ -227,3 +228,44 @@ def test_a_late_step_in_a_file_with_no_time_is_allowed_for():
     settings, step = rng.normal(size=(1000, 1)), 2.0 * (np.arange(1000) >= 900)
     total = levers(settings, 100 + 4 * settings[:, 0] - step + rng.normal(size=1000), 96)
     assert stats.norm.cdf(98 + 4 * total, 96, 1) > 0.8
+
+
+def two_levers(**keys):
+    """The first lever makes up for a cause, and the second has a clear effect. Gives the true pass rate."""
+    rng = np.random.default_rng(0)
+    cause, free = np.sqrt(0.5) * rng.normal(size=(2, 2000))
+    data = pd.DataFrame({"first": 10 + cause + free, "second": 10 + rng.normal(size=2000)})
+    data["hardness"] = 90 + free + data["second"] + rng.normal(0, 0.5, 2000)
+    scenario = {
+        "data": {},
+        "setpoints": {"first": {"price": 1}, "second": {"price": 1}},
+        "outcomes": {"hardness": {"model": "linear"}},
+        "minimize": "priced",
+        "limits": {"hardness": {"min": 97}},
+        "confidence": 0.9,
+    }
+    answer = setpoint.load(scenario | keys, data, jobs=1).run(explain=False).answers[0]
+    return stats.norm.cdf(80 + sum(answer.setpoints.values()), 97, np.hypot(0.5, np.sqrt(0.5)))
+
+
+def test_a_clear_effect_of_one_setting_does_not_vouch_for_another():
+    assert two_levers(unlogged=0) < 0.6
+    assert two_levers() > 0.8
+
+
+@pytest.mark.parametrize("aim", [790, 810])
+def test_a_target_may_lie_on_either_side_of_usual_practice(aim):
+    """Its limit is on the side of the target, where the log shows half of the true effect."""
+    side = {790: {"min": 389}, 810: {"max": 411}}[aim]
+    answer, _ = furnace(
+        2000, 0.5, minimize=[], target={"heat": 800 + 3 * (aim - 800)}, limits={"hardness": side}
+    )
+    room = 11 - 0.5 * abs(answer.setpoints["heat"] - 800)
+    assert stats.norm.cdf(room, 0, np.hypot(3, 5 * np.sqrt(0.5))) > 0.85
+
+
+def test_results_far_from_the_plane_are_wild_even_where_a_model_foresaw_them():
+    rng = np.random.default_rng(0)
+    inputs, errors = rng.normal(size=(300, 2)), rng.normal(size=300)
+    over = inputs.sum(axis=1) > 2.5
+    assert (is_wild(inputs, 3 * inputs[:, 0] + 12 * over, errors, np.ones(300)) == over).all()

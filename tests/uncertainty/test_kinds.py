@@ -235,3 +235,10 @@ def test_a_pass_or_fail_outcome_carries_its_parents_error():
     }
     chances = predicted(setpoint.load(scenario, data, jobs=1))["pass_probability"]
     assert chances.to_numpy() == pytest.approx(stats.norm.cdf(DOSES - 5), abs=0.08)
+
+
+def test_a_slight_effect_on_a_mostly_censored_outcome_counts_as_skill():
+    def zinc(dose, noise):
+        return [f"{y:.3f}" if y >= 0.2 else "<0.2" for y in 0.19 * np.exp(0.06 * (5 - dose) + 0.35 * noise)]
+
+    assert line(zinc, {"y": {"max": 0.4}}, rows=2000).fitted.surrogates["y"].skilled
