@@ -19,10 +19,11 @@ from setpoint.surrogates import Surrogate
 from setpoint.surrogates.plant_model import PlantModel, PlantState
 from setpoint.uncertainty.distribution import Moves
 from setpoint.uncertainty.error_model import Calibration
-from setpoint.uncertainty.unlogged import ROUTINE, possible_biases, shared_odds
+from setpoint.uncertainty.unlogged import possible_biases, shared_odds
 
 # Of many settings, one is unusual by chance. So each counts only beyond what this share of rows keep within.
 ORDINARY = 0.9
+SOONER = 0.55  # In deviations: how much sooner a setting risks a bias on its saving side.
 LEAST_SPREAD = 0.03  # Of each column's own: neither rounding nor a held direction counts as a move.
 POOLED_ROWS = 10  # A category's own rows are weighed against this many like those of all history.
 SLIGHT_SAVING = 0.05  # Of the objective's variance: settings that move it less have no saving to speak of.
@@ -257,7 +258,7 @@ class Novelty:
         # A search takes a setting to its saving side by design, and to the other only by chance.
         saves = (alone.T @ self._gains) * np.sqrt(variances[:singles, None]) > NO_SAVING * np.sqrt(whole)
         bias_offsets = offsets.copy()
-        bias_offsets[:singles][saves.any(axis=1) | self._either_way] = ROUTINE
+        bias_offsets[:singles][saves.any(axis=1) | self._either_way] -= SOONER
         effects = self._effects[outcome] @ covariance @ weights
         # A cheaper choice among categories is a move of one setting, too.
         joint = (np.arange(len(effects)) >= singles) & ~weights[count:].any(axis=0)

@@ -5,8 +5,7 @@ import numpy as np
 from setpoint.arrays import Bools, Floats
 
 # The squared bias that an unlogged cause may give a move, over the scatter: see docs/chance.md.
-ONE_SETTING, ANY_CAUSE, COMPENSATED = 2.7, 0.08, 1.2
-ROUTINE = 0.4  # In deviations: a move of one setting that is too slight to count.
+ONE_SETTING, ANY_CAUSE, COMPENSATED = 1.35, 0.08, 1.2
 OVERREACTING = 0.03  # What is kept however clear the effect: operators may answer by more than is needed.
 SLIGHT_EFFECT, CLEAR_EFFECT = 0.75, 0.9  # Of one deviation's move, in the outcome's scatter.
 
@@ -20,8 +19,8 @@ def possible_biases(
     """
     # Operators who make up for a cause leave a logged effect of up to the scatter, and hide as much again.
     room = 1 / (1 + (effects / CLEAR_EFFECT / max(unlogged / (1 - unlogged), 1.0)) ** 12)
-    # With more settings, each is less likely to answer the cause, and has less of the scatter to hide it in.
-    anywhere = np.where(joint, ANY_CAUSE * shared, ONE_SETTING / settings**2)
+    # The more settings there are, the less likely it is that any given one answers the cause.
+    anywhere = np.where(joint, ANY_CAUSE * shared, ONE_SETTING / settings)
     compensated = joint * shared * effects**2 / (SLIGHT_EFFECT**2 / shared + effects**2)
     return anywhere * (OVERREACTING + (1 - OVERREACTING) * room), COMPENSATED * compensated * room
 
