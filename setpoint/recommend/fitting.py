@@ -126,6 +126,9 @@ def _assembled(
             fit, calibration, _ = calibrated(early)
             calibration = with_edges_followed(scenario, ground, order, surrogates, calibration)
             seen[order[learned.rows :]] = False
+    if cliffs and scenario.region.kind == "box":  # The models know nothing of the ground beyond a cliff.
+        region = scenario.region.model_copy(update={"kind": "similar"})
+        scenario = scenario.model_copy(update={"region": region})
     practice = Practice(scenario, history, fit, seen)
     return FittedPlant(scenario, history, surrogates, practice, calibration, cliffs)
 

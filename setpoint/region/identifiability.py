@@ -68,6 +68,9 @@ def identifiability_of(
     feeds = _setpoints_behind(scenario, [[name] for name in outcomes])
     baselines = [None if scenario.fitted_terms(name) else graph.formulas[name] for name in outcomes]
     known = _setpoints_behind(scenario, [baseline.names if baseline else () for baseline in baselines])
+    # A baseline states what a setpoint does to its outcome, but not what that outcome does to the next.
+    links = {name for each in np.array(outcomes)[judged] for name in graph.terms_of(graph.inputs[each])}
+    known &= ~_among(outcomes, links)
 
     def effects(moves: Floats) -> Floats:
         """Half the change in each outcome from -move to +move, in the outcome's errors."""

@@ -17,6 +17,7 @@ from setpoint.region.experiments.coverage import Coverage, misfit
 from setpoint.region.practice import Practice
 from setpoint.surrogates import Surrogate
 from setpoint.surrogates.plant_model import PlantModel, PlantState
+from setpoint.surrogates.training import with_predictions
 from setpoint.uncertainty.distribution import Moves
 from setpoint.uncertainty.error_model import Calibration
 from setpoint.uncertainty.unlogged import possible_biases, shared_odds
@@ -28,6 +29,7 @@ LEAST_SPREAD = 0.03  # Of each column's own: neither rounding nor a held directi
 POOLED_ROWS = 10  # A category's own rows are weighed against this many like those of all history.
 SLIGHT_SAVING = 0.05  # Of the objective's variance: settings that move it less have no saving to speak of.
 NO_SAVING = 0.01  # Of the objective's deviation: what a setting with no price may seem to save.
+ROWS_PER_TERM = 15  # With fewer rows, a category's own effects are too unsure to count.
 MOST_ROWS = 10_000
 
 
@@ -105,12 +107,15 @@ class Novelty:
             for n in scenario.objectives
         ]
         self._gains = np.reshape(gains, (len(gains), len(scale))).T
-        # A target may lie either way, and so may a cost that history can't give.
-        self._either_way = bool(scenario.target) or any(n not in history.columns for n in scenario.objectives)
+        # A target may lie either way, as may a cost that history can't give, or what limits alone ask for.
+        logged_costs = [name in history.columns for name in scenario.objectives]
+        self._either_way = bool(scenario.target) or not logged_costs or not all(logged_costs)
         errors = dict(zip(calibration.outcomes, calibration.typical_errors, strict=True))
         self._effects = {
             name: gradient(each.held_out.latent) / errors[name] for name, each in surrogates.items()
         }
+        self._views = _views(practice, surrogates, rows)
+        self._terms, self._scale = terms, scale
         self._learned = {name: self._learned_columns(name) for name in scenario.outcomes}
         owners = np.array([*self._names, *self._owners])
         self._shared = {name: self._shared_odds(name) for name in surrogates}
@@ -137,7 +142,7 @@ class Novelty:
         """The settings whose effect on the outcome is learned from history, not stated by a baseline."""
         graph = self._scenario.graph
         models = graph.behind([outcome]) & graph.inputs.keys()
-        inputs = graph.terms_of(
+        inputs = graph.behind(
             name for model in models for name in (*graph.inputs[model], *self._scenario.fitted_terms(model))
         )
         return np.array([name in inputs for name in (*self._names, *self._owners)], dtype=bool)
@@ -259,12 +264,24 @@ class Novelty:
         saves = (alone.T @ self._gains) * np.sqrt(variances[:singles, None]) > NO_SAVING * np.sqrt(whole)
         bias_offsets = offsets.copy()
         bias_offsets[:singles][saves.any(axis=1) | self._either_way] -= SOONER
-        effects = self._effects[outcome] @ covariance @ weights
+        # An effect is clear only if it is so in these categories, and in each formula that may be limited.
+        effects = np.abs(self._effects_in(kind, outcome) @ covariance @ weights).min(axis=0)
         # A cheaper choice among categories is a move of one setting, too.
         joint = (np.arange(len(effects)) >= singles) & ~weights[count:].any(axis=0)
         settings, shared = self._counts[outcome], self._shared[outcome]
         biases = possible_biases(effects, joint, settings, shared, self._scenario.unlogged)
         return _Directions(weights[:count], offsets, bias_offsets, *biases)
+
+    def _effects_in(self, kind: tuple[float, ...], outcome: str) -> Floats:
+        """A row for the outcome in all history, and one for each view of it in this kind's own rows."""
+        own = (self._kinds == kind)[:, : self._context_kinds].all(axis=1)
+        effects = [self._effects[outcome]]
+        for view, errors in self._views[outcome][int(own.all()) :]:
+            if (known := own & np.isfinite(errors)).sum() >= ROWS_PER_TERM * (len(self._scale) + 1):
+                slopes = np.linalg.lstsq(self._terms[known], view[known], rcond=1e-4)[0]
+                scatter = np.quantile(np.abs(errors[known]), 0.8) / 1.28
+                effects.append(slopes[: len(self._scale)] / self._scale / max(scatter, 1e-300))
+        return np.array(effects)
 
     def _choice(self, kind: tuple[float, ...]) -> tuple[Floats, Floats]:
         """How this kind's choices depart from those made in its context, and how those vary."""
@@ -275,3 +292,29 @@ class Novelty:
         # One imagined row of every kind keeps a choice that this context never had at a finite distance.
         covariance = (flags[alike].T @ flags[alike] + flags.T @ flags / len(flags)) / (alike.sum() + 1)
         return flags[chosen][:1].sum(axis=0), covariance
+
+
+def _views(
+    practice: Practice, surrogates: Mapping[str, Surrogate], rows: Ints
+) -> dict[str, list[tuple[Floats, Floats]]]:
+    """For each outcome, results and their errors: its own, then each formula's that joins it with another."""
+    scenario, history, views = practice.scenario, practice.history, {}
+    for name, each in surrogates.items():
+        results = (
+            each.held_out.latent.clip(*each.held_out.span)
+            if each.measurement.scatter
+            else each.measurement.latent(each.held_out.measured)
+        )
+        views[name] = [(results[rows], (results - each.held_out.latent)[rows])]
+    sources = {name: scenario.graph.terms_of([name]) & surrogates.keys() for name in scenario.formulas}
+    joined = [
+        n for n in sources if len(sources[n]) > 1 and n in history.columns and n not in scenario.objectives
+    ]
+    means = {name: each.held_out.mean for name, each in surrogates.items()}
+    predicted = with_predictions(scenario, history, means) if joined else {}
+    for name in joined:
+        for outcome in sources[name]:
+            views[outcome].append(
+                (history.columns[name][rows], (history.columns[name] - predicted[name])[rows])
+            )
+    return views

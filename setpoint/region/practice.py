@@ -11,6 +11,7 @@ from setpoint.data import History
 from setpoint.data.additive_fit import OperatorModel, context_influence, operated_rows
 from setpoint.optim import Space
 from setpoint.region.blends import find_blends
+from setpoint.region.choices import Edge, chosen_here, edges_of
 from setpoint.region.experiments.falls import missed_experiments
 from setpoint.region.experiments.frontier import Frontier
 from setpoint.region.isolation import isolated
@@ -133,12 +134,17 @@ class Practice:
             points[:, index] += shifts.get(name, 0.0)
         return points
 
+    @cached_property
+    def _edges(self) -> list[Edge]:
+        return edges_of(self.history, self.settings.categorical, self.neighbours.numeric)
+
     def vouching(self, context: Mapping[str, float], like: Ints, tried: Ints) -> Ints:
         """Of these operators' rows and experiments, those whose settings have been run in this context.
 
         A thin strip is like a thick one in much, but it does not vouch for its own speed there. So a row that
         was set otherwise for its context stays only within the range of the rows that were set alike.
         """
+        like = chosen_here(self.history, self._edges, context, like)
         rows, own = np.append(like, tried[~np.isin(tried, like)]), len(like)
         if not own or not (shifts := self._shifts(context, rows)):
             return rows
@@ -157,6 +163,7 @@ class Practice:
     def usual(self, context: Mapping[str, float], like: Ints) -> UsualPractice:
         """The like rows' commonest choices, and their mean settings once carried to this context."""
         settings = self.settings
+        like = chosen_here(self.history, self._edges, context, like)
         combinations, combination = settings.combinations(like)
         commonest = np.argmax(np.bincount(combination))
         point = settings.point(dict(zip(settings.categorical, combinations[commonest], strict=True)))

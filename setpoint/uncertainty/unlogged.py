@@ -7,7 +7,7 @@ from setpoint.arrays import Bools, Floats
 # The squared bias that an unlogged cause may give a move, over the scatter: see docs/chance.md.
 ONE_SETTING, ANY_CAUSE, COMPENSATED = 1.35, 0.08, 1.2
 OVERREACTING = 0.03  # What is kept however clear the effect: operators may answer by more than is needed.
-SLIGHT_EFFECT, CLEAR_EFFECT = 0.75, 0.9  # Of one deviation's move, in the outcome's scatter.
+SLIGHT_EFFECT, CLEAR_EFFECT = 0.75, 1.0  # Of one deviation's move, in the outcome's scatter.
 
 
 def possible_biases(

@@ -127,6 +127,7 @@ def test_falls_are_learned_as_a_cliff_and_leave_the_slope_before_it(tmp_path):
     assert "cliff" not in table["reason"][0] and "cliff" in table["reason"][1]
     for kind in ("similar", "hull", "box"):
         assert 159 < advised_heat(line, [20.0], region=kind) < 170
+    assert advised_heat(line, [20.0], region="box", confidence="none") > 159, "The model alone can't see it."
 
 
 def test_wild_misses_among_passes_count_as_scatter(tmp_path):

@@ -269,3 +269,54 @@ def test_results_far_from_the_plane_are_wild_even_where_a_model_foresaw_them():
     inputs, errors = rng.normal(size=(300, 2)), rng.normal(size=300)
     over = inputs.sum(axis=1) > 2.5
     assert (is_wild(inputs, 3 * inputs[:, 0] + 12 * over, errors, np.ones(300)) == over).all()
+
+
+def offset_line(rows=1500):
+    """Half of the variation in x makes up for a cause, so the log shows half of its true effect of 1."""
+    cause, free, noise, other = np.random.default_rng(0).normal(size=(4, rows))
+    return pd.DataFrame({"x": 10 + (cause + free) / np.sqrt(2)}), free / np.sqrt(2) + 0.7 * noise, other
+
+
+def advised_pass_rate(data, orders=None, **keys):
+    scenario = {"data": {}, "setpoints": ["x"], "minimize": "x", "confidence": 0.9}
+    scenario |= {"outcomes": {"y": {"model": "linear"}}, "limits": {"y": {"min": -2.3}}}
+    table = setpoint.load(scenario | keys, data, jobs=1).run(orders, explain=False).table
+    return stats.norm.cdf(table["x"][0] - 10, -2.3, np.hypot(0.7, np.sqrt(0.5)))
+
+
+def test_a_baseline_on_one_outcome_does_not_lift_the_allowance_of_the_next():
+    data, y, other = offset_line()
+    outcomes = {"t": {"model": "linear", "baseline": "x"}, "y": {"model": "linear", "inputs": ["t"]}}
+    assert advised_pass_rate(data.assign(t=data["x"] + 0.05 * other, y=y), outcomes=outcomes) > 0.85
+
+
+def test_clear_effects_on_two_outcomes_do_not_vouch_for_their_difference():
+    data, y, other = offset_line()
+    a = 5 * data["x"] + 0.2 * other
+    keys = {"outcomes": {name: {"model": "linear"} for name in "ab"}, "formulas": {"y": "b - a"}}
+    assert advised_pass_rate(data.assign(a=a, b=a + y), **keys) > 0.85
+
+
+def test_a_clear_effect_in_one_grade_does_not_vouch_for_another():
+    data, y, other = offset_line()
+    sound = pd.DataFrame({"x": 10 + 2 * other, "y": 2 * other + 0.7 * y[::-1], "grade": "A"})
+    data = pd.concat([data.assign(y=y, grade="B"), sound], ignore_index=True)
+    keys = {"context": ["grade"], "outcomes": {"y": {"model": "gp"}}}
+    assert advised_pass_rate(data, pd.DataFrame({"grade": ["B"]}), **keys) > 0.85
+
+
+def test_a_choice_is_not_offered_where_operators_never_make_it():
+    rng = np.random.default_rng(0)
+    data = pd.DataFrame({"gauge": rng.uniform(1, 5, 600)})
+    data = data.assign(speed=np.where(data["gauge"] < 3, 120, 80), y=data["gauge"] + rng.normal(0, 0.3, 600))
+    scenario = {
+        "data": {},
+        "context": ["gauge"],
+        "setpoints": {"speed": {"choices": [80, 120]}},
+        "outcomes": {"y": {"model": "linear"}},
+        "formulas": {"output": "speed"},
+        "maximize": "output",
+        "limits": {"y": {"max": 8}},
+    }
+    table = setpoint.load(scenario, data, jobs=1).run(pd.DataFrame({"gauge": [2.8, 3.2, 3.5]})).table
+    assert table["speed"].astype(float).tolist() == [120, 80, 80]

@@ -155,5 +155,5 @@ def _caution(problem: OrderProblem, footholds: Footholds, stride: Stride) -> Cau
     for name in plant.unskilled(problem.order.limits):
         spots += blind_spots(plant.practice, name, True)
     # Only results at a cliff's edge can place it.
-    cliffs = [replace(each, reserve=1.0) if stride.probe else each for each in plant.cliffs]
+    cliffs = [each.for_probes() if stride.probe else each for each in plant.cliffs]
     return replace(usual, moves=moves, unlogged=unlogged, blind_spots=[*spots, *cliffs])

@@ -25,6 +25,7 @@ FAR = 3.0  # In standard deviations. It takes a result so far beyond all the pas
 SHARPNESS, BENDING, LEANING = 10.0, 1.0, 4.0
 FALLING = 0.25  # A wild result where falls are any rarer is scatter, and the models must know of it.
 RESERVE = 4.0  # On the odds of a fall, since the scatter on this side takes its own share of the risk.
+STEEP = 60.0  # How fast the log odds rise past the furthest sound result, for a usual departure.
 LOG_ODDS_PER_SCORE = 1.8
 DRAWS, MOVES = 32, 60
 MOST_ROWS = 1000  # Of the operators', and again of the experiments.
@@ -56,6 +57,10 @@ class _Terms(NamedTuple):
         departures = (settings - context @ self.habits) / self.scale
         return np.hstack([LEANING * context, SHARPNESS * departures, BENDING * departures**2])
 
+    def departures(self, terms: Floats) -> Floats:
+        start = int(self.context.sum())
+        return np.asarray(terms[:, start : start + len(self.scale)] / SHARPNESS)
+
 
 @dataclass(frozen=True)
 class Cliff:
@@ -66,6 +71,7 @@ class Cliff:
     terms: _Terms
     weights: Floats  # Drawn from the posterior, a column each: for the terms, and last the level.
     falls: Bools  # The rows of history that lie beyond it.
+    ends: Floats  # Two rows: the least and most of each departure that held, where a fall lies beyond it.
     reserve: float = RESERVE
 
     @property
@@ -75,10 +81,20 @@ class Cliff:
             "Its predictions hold only on this side of the cliff, and no pass is claimed beyond it."
         )
 
+    def for_probes(self) -> "Cliff":
+        """They are meant to find its edge, and their misses are paid for."""
+        return replace(self, reserve=1.0, ends=np.full_like(self.ends, np.inf) * [[-1], [1]])
+
     def chance(self, values: Mapping[str, Floats | float], size: int) -> Floats:
         """Of a fall."""
         given = {name: values.get(name, np.nan) for name in self.design.names}
-        return _chance(self.terms(self.design.matrix(given, size)), self.weights)
+        terms = self.terms(self.design.matrix(given, size))
+        # One boundary cuts the corner where two cliffs meet, so it is not trusted beyond the sound results.
+        departures = self.terms.departures(terms)
+        beyond = np.maximum(self.ends[0] - departures, departures - self.ends[1]).max(axis=1, initial=-np.inf)
+        return np.asarray(
+            np.maximum(_chance(terms, self.weights), 1 / (1 + np.exp(-(STEEP * beyond).clip(-30, 30))))
+        )
 
     def depth(self, state: PlantState) -> Floats:
         """As a normal score, and above 0 beyond the cliff."""
@@ -118,7 +134,10 @@ def _cliff(scenario: Scenario, history: History, outcome: str, missed: Bools) ->
     terms = _Terms.of(inputs, np.isin(np.arange(inputs.shape[1]), design.slots(scenario.context)), operated)
     weights = _posterior(terms(inputs), wild)
     falls = np.isin(np.arange(history.rows), rows[wild & (_chance(terms(inputs), weights) > FALLING)])
-    return Cliff(outcome, design, terms, weights, falls) if falls.any() else None
+    signed = np.multiply.outer([-1, 1], terms.departures(terms(inputs)))
+    sound = signed[:, ~wild].max(axis=1)
+    ends = np.where(signed[:, wild].max(axis=1, initial=-np.inf) > sound, sound, np.inf) * [[-1], [1]]
+    return Cliff(outcome, design, terms, weights, falls, ends) if falls.any() else None
 
 
 def _left_over(inputs: Floats, targets: Floats, among: Bools) -> tuple[Floats, Floats]:
