@@ -24,3 +24,8 @@ def stack_rows(columns: Columns, names: Sequence[str], rows: Ints) -> Floats:
 
 def finite(value: float) -> float | None:
     return float(value) + 0.0 if math.isfinite(value) else None
+
+
+def chance_of(log_odds: Floats) -> Floats:
+    """Never quite 0 or 1. SciPy has this too, but is slow to import, and stored models skip it."""
+    return np.asarray(1 / (1 + np.exp(-log_odds.clip(-30, 30))))

@@ -92,21 +92,21 @@ class Novelty:
             [choices.names[owner] for owner in choices.owner],
             len(practice.neighbours.categorical),
         )
-        scale = np.append(self._spread, choices.scale)
-        terms = np.column_stack([self._departures / self._spread, self._flags, context, np.ones(len(rows))])
+        self._scale = np.append(self._spread, choices.scale)
+        self._terms = np.column_stack(
+            [self._departures / self._spread, self._flags, context, np.ones(len(rows))]
+        )
 
         def gradient(column: Floats | None) -> Floats:
-            """How a column changes with each setting and then each choice, in the same context."""
             if column is None or not (known := np.isfinite(column[rows])).any():
-                return np.zeros(len(scale))
-            slopes = np.linalg.lstsq(terms[known], column[rows][known], rcond=1e-4)[0]
-            return np.asarray(slopes[: len(scale)] / scale)
+                return np.zeros(len(self._scale))
+            return self._gradient(column[rows], known)
 
         gains = [
             gradient(history.columns.get(n)) * (1 if n in scenario.maximize else -1)
             for n in scenario.objectives
         ]
-        self._gains = np.reshape(gains, (len(gains), len(scale))).T
+        self._gains = np.reshape(gains, (len(gains), len(self._scale))).T
         # A target may lie either way, as may a cost that history can't give, or what limits alone ask for.
         logged_costs = [name in history.columns for name in scenario.objectives]
         self._either_way = bool(scenario.target) or not logged_costs or not all(logged_costs)
@@ -115,7 +115,6 @@ class Novelty:
             name: gradient(each.held_out.latent) / errors[name] for name, each in surrogates.items()
         }
         self._views = _views(practice, surrogates, rows)
-        self._terms, self._scale = terms, scale
         self._learned = {name: self._learned_columns(name) for name in scenario.outcomes}
         owners = np.array([*self._names, *self._owners])
         self._shared = {name: self._shared_odds(name) for name in surrogates}
@@ -124,6 +123,11 @@ class Novelty:
         self._directions: dict[tuple[tuple[float, ...], str], _Directions] = {}
         self._joined: dict[tuple[tuple[float, ...], tuple[str, ...]], tuple[_Directions, Floats]] = {}
         self._coverage: dict[tuple[tuple[float, ...], str], Coverage | None] = {}
+
+    def _gradient(self, values: Floats, among: Bools) -> Floats:
+        """How these rows' values change with each setting and then each choice, in the same context."""
+        slopes = np.linalg.lstsq(self._terms[among], values[among], rcond=1e-4)[0]
+        return np.asarray(slopes[: len(self._scale)] / self._scale)
 
     def _rows(self, practice: Practice, rows: Ints) -> tuple[Floats, Floats, Floats]:
         """These rows' numeric context, their settings less what it calls for, and their categories."""
@@ -278,9 +282,8 @@ class Novelty:
         effects = [self._effects[outcome]]
         for view, errors in self._views[outcome][int(own.all()) :]:
             if (known := own & np.isfinite(errors)).sum() >= ROWS_PER_TERM * (len(self._scale) + 1):
-                slopes = np.linalg.lstsq(self._terms[known], view[known], rcond=1e-4)[0]
                 scatter = np.quantile(np.abs(errors[known]), 0.8) / 1.28
-                effects.append(slopes[: len(self._scale)] / self._scale / max(scatter, 1e-300))
+                effects.append(self._gradient(view, known) / max(scatter, 1e-300))
         return np.array(effects)
 
     def _choice(self, kind: tuple[float, ...]) -> tuple[Floats, Floats]:

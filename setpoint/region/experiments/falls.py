@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from setpoint.arrays import Bools, Floats
+from setpoint.arrays import Bools, Floats, chance_of
 from setpoint.data import History
 from setpoint.data.additive_fit import operated_rows, ridge
 from setpoint.data.design import MOST_LEVELS, DesignMatrix
@@ -92,9 +92,7 @@ class Cliff:
         # One boundary cuts the corner where two cliffs meet, so it is not trusted beyond the sound results.
         departures = self.terms.departures(terms)
         beyond = np.maximum(self.ends[0] - departures, departures - self.ends[1]).max(axis=1, initial=-np.inf)
-        return np.asarray(
-            np.maximum(_chance(terms, self.weights), 1 / (1 + np.exp(-(STEEP * beyond).clip(-30, 30))))
-        )
+        return np.asarray(np.maximum(_chance(terms, self.weights), chance_of(STEEP * beyond)))
 
     def depth(self, state: PlantState) -> Floats:
         """As a normal score, and above 0 beyond the cliff."""
@@ -148,8 +146,7 @@ def _left_over(inputs: Floats, targets: Floats, among: Bools) -> tuple[Floats, F
 
 
 def _chance(terms: Floats, weights: Floats) -> Floats:
-    log_odds = (terms @ weights[:-1] + weights[-1]).clip(-30, 30)
-    return np.asarray(np.mean(1 / (1 + np.exp(-log_odds)), axis=1))
+    return np.asarray(chance_of(terms @ weights[:-1] + weights[-1]).mean(axis=1))
 
 
 def _posterior(terms: Floats, wild: Bools) -> Floats:

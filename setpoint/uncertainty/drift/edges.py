@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from setpoint.arrays import Bools, Floats, Ints
+from setpoint.arrays import Bools, Floats, Ints, chance_of
 from setpoint.data import History
 from setpoint.scenarios import Scenario
 from setpoint.surrogates import Surrogate
@@ -51,6 +51,6 @@ def _rise(log_odds: Floats, wild: Bools) -> float:
     """An upper bound on the rise after the last row, by fixed-share averaging."""
     weights = prior = np.append(STEADY, np.full(len(RISES) - 1, (1 - STEADY) / (len(RISES) - 1)))
     signed = np.where(wild, 1, -1)[:, None] * np.add.outer(np.nan_to_num(log_odds), RISES)
-    for likelihoods in 1 / (1 + np.exp(-signed.clip(-30, 30))):
+    for likelihoods in chance_of(signed):
         weights = (1 - SWITCH) * weights * likelihoods / (weights @ likelihoods) + SWITCH * prior
     return float(RISES[np.searchsorted(weights.cumsum(), CREDIBLE)])
